@@ -1,0 +1,33 @@
+// Package codec lays out the store's keys and encodes rows.
+package codec
+
+import "encoding/binary"
+
+// The first byte of a key says who owns it. These numbers reach disk.
+const (
+	PrefixChanges byte = 'c' // change records, by table and commit timestamp
+	PrefixData    byte = 'd' // rows and index entries, by space
+	PrefixJobs    byte = 'j' // the history of compute jobs
+	PrefixMeta    byte = 'm' // the format version, fence, ceiling and id counters
+	PrefixQueries byte = 'q' // continuous queries and their progress
+	PrefixSchema  byte = 's' // databases, tables, views and accounts
+)
+
+// TableID names a table for its whole life, through renames and rebuilds.
+type TableID uint64
+
+// SpaceID names one run of keys: a table's rows, or the entries of one index.
+// TRUNCATE and rebuilds move a table to new spaces.
+type SpaceID uint64
+
+// SpacePrefixLen is the length of what Prefix returns.
+const SpacePrefixLen = 9
+
+// Prefix returns a new slice holding the bytes that start every key of the space.
+func (s SpaceID) Prefix() []byte {
+	const typicalKeyLen = 32
+	return binary.BigEndian.AppendUint64(append(make([]byte, 0, typicalKeyLen), PrefixData), uint64(s))
+}
+
+// MetaKey returns the key of a named piece of the server's own state.
+func MetaKey(name string) []byte { return append([]byte{PrefixMeta}, name...) }
