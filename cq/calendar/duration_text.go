@@ -1,0 +1,123 @@
+package calendar
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	day       = 24 * time.Hour
+	digits    = "0123456789"
+	unitsHint = "the units are y, mo, cw and cd (calendar), and w, d, h, m, s, ms, us and ns (fixed)"
+)
+
+var units = map[string]Duration{
+	"y": {Months: 12}, "year": {Months: 12}, "mo": {Months: 1}, "month": {Months: 1},
+	"cw": {Days: 7}, "cd": {Days: 1},
+	"w": {Fixed: 7 * day}, "d": {Fixed: day}, "h": {Fixed: time.Hour}, "m": {Fixed: time.Minute},
+	"s": {Fixed: time.Second}, "ms": {Fixed: time.Millisecond}, "us": {Fixed: time.Microsecond},
+	"ns": {Fixed: time.Nanosecond},
+}
+
+// ParseDuration reads one or more <digits><unit> parts, in any order and any
+// letter case, such as "1mo3d". The units are y or year, mo or month, cw and cd
+// (calendar weeks and days), and the fixed w (168 h), d (24 h), h, m, s, ms, us
+// and ns. There are no signs, fractions or plurals.
+func ParseDuration(text string) (Duration, error) {
+	if text == "" || strings.ContainsAny(text, "+-., ") {
+		return Duration{}, fmt.Errorf("invalid duration %.64q: write whole numbers with units and no signs or spaces, such as 1mo or 1h30m", text)
+	}
+	var total Duration
+	for rest := text; rest != ""; {
+		var number, unit string
+		number, unit, rest = cutPart(rest)
+		part, err := parsePart(number, unit)
+		if err == nil {
+			total, err = total.Add(part)
+		}
+		if err != nil {
+			return Duration{}, fmt.Errorf("invalid duration %.64q: %w", text, err)
+		}
+	}
+	return total, nil
+}
+
+func cutPart(text string) (number, unit, rest string) {
+	rest = strings.TrimLeft(text, digits)
+	number = text[:len(text)-len(rest)]
+	if next := strings.IndexAny(rest, digits); next >= 0 {
+		return number, rest[:next], rest[next:]
+	}
+	return number, rest, ""
+}
+
+func parsePart(number, unit string) (Duration, error) {
+	unit = strings.ToLower(unit)
+	one, known := units[unit]
+	switch {
+	case number == "":
+		return Duration{}, fmt.Errorf("a number must come before %.20q, as in 1mo or 30s", unit)
+	case unit == "":
+		return Duration{}, fmt.Errorf("%.20s has no unit; %s", number, unitsHint)
+	case unit == "months" || unit == "years":
+		return Duration{}, fmt.Errorf("units have no plural; write %.20s%s", number, strings.TrimSuffix(unit, "s"))
+	case !known:
+		return Duration{}, fmt.Errorf("unknown unit %.20q; %s", unit, unitsHint)
+	}
+	n, err := strconv.ParseInt(number, 10, 64)
+	if err != nil {
+		return Duration{}, fmt.Errorf("%w: the number is too large", ErrOverflow)
+	}
+	return one.Mul(n)
+}
+
+// String returns the canonical text of d, such as "1y", "14mo" or "1cd1h30m".
+// It parses back to d, unless a part is negative and so has a minus sign.
+func (d Duration) String() string {
+	if d.IsZero() {
+		return "0s"
+	}
+	var text []byte
+	write := func(n int64, unit string) {
+		if n != 0 {
+			text = append(strconv.AppendInt(text, n, 10), unit...)
+		}
+	}
+	if d.Months%12 == 0 {
+		write(d.Months/12, "y")
+	} else {
+		write(d.Months, "mo")
+	}
+	if d.Days%7 == 0 {
+		write(d.Days/7, "cw")
+	} else {
+		write(d.Days, "cd")
+	}
+	rest := d.Fixed
+	for _, unit := range [...]string{"d", "h", "m", "s", "ms", "us", "ns"} {
+		size := units[unit].Fixed
+		write(int64(rest/size), unit)
+		rest %= size
+	}
+	return string(text)
+}
+
+// MarshalText returns the canonical text. It refuses a duration with a negative
+// part, which could not be read back.
+func (d Duration) MarshalText() ([]byte, error) {
+	if d.hasNegativePart() {
+		return nil, fmt.Errorf("duration %s has a negative part", d)
+	}
+	return []byte(d.String()), nil
+}
+
+// UnmarshalText reads what [ParseDuration] reads.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := ParseDuration(string(text))
+	if err == nil {
+		*d = parsed
+	}
+	return err
+}
