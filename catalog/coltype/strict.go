@@ -1,0 +1,89 @@
+package coltype
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/wallclock"
+)
+
+// timestampRange is what MySQL lets a statement store in a TIMESTAMP.
+var timestampRange = wallclock.Span{Start: time.Unix(1, 0).UnixMicro(), End: time.Unix(math.MaxInt32+1, 0).UnixMicro()}
+
+// Strict returns t with the Convert that an assignment to a column needs: it
+// fails where the engine's would clamp a number or misread a date, and keeps
+// the two passes of a repeated hour apart. The engine recognises its types by
+// their Go type, so the result is only for plans that are already analysed.
+func Strict(t sql.Type) sql.Type {
+	if t, ok := t.(sql.DatetimeType); ok {
+		return strictTime{wrapped: t, tick: time.Duration(math.Pow10(9 - t.Precision()))}
+	}
+	if _, ok := t.(strictTime); ok {
+		return t
+	}
+	return strictValue{t}
+}
+
+// wrapped lets a type embed another, whose method Type would hide a field of that name.
+type wrapped = sql.Type
+
+type strictValue struct{ wrapped }
+
+func (t strictValue) Convert(ctx context.Context, v Value) (Value, sql.ConvertInRange, error) {
+	convert := t.wrapped.Convert
+	if number, ok := t.wrapped.(sql.RoundingNumberType); ok {
+		convert = number.ConvertRound
+	}
+	converted, inRange, err := convert(ctx, v)
+	if err == nil && inRange != sql.InRange {
+		err = sqlerr.New(sqlerr.OutOfRange, "Out of range value %v for type %s%s", v, t.wrapped, place(ctx))
+	}
+	return converted, inRange, err
+}
+
+type strictTime struct {
+	wrapped
+	tick time.Duration
+}
+
+func (t strictTime) Convert(ctx context.Context, v Value) (Value, sql.ConvertInRange, error) {
+	if v == nil {
+		return nil, sql.InRange, nil
+	}
+	wall, err := ToWall(ctx, v)
+	if err == nil && !wall.Equal(types.ZeroTime) {
+		wall, err = t.fit(ctx, wall)
+	}
+	if err != nil {
+		return nil, sql.InRange, err
+	}
+	return wall, sql.InRange, nil
+}
+
+// fit rounds wall to the type and checks its range.
+func (t strictTime) fit(ctx context.Context, wall time.Time) (time.Time, error) {
+	const maxYear = 9999
+	switch t.Type() {
+	case sqltypes.Timestamp:
+		zone := wallclock.ZoneOf(ctx)
+		at, err := existingInstant(ctx, wall, zone)
+		if at = time.UnixMicro(at).Round(t.tick).UnixMicro(); err == nil && !timestampRange.Holds(at) {
+			err = badTime(ctx, wall, ": a TIMESTAMP holds 1970-01-01 00:00:01 to 2038-01-19 03:14:07 UTC")
+		}
+		return zone.Wall(at), err
+	case sqltypes.Date:
+		wall = wall.Truncate(24 * time.Hour)
+	default:
+		wall = wall.Round(t.tick)
+	}
+	if year := wall.Year(); year < 0 || year > maxYear {
+		return wall, badTime(ctx, wall, "")
+	}
+	return wall, nil
+}
