@@ -46,6 +46,7 @@ const (
 	TableAccessDenied      Code = 1142
 	NoSuchTable            Code = 1146
 	PacketTooLarge         Code = 1153
+	PacketsOutOfOrder      Code = 1156
 	KeyNeedsLength         Code = 1170
 	TooManyRows            Code = 1172
 	CommitFailed           Code = 1180
@@ -68,14 +69,17 @@ const (
 	ResultTooLarge         Code = 1301
 	ProcedureExists        Code = 1304
 	DoesNotExist           Code = 1305
+	NoMultipleResults      Code = 1312
 	Interrupted            Code = 1317
 	TriggerExists          Code = 1359
 	NoSuchTrigger          Code = 1360
 	NoDefault              Code = 1364
 	IncorrectValue         Code = 1366
+	TooManyPlaceholders    Code = 1390
 	AccountOperationFailed Code = 1396
 	DataTooLong            Code = 1406
 	TableRedefined         Code = 1412
+	NoOpenCursor           Code = 1421
 	TooDeep                Code = 1436
 	NoSuchDefiner          Code = 1449
 	RowIsReferenced        Code = 1451
@@ -99,6 +103,7 @@ const (
 	LockNoWait             Code = 3572
 	CheckViolated          Code = 3819
 	LocalFileDisabled      Code = 3948
+	IdleTooLong            Code = 4031
 	WindowInFuture         Code = 5100
 	WindowNotSettled       Code = 5101
 	HistoryExpired         Code = 5102
@@ -111,8 +116,10 @@ func (c Code) State() string {
 		return "01000"
 	case TooManyConnections:
 		return "08004"
-	case BadHandshake, UnknownCommand, ShuttingDown, PacketTooLarge:
+	case BadHandshake, UnknownCommand, ShuttingDown, PacketTooLarge, PacketsOutOfOrder:
 		return "08S01"
+	case NoMultipleResults:
+		return "0A000"
 	case OperandColumns, SubqueryRows:
 		return "21000"
 	case ValueCount:

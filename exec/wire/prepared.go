@@ -1,0 +1,192 @@
+package wire
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// maxStatements bounds one connection's prepared statements.
+const maxStatements = 16382
+
+// statement is a prepared statement and what the protocol remembers about it.
+type statement struct {
+	Prepared
+	params []Param
+	types  []byte // two bytes per parameter; a client sends them only when they change
+
+	// Values sent in pieces for the next execution, and why that must fail.
+	longData    map[int][]byte
+	longDataErr error
+}
+
+// statements are the prepared statements of one connection.
+type statements struct {
+	byID         map[uint32]*statement
+	lastID       uint32
+	longDataSize int // of all statements together
+}
+
+func (all *statements) add(prepared Prepared) uint32 {
+	if all.byID == nil {
+		all.byID = make(map[uint32]*statement)
+	}
+	all.lastID++
+	for all.lastID == 0 || all.byID[all.lastID] != nil {
+		all.lastID++
+	}
+	all.byID[all.lastID] = &statement{Prepared: prepared, params: make([]Param, prepared.Params())}
+	return all.lastID
+}
+
+// find reads a statement's id.
+func (all *statements) find(args *decoder) (*statement, error) {
+	id := uint32(args.uint(4))
+	if args.failed {
+		return nil, errMalformed
+	}
+	if s := all.byID[id]; s != nil {
+		return s, nil
+	}
+	return nil, sqlerr.New(sqlerr.UnknownStatement, "Unknown prepared statement handler (%d)", id)
+}
+
+func (all *statements) close(id uint32) {
+	if s := all.byID[id]; s != nil {
+		delete(all.byID, id)
+		all.dropLongData(s)
+		s.Close()
+	}
+}
+
+func (all *statements) closeAll() {
+	for id := range all.byID {
+		all.close(id)
+	}
+}
+
+func (all *statements) dropLongData(s *statement) {
+	for _, data := range s.longData {
+		all.longDataSize -= len(data)
+	}
+	s.longData, s.longDataErr = nil, nil
+}
+
+func (all *statements) failLongData(s *statement, err error) {
+	all.dropLongData(s)
+	s.longDataErr = err
+}
+
+func (c *Conn) prepare(text string) error {
+	if len(c.statements.byID) >= maxStatements {
+		return sqlerr.New(sqlerr.TooManyPrepared, "Can't create more than %d prepared statements on one connection; close some", maxStatements)
+	}
+	prepared, err := c.session.Prepare(c.ctx, text)
+	if err != nil {
+		return err
+	}
+	params, columns := prepared.Params(), prepared.Columns()
+	if params > math.MaxUint16 {
+		prepared.Close()
+		return sqlerr.New(sqlerr.TooManyPlaceholders, "Prepared statement contains too many placeholders: the limit is %d", math.MaxUint16)
+	}
+	if len(columns) > math.MaxUint16 {
+		columns = nil // too many to count here; each execution describes them anyway
+	}
+	b := binary.LittleEndian.AppendUint32([]byte{markOK}, c.statements.add(prepared))
+	b = binary.LittleEndian.AppendUint16(b, uint16(len(columns)))
+	b = binary.LittleEndian.AppendUint16(b, uint16(params))
+	c.results.bypass()
+	c.stream.write(append(b, 0, 0, 0)) // a filler, and no warnings
+	c.writeColumns(slices.Repeat([]Column{{Name: "?", Type: TypeVarString, Charset: CharsetUTF8MB4}}, params))
+	c.writeColumns(columns)
+	return nil
+}
+
+// execute never opens a cursor. A client that asked for one sees that from the
+// status flags, and reads the rows as they come.
+func (c *Conn) execute(args *decoder) error {
+	s, err := c.statements.find(args)
+	if err != nil {
+		return err
+	}
+	args.bytes(1 + 4) // the cursor type, and an iteration count that is always 1
+	defer clear(s.params)
+	err = s.bind(args)
+	c.statements.dropLongData(s)
+	if err != nil {
+		return err
+	}
+	c.results.binary = true
+	return s.Execute(c.ctx, s.params, &c.results)
+}
+
+// bind reads the parameters of one execution.
+func (s *statement) bind(args *decoder) error {
+	if s.longDataErr != nil {
+		return s.longDataErr
+	}
+	count := uint64(len(s.params))
+	nulls := args.bytes((count + 7) / 8)
+	if count > 0 && args.uint(1) != 0 {
+		s.types = append(s.types[:0], args.bytes(2*count)...)
+	}
+	if args.failed || len(s.types) != 2*len(s.params) {
+		return errMalformed
+	}
+	for i := range s.params {
+		typ, unsigned := Type(s.types[2*i]), s.types[2*i+1]&0x80 != 0
+		if data, sent := s.longData[i]; sent {
+			s.params[i] = stringParam(typ, data)
+		} else if nulls[i/8]&(1<<(i%8)) == 0 {
+			s.params[i] = decodeParam(args, typ, unsigned)
+		}
+	}
+	if args.failed {
+		return errMalformed
+	}
+	return nil
+}
+
+// takeLongData has no answer, so its errors wait for the execution.
+func (c *Conn) takeLongData(args *decoder, limit int) {
+	c.results.bypass()
+	s, err := c.statements.find(args)
+	if err != nil || s.longDataErr != nil {
+		return
+	}
+	switch i := int(args.uint(2)); {
+	case args.failed || i >= len(s.params):
+		c.statements.failLongData(s, errMalformed)
+	case c.statements.longDataSize+len(args.rest) > limit:
+		c.statements.failLongData(s, packetTooLarge(limit))
+	default:
+		if s.longData == nil {
+			s.longData = make(map[int][]byte)
+		}
+		s.longData[i] = append(s.longData[i], args.rest...)
+		c.statements.longDataSize += len(args.rest)
+	}
+}
+
+func (c *Conn) closeStatement(args *decoder) {
+	c.results.bypass()
+	c.statements.close(uint32(args.uint(4)))
+}
+
+func (c *Conn) resetStatement(args *decoder) error {
+	s, err := c.statements.find(args)
+	if err == nil {
+		c.statements.dropLongData(s)
+	}
+	return err
+}
+
+func (c *Conn) fetch(args *decoder) error {
+	if _, err := c.statements.find(args); err != nil {
+		return err
+	}
+	return sqlerr.New(sqlerr.NoOpenCursor, "The statement has no open cursor: its rows were sent when it was executed")
+}

@@ -1,0 +1,148 @@
+package wire
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+const (
+	headerSize = 4
+	// maxFrame is the longest frame. A packet goes on until a shorter one.
+	maxFrame = 1<<24 - 1
+
+	readBufferSize = 16 << 10
+	flushSize      = 32 << 10
+	// keptBufferSize is the largest buffer that outlives its command.
+	keptBufferSize = 128 << 10
+)
+
+var (
+	errOutOfOrder = sqlerr.New(sqlerr.PacketsOutOfOrder, "Got packets out of order")
+	// errTruncated means that a packet was too long, and its excess was skipped.
+	errTruncated = errors.New("packet truncated")
+	// errEndless means that a packet was too long even to skip.
+	errEndless = errors.New("packet too long to skip")
+)
+
+// stream frames packets. Both directions share one sequence number, which a
+// packet takes when it is buffered, so nothing may be buffered while the client
+// still has something to send.
+type stream struct {
+	in       *bufio.Reader
+	payload  []byte
+	writer   io.Writer
+	out      []byte
+	sequence uint8
+}
+
+// readHeader returns the length of the next frame. It consumes nothing if the
+// read fails, so it can be tried again after a deadline.
+func (s *stream) readHeader() (int, error) {
+	header, err := s.in.Peek(headerSize)
+	if err != nil {
+		return 0, err
+	}
+	inOrder := header[3] == s.sequence
+	s.sequence = header[3] + 1
+	if !inOrder {
+		return 0, errOutOfOrder
+	}
+	length := int(header[0]) | int(header[1])<<8 | int(header[2])<<16
+	_, err = s.in.Discard(headerSize)
+	return length, err
+}
+
+// read returns the next packet, which is valid until the next call. Of a packet
+// longer than limit it returns the start, having skipped at most maxSkip bytes.
+func (s *stream) read(limit, maxSkip int) ([]byte, error) {
+	s.payload = s.payload[:0]
+	skipped := 0
+	for length := maxFrame; length == maxFrame; {
+		var err error
+		if length, err = s.readHeader(); err != nil {
+			return nil, err
+		}
+		keep := min(length, limit-len(s.payload))
+		if skipped += length - keep; skipped > maxSkip {
+			return nil, errEndless
+		}
+		if err := s.readPayload(keep); err != nil {
+			return nil, err
+		}
+		if _, err := s.in.Discard(length - keep); err != nil {
+			return nil, err
+		}
+	}
+	if skipped > 0 {
+		return s.payload, errTruncated
+	}
+	return s.payload, nil
+}
+
+// readPayload takes memory as the bytes arrive, not on a header's word.
+func (s *stream) readPayload(n int) error {
+	for n > 0 {
+		have := len(s.payload)
+		step := min(n, max(have, readBufferSize))
+		s.payload = slices.Grow(s.payload, step)[:have+step]
+		if _, err := io.ReadFull(s.in, s.payload[have:]); err != nil {
+			return err
+		}
+		n -= step
+	}
+	return nil
+}
+
+// begin starts a packet. The caller appends its payload to out and passes the
+// returned offset to end.
+func (s *stream) begin() int {
+	s.out = append(s.out, 0, 0, 0, 0)
+	return len(s.out) - headerSize
+}
+
+func (s *stream) end(start int) {
+	length := len(s.out) - start - headerSize
+	extra := length / maxFrame
+	s.out = append(s.out, make([]byte, extra*headerSize)...)
+	// From the last frame back, each moves up to make room for its header.
+	for i := extra; i >= 0; i-- {
+		size := min(length-i*maxFrame, maxFrame)
+		frame := s.out[start+i*(headerSize+maxFrame):]
+		if i > 0 {
+			copy(frame[headerSize:headerSize+size], s.out[start+headerSize+i*maxFrame:])
+		}
+		frame[0], frame[1], frame[2], frame[3] = byte(size), byte(size>>8), byte(size>>16), s.sequence+uint8(i)
+	}
+	s.sequence += uint8(extra + 1)
+}
+
+// write buffers a whole packet.
+func (s *stream) write(payload []byte) {
+	start := s.begin()
+	s.out = append(s.out, payload...)
+	s.end(start)
+}
+
+func (s *stream) flush() error {
+	if len(s.out) == 0 {
+		return nil
+	}
+	_, err := s.writer.Write(s.out)
+	s.out = s.out[:0]
+	return err
+}
+
+// restart gets ready for the next command.
+func (s *stream) restart() {
+	s.sequence = 0
+	if cap(s.payload) > keptBufferSize {
+		s.payload = nil
+	}
+	if cap(s.out) > keptBufferSize {
+		s.out = nil
+	}
+}
