@@ -1,0 +1,153 @@
+package sql
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	tidb "github.com/pingcap/tidb/pkg/parser"
+	"github.com/pingcap/tidb/pkg/parser/ast"
+	"github.com/pingcap/tidb/pkg/parser/mysql"
+	_ "github.com/pingcap/tidb/pkg/parser/test_driver" // the parser's only literals outside TiDB itself
+)
+
+// readTree has the TiDB parser read the body without INTO, time() and FILL.
+func (r *bodyReader) readTree() error {
+	tree, err := r.parseTree(r.plainTokens())
+	if err != nil {
+		return err
+	}
+	if tree.From == nil {
+		return errNoSource
+	}
+	r.from, r.where, r.having = r.after(fromClause), r.after(whereClause), r.after(havingClause)
+	if err := r.readSource(tree.From.TableRefs); err != nil {
+		return err
+	}
+	whole := surveyOf(tree)
+	if whole.err != nil {
+		return whole.err
+	}
+	r.Aggregates = r.Aggregates || whole.aggregates
+	r.readTables(whole.tables)
+	if err := r.readConditions(tree); err != nil {
+		return err
+	}
+	return r.readItems(tree.Fields.Fields)
+}
+
+func (r *bodyReader) plainTokens() span {
+	plain := slices.Concat(r.clauses[selectClause], r.clauses[fromClause], r.clauses[whereClause])
+	for i, key := range r.keys {
+		if i == 0 {
+			plain = append(plain, r.clauses[groupClause][:2]...)
+		} else {
+			plain = append(plain, Token{Kind: Symbol, Start: key[0].Start, Text: ","})
+		}
+		plain = append(plain, key...)
+	}
+	return append(plain, r.clauses[havingClause]...)
+}
+
+func (r *bodyReader) parseTree(tokens span) (tree *ast.SelectStmt, err error) {
+	var text strings.Builder
+	ends := make([]int, len(tokens))
+	for i := range tokens {
+		if tokens.spaced(i) {
+			text.WriteByte(' ')
+		}
+		text.WriteString(r.standIn(tokens, i))
+		ends[i] = text.Len()
+	}
+	defer func() {
+		if cause := recover(); cause != nil { // as its literals do on what they do not support
+			tree, err = nil, syntaxError(r.text, tokens[0], fmt.Sprintf("the SELECT cannot be read: %v", cause))
+		}
+	}()
+	parser := tidb.New()
+	parser.SetSQLMode(mysql.ModeIgnoreSpace)
+	statement, err := parser.ParseOneStmt(text.String()+" ", "", "")
+	if err != nil {
+		return nil, r.locate(err, text.String(), tokens, ends)
+	}
+	tree, ok := statement.(*ast.SelectStmt)
+	if !ok {
+		return nil, syntaxError(r.text, tokens[0], "expected one SELECT")
+	}
+	return tree, nil
+}
+
+// standIn returns the text that the TiDB parser gets for token i.
+func (r *bodyReader) standIn(tokens span, i int) string {
+	const longestNumber = 60 // the parser panics on a decimal of about 80 digits
+	switch t := tokens[i]; {
+	case t.Kind == Number && len(t.Text) > longestNumber && !isHexOrBits(t.Text):
+		return "0.0"
+	case t.Kind == Word && tokens.callsByTime(i): // keywords there, and no functions
+		return QuoteName(t.Text)
+	case len(t.Text) == 2 && isQuote(t.Text[0]) && endsItem(tokens.at(i+1)) && !tokens.at(i-1).isAny("x", "b"):
+		return "' '" // its tree cannot tell an empty alias from none
+	default:
+		return r.mode.canonical(t)
+	}
+}
+
+func endsItem(next Token) bool { return next.isAny(",", "FROM") }
+
+// tidbPosition finds how far the TiDB parser had read.
+var tidbPosition = regexp.MustCompile(`^line (\d+) column (\d+) near `)
+
+// locate restates an error of the TiDB parser in terms of the user's text. The
+// parser was given text, in which the tokens end at ends.
+func (r *bodyReader) locate(err error, text string, tokens span, ends []int) error {
+	match := tidbPosition.FindStringSubmatch(err.Error())
+	if match == nil {
+		_, reason, _ := strings.Cut(err.Error(), "]") // after its own error number
+		return syntaxError(r.text, tokens[0], cmp.Or(reason, err.Error()))
+	}
+	line, _ := strconv.Atoi(match[1])
+	column, _ := strconv.Atoi(match[2])
+	linesBefore := strings.SplitN(text, "\n", line)
+	i, _ := slices.BinarySearch(ends, len(strings.Join(linesBefore[:len(linesBefore)-1], "\n"))+column)
+	if i == len(tokens) {
+		return syntaxError(r.text, r.end, "expected the rest of the SELECT")
+	}
+	return syntaxError(r.text, tokens[i], "expected what MySQL allows at this point of a SELECT")
+}
+
+func (r *bodyReader) readSource(from ast.ResultSetNode) error {
+	switch node := from.(type) {
+	case *ast.Join:
+		return r.readSource(node.Left)
+	case *ast.TableSource:
+		r.SourceAlias = node.AsName.O
+		return r.readSource(node.Source)
+	case *ast.TableName:
+		r.Source = Name{node.Schema.O, node.Name.O}
+		return nil
+	default:
+		return refusal("the first table in FROM is the source, whose time column bounds each window, so it cannot be a derived table; name the table there, and join the rest to it")
+	}
+}
+
+func (r *bodyReader) readTables(tables []Name) {
+	r.Tables = []Name{r.Source}
+	seen := map[Name]bool{r.Source: true}
+	for _, table := range tables {
+		if !seen[table] {
+			r.Tables, seen[table] = append(r.Tables, table), true
+		}
+	}
+}
+
+func (r *bodyReader) readConditions(tree *ast.SelectStmt) error {
+	where := surveyOf(tree.Where)
+	r.whereColumns = where.columns
+	if where.aggregates || surveyOf(tree.From).aggregates {
+		return refusal("WHERE and ON see single rows, so they cannot have an aggregate function; write that condition in HAVING")
+	}
+	return nil
+}
