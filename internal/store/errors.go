@@ -1,0 +1,31 @@
+package store
+
+import "errors"
+
+// Refusals. A batch that gets one of these did not land and never will.
+var (
+	ErrFenced      = NotCommitted(errors.New("the commit timestamp is at or below the fence"))
+	ErrGuardFailed = NotCommitted(errors.New("a guarded key does not hold the expected value"))
+	ErrDiskFull    = NotCommitted(errors.New("the disk is nearly full"))
+	ErrClosed      = NotCommitted(errors.New("the store is closed"))
+)
+
+// ErrCorrupt marks stored bytes that cannot be what this program wrote.
+var ErrCorrupt = errors.New("stored data is corrupt")
+
+type notCommittedError struct{ error }
+
+func (e *notCommittedError) Unwrap() error { return e.error }
+
+// NotCommitted marks err as proof that a batch did not land and never will.
+func NotCommitted(err error) error { return &notCommittedError{err} }
+
+// Settled reports whether err, an answer of Commit, is the last word on its
+// batch. Whatever is not known to be final is unsettled.
+func Settled(err error) bool {
+	if err == nil {
+		return true
+	}
+	_, final := errors.AsType[*notCommittedError](err)
+	return final
+}

@@ -1,0 +1,51 @@
+package pebble
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/cqsql/cqsql/internal/store"
+)
+
+const (
+	// reserveBytes is left free for flushes and compactions. Essential batches may use half.
+	reserveBytes = 8 * memTableBytes
+	// diskReadingLife is how long a reading of the free space is trusted.
+	diskReadingLife = 100 * time.Millisecond
+)
+
+// diskGuard refuses writes before the disk is full, because a flush that finds
+// no room makes Pebble spin and block every writer.
+type diskGuard struct {
+	fs  vfs.FS
+	dir string
+
+	mu     sync.Mutex
+	free   int64 // at the last reading, less what was admitted since
+	readAt time.Time
+}
+
+func (g *diskGuard) admit(size int64, essential bool) error {
+	needed := size + reserveBytes
+	if essential {
+		needed -= reserveBytes / 2
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.free < needed || time.Since(g.readAt) > diskReadingLife {
+		usage, err := g.fs.GetDiskUsage(g.dir)
+		if err != nil {
+			return nil //nolint:nilerr // a file system that cannot tell its size is not refused for that
+		}
+		g.free, g.readAt = int64(usage.AvailBytes), time.Now()
+	}
+	if g.free < needed {
+		return fmt.Errorf("%w: %s has %d MiB free, and writes stop below %d MiB",
+			store.ErrDiskFull, g.dir, g.free>>20, needed>>20)
+	}
+	g.free -= size
+	return nil
+}

@@ -1,0 +1,163 @@
+// Package pebble is the embedded store, kept in a folder by CockroachDB's Pebble.
+//
+// It serves the server and is not a supported API.
+package pebble
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/rs/zerolog"
+
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/store"
+)
+
+var fenceKey = codec.MetaKey("fence")
+
+// Options says how to open a Store. The zero value is usable.
+type Options struct {
+	// CacheBytes bounds the block cache. The default is 256 MiB.
+	CacheBytes int64
+	// Log gets Pebble's own messages.
+	Log zerolog.Logger
+	// FS is the file system. The default is the machine's.
+	FS vfs.FS
+}
+
+// Store implements store.Store.
+//
+// Pebble shows a batch to readers before it is synced, so a snapshot taken by a
+// reader could hold what a crash then loses, and making the reader wait would
+// put every read behind the disk. Here the writers take the snapshots:
+//
+//   - Batches enter Pebble one at a time, under mu, and each takes a snapshot
+//     that ends with itself. Guards and the fence are checked there too.
+//   - The wait for the sync comes after mu, so concurrent commits share syncs.
+//   - The log is synced in order, so by then the whole snapshot is durable. It
+//     becomes the current version, which all readers share.
+type Store struct {
+	db          *pebble.DB
+	options     *pebble.Options
+	log         logger
+	dir         string
+	disk        diskGuard
+	unflushed   keySample
+	ingestBytes int64         // batches from this size on bypass the log
+	staged      atomic.Uint64 // numbers the files of those batches
+
+	current  atomic.Pointer[version] // the newest durable version; nil once closed
+	versions atomic.Int64            // how many are alive; the last one closes db
+	writers  sync.WaitGroup
+
+	mu      sync.Mutex
+	applied *version // the newest version, perhaps not durable yet
+	fence   uint64
+	closed  bool
+}
+
+var _ store.Store = (*Store)(nil)
+
+// Open opens the store in dir, creating it if there is none.
+func Open(dir string, opts Options) (*Store, error) {
+	if opts.FS == nil {
+		opts.FS = vfs.Default
+	}
+	s := &Store{dir: dir, log: logger{opts.Log}, disk: diskGuard{fs: opts.FS, dir: dir}, ingestBytes: ingestBytes}
+	s.options = s.pebbleOptions(opts)
+	var err error
+	if s.db, err = pebble.Open(dir, s.options); err != nil {
+		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
+	}
+	s.applied = s.newVersion(0)
+	s.publish(s.applied)
+	if err := s.load(context.Background()); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", dir, err), s.Close())
+	}
+	return s, nil
+}
+
+// OpenInMemory opens an empty store that lasts until it is closed.
+func OpenInMemory() (*Store, error) {
+	return Open("store", Options{FS: vfs.NewMem(), Log: zerolog.Nop()})
+}
+
+func (s *Store) load(ctx context.Context) (err error) {
+	if err := store.CheckFormat(ctx, s); err != nil {
+		return err
+	}
+	if s.fence, err = store.ReadNumber(ctx, s, fenceKey); err != nil {
+		return fmt.Errorf("read the fence: %w", err)
+	}
+	return s.resetStaging()
+}
+
+// Compact implements store.Store.
+func (s *Store) Compact(ctx context.Context, span store.Span) error {
+	v, err := s.acquire()
+	if err != nil {
+		return err
+	}
+	defer v.release()
+	if span = bounded(span); span.Empty() {
+		return nil
+	}
+	if err := s.db.Compact(ctx, span.Start, span.End, false); err != nil {
+		return fmt.Errorf("compact: %w", translate(err))
+	}
+	return nil
+}
+
+// Size implements store.Store.
+func (s *Store) Size(_ context.Context, span store.Span) (uint64, error) {
+	v, err := s.acquire()
+	if err != nil {
+		return 0, err
+	}
+	defer v.release()
+	return s.size(span, s.unflushed.within(span))
+}
+
+// Close implements store.Store. If snapshots are still open it says so, and
+// the folder is given up when the last of them closes. A second call does nothing.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	again := s.closed
+	s.closed = true
+	s.mu.Unlock()
+	if again {
+		return nil
+	}
+	s.writers.Wait()
+	s.versions.Add(1) // so that closing db, and its error, falls to this call
+	s.current.Swap(nil).release()
+	if s.versions.Add(-1) > 0 {
+		return errors.New("close the store: snapshots are still open")
+	}
+	if err := s.db.Close(); err != nil {
+		return fmt.Errorf("close the store: %w", err)
+	}
+	return nil
+}
+
+// bounded gives an End to a span that has none, for the calls that need one.
+// No key of ours starts with 0xff.
+func bounded(span store.Span) store.Span {
+	if span.End == nil {
+		span.End = []byte{0xff}
+	}
+	return span
+}
+
+// translate puts a Pebble error in the store's terms.
+func translate(err error) error {
+	if pebble.IsCorruptionError(err) {
+		return fmt.Errorf("%w: %w", store.ErrCorrupt, err)
+	}
+	return err
+}
