@@ -1,0 +1,78 @@
+package lock
+
+import "slices"
+
+// object is all the locks on one Object and under it.
+type object struct {
+	id       uint64
+	whole    queue
+	keys     map[uint64]*queue // by hash; only those that someone holds or awaits
+	bulk     []*holding        // the holdings that have bulk locks
+	holdings int
+}
+
+func newObject(id uint64) *object {
+	obj := &object{id: id}
+	obj.whole.object = obj
+	return obj
+}
+
+func (obj *object) newKeyQueue(key uint64) *queue {
+	if obj.keys == nil {
+		obj.keys = map[uint64]*queue{}
+	}
+	q := &queue{object: obj, key: key}
+	q.grants = q.firstGrant[:0]
+	obj.keys[key] = q
+	return q
+}
+
+// bulkBlocks reports whether someone else's bulk lock on key conflicts with mode.
+func (obj *object) bulkBlocks(h *holding, key uint64, mode Mode) bool {
+	return slices.ContainsFunc(obj.bulk, func(other *holding) bool { return other != h && other.bulk[key].blocks(mode) })
+}
+
+// holding is what one owner has under one object.
+//
+// Its first key locks are grants in the object's queues. The rest, when nobody
+// else holds or awaits them there, go to bulk: a map of its own with no pointers,
+// which the collector skips and a release drops whole. The price is that others
+// must look in it, and few transactions are that large at once. A key is held
+// in a queue or in bulk, never both.
+type holding struct {
+	owner    *owner
+	object   *object
+	name     string
+	modes    modeSet  // on the object itself
+	keys     []*queue // where it has grants
+	bulk     map[uint64]modeSet
+	keyCount [modeCount]int64 // by the strongest mode held
+}
+
+func (h *holding) grantInBulk(key uint64, mode Mode) {
+	if h.bulk == nil {
+		h.bulk = map[uint64]modeSet{}
+		h.object.bulk = append(h.object.bulk, h)
+	}
+	if held := h.bulk[key]; !held.covers(mode) {
+		h.countKey(held, mode)
+		h.bulk[key] = held.with(mode)
+	}
+}
+
+func (h *holding) countKey(held modeSet, granted Mode) {
+	if held.has(S) {
+		h.keyCount[S]--
+	}
+	h.keyCount[granted]++
+}
+
+func (h *holding) release() {
+	if h.bulk != nil {
+		h.object.bulk = slices.DeleteFunc(h.object.bulk, func(other *holding) bool { return other == h })
+	}
+	for _, q := range h.keys {
+		q.revoke(h)
+	}
+	h.object.whole.revoke(h)
+}

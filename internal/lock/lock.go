@@ -1,0 +1,87 @@
+// Package lock is the lock table: locks on objects, and on keys under them,
+// that a transaction holds until it ends.
+//
+// It serves the server and is not a supported API.
+package lock
+
+import (
+	"errors"
+	"time"
+
+	"github.com/cqsql/cqsql/kill"
+)
+
+// The ways, besides its context, in which a request fails. The owner keeps the locks it had.
+var (
+	ErrTimeout   = errors.New("lock wait timeout exceeded")
+	ErrDeadlock  = errors.New("deadlock found when trying to get a lock")
+	ErrWouldWait = errors.New("the lock could not be had without waiting")
+)
+
+// Mode is the strength of a lock. Keys take only S and X.
+type Mode uint8
+
+// The modes. IS and IX announce S and X locks on keys under an object.
+const (
+	IS Mode = iota
+	IX
+	S
+	X
+	modeCount
+)
+
+func (m Mode) String() string { return [...]string{"IS", "IX", "S", "X"}[m] }
+
+// modeSet has bit m set for each Mode m in it.
+type modeSet uint8
+
+// conflicts gives the modes that others cannot hold beside a mode, and
+// coveredBy those that make it needless to ask for it.
+var (
+	conflicts = [modeCount]modeSet{IS: 1 << X, IX: 1<<S | 1<<X, S: 1<<IX | 1<<X, X: 1<<IS | 1<<IX | 1<<S | 1<<X}
+	coveredBy = [modeCount]modeSet{IS: 1<<IS | 1<<IX | 1<<S | 1<<X, IX: 1<<IX | 1<<X, S: 1<<S | 1<<X, X: 1 << X}
+)
+
+func (s modeSet) has(m Mode) bool     { return s&(1<<m) != 0 }
+func (s modeSet) with(m Mode) modeSet { return s | 1<<m }
+func (s modeSet) blocks(m Mode) bool  { return s&conflicts[m] != 0 }
+func (s modeSet) covers(m Mode) bool  { return s&coveredBy[m] != 0 }
+
+// Priority decides who survives a deadlock.
+type Priority int8
+
+// The priorities.
+const (
+	Low Priority = iota - 1
+	Normal
+	High
+)
+
+func (p Priority) String() string { return [...]string{"LOW", "NORMAL", "HIGH"}[p-Low] }
+
+// Object is a table, an index, or anything else that heads a set of keys.
+type Object struct {
+	// ID alone identifies the object, so that it survives a rename.
+	ID uint64
+	// Name is what List shows: db.table or db.table.index.
+	Name string
+}
+
+// Owner is the transaction that asks. It makes one request at a time.
+type Owner struct {
+	ID       kill.ID
+	Priority Priority
+	Started  time.Time
+}
+
+// Request asks for one lock.
+type Request struct {
+	Object Object
+	// Key, unless nil, is what to lock under Object, which then gets IS or IX.
+	Key  []byte
+	Mode Mode
+	// Timeout, unless zero, ends a wait with ErrTimeout.
+	Timeout time.Duration
+	// NoWait gives ErrWouldWait in place of a wait.
+	NoWait bool
+}
