@@ -1,0 +1,75 @@
+package parse
+
+import (
+	"strings"
+
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+// edit replaces text[start:end].
+type edit struct {
+	start, end int
+	text       string
+}
+
+// edits are in order and do not overlap.
+type edits []edit
+
+func (es edits) apply(text string) string {
+	if len(es) == 0 {
+		return text
+	}
+	var mended strings.Builder
+	done := 0
+	for _, e := range es {
+		mended.WriteString(text[done:e.start])
+		mended.WriteString(e.text)
+		done = e.end
+	}
+	mended.WriteString(text[done:])
+	return mended.String()
+}
+
+// original returns the offset in the text as written of one in the mended text.
+func (es edits) original(offset int) int {
+	for _, e := range es {
+		if offset <= e.start {
+			break
+		}
+		offset -= len(e.text) - (e.end - e.start)
+	}
+	return offset
+}
+
+// findMends returns the edits that put text in the engine's grammar.
+func (s *Statement) findMends(text string, mode syntax.Mode) edits {
+	var found edits
+	first := true
+	lexer := syntax.NewLexer(text, mode)
+	for token := lexer.Next(); token.Kind != syntax.EOF; token = lexer.Next() {
+		switch {
+		case token.Is(";"):
+			first = false
+		case token.Is("FOR"):
+			if e, asUpdate, ok := mendForShare(token, lexer); ok {
+				found, s.ForShare = append(found, e), s.ForShare || asUpdate && first
+			}
+		case token.Kind == syntax.String && mode.NoBackslashEscapes && strings.Contains(token.Text, `\`):
+			// The engine's tokenizer always takes a backslash for an escape.
+			found = append(found, edit{token.Start, token.End, syntax.QuoteString(mode.Unquote(token))})
+		}
+	}
+	return found
+}
+
+// mendForShare spells FOR SHARE the old way, or, as that takes no options, as FOR UPDATE.
+func mendForShare(start syntax.Token, ahead syntax.Lexer) (e edit, asUpdate, ok bool) {
+	share := ahead.Next()
+	if !share.Is("SHARE") {
+		return edit{}, false, false
+	}
+	if next := ahead.Next(); next.Is("OF") || next.Is("NOWAIT") || next.Is("SKIP") {
+		return edit{share.Start, share.End, "UPDATE"}, true, true
+	}
+	return edit{start.Start, share.End, "LOCK IN SHARE MODE"}, false, true
+}

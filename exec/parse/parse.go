@@ -1,0 +1,164 @@
+// Package parse reads one statement of a request, ours or the engine's, and
+// mends what the engine's grammar lacks. It serves the server and is not a
+// supported API.
+package parse
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+// Options are what a session brings to parsing.
+type Options struct {
+	syntax.Mode
+	PipesAsConcat bool
+	MaxDepth      int // how deeply a statement may nest
+}
+
+// Statement is one parsed statement. Own and AST are both nil if it is empty.
+type Statement struct {
+	Text string           // as written, without its semicolon
+	Own  syntax.Statement // one of ours
+	AST  ast.Statement    // one of the engine's
+	// Source is the text that the positions in AST refer to: Text, once mended.
+	Source string
+	// ForShare says that what AST has as FOR UPDATE was written FOR SHARE.
+	ForShare bool
+}
+
+// First parses the first statement of text. The rest is empty unless another follows.
+func First(ctx context.Context, text string, options Options) (stmt *Statement, rest string, err error) {
+	text = strings.TrimLeft(text, spaces)
+	own, end, err := syntax.Parse(text, options.Mode)
+	stmt = &Statement{Own: own}
+	if own == nil && err == nil {
+		end, err = stmt.parseForEngine(ctx, text, options)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	stmt.Text, rest = strings.TrimRight(text[:end], spaces+";"), text[end:]
+	if isEmpty(rest, options.Mode) {
+		rest = ""
+	}
+	return stmt, rest, nil
+}
+
+// Only parses text that must hold one statement.
+func Only(ctx context.Context, text string, options Options) (*Statement, error) {
+	stmt, rest, err := First(ctx, text, options)
+	if rest != "" {
+		return nil, ErrSecondStatement(rest)
+	}
+	return stmt, err
+}
+
+// ErrSecondStatement returns the error for more text where one statement is allowed.
+func ErrSecondStatement(rest string) error {
+	return sqlerr.New(sqlerr.Syntax, "Only one statement is allowed here, but another follows near '%.40s'",
+		syntax.Redact(strings.TrimSpace(rest), syntax.Mode{}))
+}
+
+const spaces = " \t\r\n\f\v"
+
+func isEmpty(text string, mode syntax.Mode) bool {
+	lexer := syntax.NewLexer(text, mode)
+	token := lexer.Next()
+	for token.Is(";") {
+		token = lexer.Next()
+	}
+	return token.Kind == syntax.EOF
+}
+
+// parseForEngine fills in AST and Source, and returns where the statement ends in text.
+func (s *Statement) parseForEngine(ctx context.Context, text string, options Options) (end int, err error) {
+	var mends edits
+	if options.NoBackslashEscapes {
+		mends = s.findMends(text, options.Mode)
+	}
+	end, err = s.parseMended(ctx, text, mends, options)
+	if err == nil || options.NoBackslashEscapes {
+		return end, err
+	}
+	// Looking for what to mend only after a failure costs an ordinary statement nothing.
+	if mends = s.findMends(text, options.Mode); len(mends) == 0 {
+		return 0, err
+	}
+	return s.parseMended(ctx, text, mends, options)
+}
+
+func (s *Statement) parseMended(ctx context.Context, text string, mends edits, options Options) (end int, err error) {
+	source := mends.apply(text)
+	s.AST, end, err = ast.ParseOneWithOptions(ctx, source, ast.ParserOptions{AnsiQuotes: options.AnsiQuotes, PipesAsConcat: options.PipesAsConcat})
+	if errors.Is(err, ast.ErrEmpty) {
+		return endOfEmpty(text, options.Mode), nil
+	}
+	if err != nil {
+		return 0, syntaxError(err, text, options.Mode)
+	}
+	if end <= 0 || end > len(source) {
+		end = len(source)
+	}
+	s.Source = strings.TrimRight(source[:end], spaces+";")
+	return mends.original(end), nil
+}
+
+func endOfEmpty(text string, mode syntax.Mode) int {
+	lexer := syntax.NewLexer(text, mode)
+	if token := lexer.Next(); token.Is(";") {
+		return token.End
+	}
+	return len(text)
+}
+
+func syntaxError(err error, text string, mode syntax.Mode) error {
+	message := err.Error()
+	if syntax.Redact(text, mode) != text { // the message quotes the token, which may be the password
+		message, _, _ = strings.Cut(message, " near ")
+	}
+	return sqlerr.New(sqlerr.Syntax, "You have an error in your SQL: %.300s", message)
+}
+
+// Params returns the number of ? placeholders.
+func (s *Statement) Params(mode syntax.Mode) int {
+	if s.Own != nil {
+		return s.Own.Params()
+	}
+	count := 0
+	lexer := syntax.NewLexer(s.Text, mode)
+	for token := lexer.Next(); token.Kind != syntax.EOF; token = lexer.Next() {
+		if token.Kind == syntax.Placeholder {
+			count++
+		}
+	}
+	return count
+}
+
+// Has reports whether the statement's text has those keywords in a row. It is
+// for the clauses that the engine's grammar accepts and forgets.
+func (s *Statement) Has(keywords ...string) bool {
+	lexer := syntax.NewLexer(s.Text, syntax.Mode{})
+	for {
+		if ahead := lexer; follows(&ahead, keywords...) {
+			return true
+		}
+		if lexer.Next().Kind == syntax.EOF {
+			return false
+		}
+	}
+}
+
+func follows(lexer *syntax.Lexer, keywords ...string) bool {
+	for _, keyword := range keywords {
+		if !lexer.Next().Is(keyword) {
+			return false
+		}
+	}
+	return true
+}
