@@ -1,0 +1,107 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/kill"
+)
+
+// A row is stored under PrefixJobs and its id, as this byte and then JSON.
+const recordVersion = 1
+
+// Writer takes the writes of a job's row. A *txn.Statement is one.
+type Writer interface {
+	Put(key, value []byte) error
+	Delete(key []byte) error
+}
+
+func recordKey(id kill.ID) []byte { return append([]byte{codec.PrefixJobs}, id[:]...) }
+
+func encodeRecord(info Info) ([]byte, error) {
+	for _, t := range []*time.Time{&info.CreateTime, &info.StartTime, &info.FinishTime, &info.RangeStart, &info.RangeEnd} {
+		*t = t.UTC()
+	}
+	text, err := json.Marshal(info)
+	if err != nil {
+		return nil, fmt.Errorf("encode the row of job %s: %w", info.ID, err)
+	}
+	return append([]byte{recordVersion}, text...), nil
+}
+
+func decodeRecord(value []byte) (info Info, err error) {
+	switch {
+	case len(value) == 0 || value[0] == 0:
+		return info, fmt.Errorf("%w: a job's row has no version", store.ErrCorrupt)
+	case value[0] > recordVersion:
+		return info, &store.FormatError{What: "a job's row", Found: uint64(value[0]), Known: recordVersion}
+	}
+	if err := json.Unmarshal(value[1:], &info); err != nil {
+		return info, fmt.Errorf("%w: a job's row: %w", store.ErrCorrupt, err)
+	}
+	return info, nil
+}
+
+// writeRecord puts a job's row and deletes the rows of expired.
+func writeRecord(to Writer, info Info, expired []kill.ID) error {
+	value, err := encodeRecord(info)
+	if err != nil {
+		return err
+	}
+	for _, id := range expired {
+		if err := to.Delete(recordKey(id)); err != nil {
+			return err
+		}
+	}
+	return to.Put(recordKey(info.ID), value)
+}
+
+func readRecord(ctx context.Context, s store.Store, id kill.ID) (Info, bool, error) {
+	value, found, err := store.Get(ctx, s, recordKey(id))
+	if err != nil || !found {
+		return Info{}, false, err
+	}
+	info, err := decodeRecord(value)
+	return info, err == nil, err
+}
+
+func readRecords(ctx context.Context, s store.Store) (rows []Info, err error) {
+	snap, err := s.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer snap.Close()
+	it := snap.Scan(ctx, store.PrefixSpan([]byte{codec.PrefixJobs}), store.Forward)
+	defer it.Close()
+	for it.Next() {
+		info, err := decodeRecord(it.Value())
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, info)
+	}
+	return rows, it.Err()
+}
+
+// batchWriter is a Writer for the pool's own commits.
+type batchWriter struct{ batch store.Batch }
+
+func (w *batchWriter) Put(key, value []byte) error {
+	w.batch.Put(key, value)
+	return nil
+}
+
+func (w *batchWriter) Delete(key []byte) error {
+	w.batch.Delete(key)
+	return nil
+}
+
+// commit may use the disk's reserve, as a job may be what frees space.
+func (w *batchWriter) commit(ctx context.Context, s store.Store) error {
+	w.batch.Essential = true
+	return s.Commit(ctx, &w.batch)
+}
