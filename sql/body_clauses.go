@@ -31,6 +31,7 @@ type bodyReader struct {
 	end     Token             // the one after the body
 	clauses [clauseCount]span // with their keywords; nil if left out
 	keys    []span            // of GROUP BY, without time()
+	joins   bool
 }
 
 func (r *bodyReader) read(tokens span) error {
@@ -98,7 +99,7 @@ func (r *bodyReader) checkTokens(tokens span) error {
 func (r *bodyReader) splitClauses(tokens span) error {
 	current, start := selectClause, 0
 	for i := range tokens.outermost() {
-		if tokens.at(i - 1).Is("FOR") { // an index hint FOR GROUP BY or FOR ORDER BY
+		if tokens.at(i-1).isAny(".", "FOR") { // a name, or an index hint FOR GROUP BY
 			continue
 		}
 		if err := checkOutermost(tokens[i], tokens.at(i+1)); err != nil {

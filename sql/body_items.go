@@ -176,6 +176,8 @@ func (r *bodyReader) checkItems() error {
 		switch {
 		case item.Star && r.Aggregates:
 			return refusal("a continuous query that aggregates cannot select *; list the keys and the aggregates")
+		case item.Star && item.Column.Table == "" && r.joins:
+			return refusal("with a join, a continuous query must say whose columns it selects; write %s.* and name the others", QuoteName(r.sourceQualifier()))
 		case item.Star:
 		case item.Name == "" && (item.Aliased || r.Columns == nil):
 			return refusal("the select item %.64s has an empty name; give it one with AS", item.SQL)

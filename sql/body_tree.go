@@ -69,9 +69,9 @@ func (r *bodyReader) parseTree(tokens span) (tree *ast.SelectStmt, err error) {
 	}()
 	parser := tidb.New()
 	parser.SetSQLMode(mysql.ModeIgnoreSpace)
-	statement, err := parser.ParseOneStmt(text.String()+" ", "", "")
+	statement, err := parser.ParseOneStmt(text.String(), "", "")
 	if err != nil {
-		return nil, r.locate(err, text.String(), tokens, ends)
+		return nil, r.locate(err, text.Len(), tokens, ends)
 	}
 	tree, ok := statement.(*ast.SelectStmt)
 	if !ok {
@@ -82,9 +82,11 @@ func (r *bodyReader) parseTree(tokens span) (tree *ast.SelectStmt, err error) {
 
 // standIn returns the text that the TiDB parser gets for token i.
 func (r *bodyReader) standIn(tokens span, i int) string {
-	const longestNumber = 60 // the parser panics on a decimal of about 80 digits
+	// The parser panics on a decimal of about 80 digits, and takes a keyword
+	// after "1." for a name.
+	const longestNumber = 60
 	switch t := tokens[i]; {
-	case t.Kind == Number && len(t.Text) > longestNumber && !isHexOrBits(t.Text):
+	case t.Kind == Number && !isHexOrBits(t.Text) && (len(t.Text) > longestNumber || strings.HasSuffix(t.Text, ".")):
 		return "0.0"
 	case t.Kind == Word && tokens.callsByTime(i): // keywords there, and no functions
 		return QuoteName(t.Text)
@@ -97,21 +99,19 @@ func (r *bodyReader) standIn(tokens span, i int) string {
 
 func endsItem(next Token) bool { return next.isAny(",", "FROM") }
 
-// tidbPosition finds how far the TiDB parser had read.
-var tidbPosition = regexp.MustCompile(`^line (\d+) column (\d+) near `)
+// tidbSyntaxError quotes the text that was left unread, or its start and its length.
+var tidbSyntaxError = regexp.MustCompile(`(?s)^line \d+ column \d+ near "(.*)".*?(?:\(total length (\d+)\))?$`)
 
 // locate restates an error of the TiDB parser in terms of the user's text. The
-// parser was given text, in which the tokens end at ends.
-func (r *bodyReader) locate(err error, text string, tokens span, ends []int) error {
-	match := tidbPosition.FindStringSubmatch(err.Error())
+// parser was given size bytes, in which the tokens end at ends.
+func (r *bodyReader) locate(err error, size int, tokens span, ends []int) error {
+	match := tidbSyntaxError.FindStringSubmatch(err.Error())
 	if match == nil {
 		_, reason, _ := strings.Cut(err.Error(), "]") // after its own error number
 		return syntaxError(r.text, tokens[0], cmp.Or(reason, err.Error()))
 	}
-	line, _ := strconv.Atoi(match[1])
-	column, _ := strconv.Atoi(match[2])
-	linesBefore := strings.SplitN(text, "\n", line)
-	i, _ := slices.BinarySearch(ends, len(strings.Join(linesBefore[:len(linesBefore)-1], "\n"))+column)
+	unread, _ := strconv.Atoi(match[2])
+	i, _ := slices.BinarySearch(ends, size-max(unread, len(match[1]))+1)
 	if i == len(tokens) {
 		return syntaxError(r.text, r.end, "expected the rest of the SELECT")
 	}
@@ -121,6 +121,7 @@ func (r *bodyReader) locate(err error, text string, tokens span, ends []int) err
 func (r *bodyReader) readSource(from ast.ResultSetNode) error {
 	switch node := from.(type) {
 	case *ast.Join:
+		r.joins = r.joins || node.Right != nil
 		return r.readSource(node.Left)
 	case *ast.TableSource:
 		r.SourceAlias = node.AsName.O

@@ -53,6 +53,8 @@ func (b *Body) selectList(stamp, timeColumn string) string {
 		text := b.render(b.items[i], timeColumn)
 		if item.Aliased {
 			text += " AS " + QuoteName(item.Name)
+		} else if text == "*" { // which may not follow another item
+			text = QuoteName(b.sourceQualifier()) + ".*"
 		}
 		list = append(list, text)
 	}
