@@ -40,9 +40,12 @@ const (
 	CannotDrop             Code = 1091
 	UnknownThread          Code = 1094
 	KillDenied             Code = 1095
+	WrongName              Code = 1103
 	Unknown                Code = 1105
 	ColumnTwice            Code = 1110
 	ValueCount             Code = 1136
+	MixedAggregation       Code = 1140
+	NoSuchGrant            Code = 1141
 	TableAccessDenied      Code = 1142
 	NoSuchTable            Code = 1146
 	PacketTooLarge         Code = 1153
@@ -55,22 +58,33 @@ const (
 	LockWaitTimeout        Code = 1205
 	WrongArguments         Code = 1210
 	Deadlock               Code = 1213
+	SelectColumnCount      Code = 1222
 	PrivilegeNeeded        Code = 1227
+	SessionVariable        Code = 1228
+	GlobalVariable         Code = 1229
 	BadVariableValue       Code = 1231
 	NotSupported           Code = 1235
+	ReadOnlyVariable       Code = 1238
 	OperandColumns         Code = 1241
 	SubqueryRows           Code = 1242
 	UnknownStatement       Code = 1243
+	TooFewFields           Code = 1261
+	TooManyFields          Code = 1262
 	OutOfRange             Code = 1264
 	DataTruncated          Code = 1265
+	UnknownCollation       Code = 1273
+	NotUpdatable           Code = 1288
 	OptionPrevents         Code = 1290
 	BadValue               Code = 1292
+	NotPreparable          Code = 1295
 	UnknownTimeZone        Code = 1298
 	ResultTooLarge         Code = 1301
 	ProcedureExists        Code = 1304
 	DoesNotExist           Code = 1305
 	NoMultipleResults      Code = 1312
 	Interrupted            Code = 1317
+	ProcedureArguments     Code = 1318
+	InvalidView            Code = 1356
 	TriggerExists          Code = 1359
 	NoSuchTrigger          Code = 1360
 	NoDefault              Code = 1364
@@ -78,9 +92,12 @@ const (
 	TooManyPlaceholders    Code = 1390
 	AccountOperationFailed Code = 1396
 	DataTooLong            Code = 1406
+	GrantNeedsUser         Code = 1410
 	TableRedefined         Code = 1412
 	NoOpenCursor           Code = 1421
+	CommitInTrigger        Code = 1422
 	TooDeep                Code = 1436
+	TableInUse             Code = 1442
 	NoSuchDefiner          Code = 1449
 	RowIsReferenced        Code = 1451
 	NoReferencedRow        Code = 1452
@@ -88,20 +105,27 @@ const (
 	TooManyPrepared        Code = 1461
 	ViewRecursion          Code = 1462
 	AutoIncrementExhausted Code = 1467
+	WrongValue             Code = 1525
 	QueryExists            Code = 1537
 	NoSuchQuery            Code = 1539
 	TransactionInProgress  Code = 1568
 	ParameterCount         Code = 1582
 	ValueOutOfRange        Code = 1690
+	TruncateReferenced     Code = 1701
 	ReadOnlyTransaction    Code = 1792
 	Internal               Code = 1815
+	DuplicateForeignKey    Code = 1826
 	MalformedPacket        Code = 1835
+	CascadeTooDeep         Code = 3008
 	StatementTimeout       Code = 3024
 	AccountLocked          Code = 3118
 	TLSRequired            Code = 3159
 	MemoryLimit            Code = 3170
 	LockNoWait             Code = 3572
+	RecursionAborted       Code = 3636
+	DropReferenced         Code = 3730
 	CheckViolated          Code = 3819
+	DuplicateCheck         Code = 3822
 	LocalFileDisabled      Code = 3948
 	IdleTooLong            Code = 4031
 	WindowInFuture         Code = 5100
@@ -112,7 +136,7 @@ const (
 // State returns the SQLSTATE that MySQL sends with the number.
 func (c Code) State() string {
 	switch c {
-	case DataTruncated:
+	case TooFewFields, TooManyFields, DataTruncated:
 		return "01000"
 	case TooManyConnections:
 		return "08004"
@@ -120,7 +144,7 @@ func (c Code) State() string {
 		return "08S01"
 	case NoMultipleResults:
 		return "0A000"
-	case OperandColumns, SubqueryRows:
+	case SelectColumnCount, OperandColumns, SubqueryRows:
 		return "21000"
 	case ValueCount:
 		return "21S01"
@@ -144,9 +168,10 @@ func (c Code) State() string {
 		return "40001"
 	case DatabaseAccessDenied, UnknownDatabase, NotInGroupBy, NameTooLong, DuplicateIndex, BadColumnSpecifier,
 		Syntax, EmptyQuery, DuplicateAlias, InvalidDefault, MultiplePrimaryKeys, KeyTooLong, UnknownKeyColumn,
-		BadAutoIncrement, CannotDrop, ColumnTwice, TableAccessDenied, KeyNeedsLength, TooManyRows,
-		PrivilegeNeeded, BadVariableValue, NotSupported, ProcedureExists, DoesNotExist, TooManyPrepared,
-		ParameterCount, LocalFileDisabled:
+		BadAutoIncrement, CannotDrop, WrongName, ColumnTwice, MixedAggregation, NoSuchGrant, TableAccessDenied,
+		KeyNeedsLength, TooManyRows, PrivilegeNeeded, BadVariableValue, NotSupported, ProcedureExists,
+		DoesNotExist, ProcedureArguments, GrantNeedsUser, TooManyPrepared, ParameterCount, TruncateReferenced,
+		LocalFileDisabled:
 		return "42000"
 	case TableExists:
 		return "42S01"
