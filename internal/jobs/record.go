@@ -24,13 +24,24 @@ func recordKey(id kill.ID) []byte { return append([]byte{codec.PrefixJobs}, id[:
 
 func encodeRecord(info Info) ([]byte, error) {
 	for _, t := range []*time.Time{&info.CreateTime, &info.StartTime, &info.FinishTime, &info.RangeStart, &info.RangeEnd} {
-		*t = t.UTC()
+		*t = storable(*t)
 	}
 	text, err := json.Marshal(info)
 	if err != nil {
 		return nil, fmt.Errorf("encode the row of job %s: %w", info.ID, err)
 	}
 	return append([]byte{recordVersion}, text...), nil
+}
+
+// storable brings t within the four-digit years that JSON has.
+func storable(t time.Time) time.Time {
+	switch t = t.UTC(); {
+	case t.Year() < 1:
+		return time.Time{}
+	case t.Year() > 9999:
+		return time.Date(9999, time.December, 31, 23, 59, 59, 0, time.UTC)
+	}
+	return t
 }
 
 func decodeRecord(value []byte) (info Info, err error) {

@@ -1,0 +1,11 @@
+package pebble
+
+// IngestEverything sends even the smallest stream past the log.
+func (s *Store) IngestEverything() { s.ingestBytes = 1 }
+
+// Applied counts the batches that have entered Pebble, synced or not.
+func (s *Store) Applied() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.applied.number
+}

@@ -1,0 +1,156 @@
+package pebble_test
+
+import (
+	"os"
+	"os/exec"
+	"sync/atomic"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+	"github.com/rs/zerolog"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/store/pebble"
+	"github.com/cqsql/cqsql/internal/store/storetest"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var rows = store.PrefixSpan([]byte("t"))
+
+func open(t testing.TB, fs vfs.FS) *pebble.Store {
+	t.Helper()
+	s, err := pebble.Open("store", pebble.Options{FS: fs, Log: zerolog.Nop()})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, s.Close()) })
+	return s
+}
+
+func put(key string) *store.Batch {
+	var batch store.Batch
+	batch.Put([]byte(key), nil)
+	return &batch
+}
+
+func TestConformance(t *testing.T) {
+	for name, ingest := range map[string]bool{"logged": false, "ingested": true} {
+		t.Run(name, func(t *testing.T) {
+			storetest.Run(t, func(t *testing.T) storetest.Opener {
+				fs := vfs.NewMem()
+				return func() store.Store {
+					s := open(t, fs)
+					if ingest {
+						s.IngestEverything()
+					}
+					return s
+				}
+			})
+		})
+	}
+}
+
+func TestNewerFormatIsRefused(t *testing.T) {
+	fs := vfs.NewMem()
+	s := open(t, fs)
+	var batch store.Batch
+	batch.Put([]byte("mformat"), store.EncodeNumber(store.FormatVersion+1))
+	require.NoError(t, s.Commit(t.Context(), &batch))
+	require.NoError(t, s.Close())
+
+	_, err := pebble.Open("store", pebble.Options{FS: fs})
+	require.ErrorContains(t, err, "the store has format version 2")
+}
+
+func TestSnapshotOutlivesClose(t *testing.T) {
+	fs := vfs.NewMem()
+	s := open(t, fs)
+	require.NoError(t, s.Commit(t.Context(), put("t")))
+	snap, err := s.Snapshot(t.Context())
+	require.NoError(t, err)
+	require.False(t, snap.Stale())
+
+	require.ErrorContains(t, s.Close(), "snapshots are still open")
+	require.Equal(t, storetest.Model{"t": ""}, storetest.Read(t, snap, rows))
+	require.NoError(t, snap.Close())
+	_, _, err = snap.Get(t.Context(), []byte("t"))
+	require.ErrorContains(t, err, "the snapshot is closed")
+	open(t, fs) // the folder is free again
+}
+
+const childVariable = "CQSQL_TEST_CHILD"
+
+// runAsChild runs the calling test again in a new process, with childVariable set.
+func runAsChild(t *testing.T, value string) (output string, err error) {
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), childVariable+"="+value)
+	out, err := child.CombinedOutput()
+	return string(out), err
+}
+
+func TestSecondProcessIsRefused(t *testing.T) {
+	if dir := os.Getenv(childVariable); dir != "" {
+		_, err := pebble.Open(dir, pebble.Options{})
+		require.ErrorIs(t, err, pebble.ErrInUse)
+		require.ErrorContains(t, err, dir)
+		return
+	}
+	dir := t.TempDir()
+	s, err := pebble.Open(dir, pebble.Options{})
+	require.NoError(t, err)
+	defer s.Close()
+	output, err := runAsChild(t, dir)
+	require.NoError(t, err, output)
+}
+
+func TestFailedSyncEndsTheProcess(t *testing.T) {
+	if os.Getenv(childVariable) != "" {
+		var broken atomic.Bool
+		fs := onLogSync(vfs.NewMem(), func() error {
+			if broken.Load() {
+				return errorfs.ErrInjected
+			}
+			return nil
+		})
+		s, err := pebble.Open("store", pebble.Options{FS: fs, Log: zerolog.New(os.Stderr)})
+		require.NoError(t, err)
+		broken.Store(true)
+		t.Fatal("Commit returned", s.Commit(t.Context(), put("t")))
+	}
+	output, err := runAsChild(t, "yes")
+	require.Error(t, err)
+	require.Contains(t, output, `"level":"fatal"`)
+	require.NotContains(t, output, "Commit returned")
+}
+
+type smallDisk struct {
+	vfs.FS
+	free atomic.Uint64
+}
+
+func (d *smallDisk) GetDiskUsage(string) (vfs.DiskUsage, error) {
+	return vfs.DiskUsage{AvailBytes: d.free.Load()}, nil
+}
+
+func TestWritesStopBeforeTheDiskIsFull(t *testing.T) {
+	disk := &smallDisk{FS: vfs.NewMem()}
+	disk.free.Store(200 << 20)
+	s := open(t, disk)
+	err := s.Commit(t.Context(), put("t1"))
+	require.ErrorIs(t, err, store.ErrDiskFull)
+	require.ErrorContains(t, err, "200 MiB free")
+	require.True(t, store.Settled(err))
+
+	essential := put("t2")
+	essential.Essential = true
+	require.NoError(t, s.Commit(t.Context(), essential))
+
+	disk.free.Store(300 << 20)
+	require.NoError(t, s.Commit(t.Context(), put("t3")))
+	large := put("t4")
+	large.StreamBytes = 100 << 20
+	require.ErrorIs(t, s.Commit(t.Context(), large), store.ErrDiskFull)
+	require.Equal(t, storetest.Model{"t2": "", "t3": ""}, storetest.ReadNewest(t, s, rows))
+}
