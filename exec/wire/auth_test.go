@@ -42,9 +42,13 @@ func scramble(plugin string, salt []byte, password string) []byte {
 	return vitess.ScrambleCachingSha2Password(salt, []byte(password))
 }
 
-// logIn answers whatever the server asks, and returns the steps that it took.
 func (c *rawClient) logIn(user, password, plugin, library string) string {
 	c.send(c.hello(user, plugin, scramble(plugin, c.salt, password), library))
+	return c.followLogin(password)
+}
+
+// followLogin answers whatever the server asks, and returns the steps that it took.
+func (c *rawClient) followLogin(password string) string {
 	for steps := ""; ; {
 		switch p := c.receive(); {
 		case p[0] == markOK:
@@ -52,7 +56,7 @@ func (c *rawClient) logIn(user, password, plugin, library string) string {
 		case p[0] == markError:
 			return steps + string(p[3:9])
 		case p[0] == markSwitch:
-			plugin, _, _ = strings.Cut(string(p[1:]), "\x00")
+			plugin, _, _ := strings.Cut(string(p[1:]), "\x00")
 			steps += plugin + " "
 			if plugin == pluginSHA256 {
 				c.send([]byte{sha256WantsKey})
@@ -192,6 +196,9 @@ func TestChangeUser(t *testing.T) {
 	require.Zero(t, server.statements.Load())
 	c.command(comQuery, "whoami")
 	c.expectRow("ROW native@% other tls=false")
+
+	c.command(comChangeUser, "sha2\x00\x00other\x00\xff\x00"+pluginCachingSHA2+"\x00")
+	require.Equal(t, "caching_sha2_password rsa ok", c.followLogin("secret"))
 
 	changeUser("wrong")
 	c.expect(errorPacket(sqlerr.AccessDenied))

@@ -61,7 +61,7 @@ func newConn(server *Server, raw net.Conn) *Conn {
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.stream = stream{in: bufio.NewReaderSize(&c.socket, readBufferSize), writer: &c.socket}
 	c.monitor = monitor{socket: &c.socket, in: c.stream.in, hungUp: c.Close}
-	c.results.conn = c
+	c.results = Results{conn: c, flushAt: flushSize}
 	return c
 }
 

@@ -58,6 +58,7 @@ func FuzzLogin(f *testing.F) {
 func FuzzCommands(f *testing.F) {
 	f.Add([]byte("\x18"+firstStatement+"\x00\x00long"),
 		[]byte("\x17"+executeFirst+"\x00\x01\xfc\x00\x0c\x00\x0b\x00\x04\xe8\x07\x01\x02\x08\x00\x01\x00\x00\x00\x02\x03\x04"), []byte{})
+	f.Add([]byte("\x17"+executeFirstForCursor+"\x07\x01\x06\x00\x06\x00\x06\x00"), []byte("\x1c"+firstStatement+"\x01\x00\x00\x00"), []byte{})
 	f.Add([]byte("\x04t\x00a%"), []byte("\x11open\x00\x00db\x00\xff\x00caching_sha2_password\x00\x04\x01a\x01b"), frame(0, []byte{comPing}))
 	f.Fuzz(func(t *testing.T, first, second, unframed []byte) {
 		requireSurvives(t, slices.Concat(frame(1, helloOf("open", "")), frame(0, []byte("\x16show ???")), frame(0, first), frame(0, second), unframed))

@@ -83,4 +83,6 @@ const (
 	StatusReadOnlyTransaction Status = 0x2000
 
 	statusMoreResults Status = 0x0008
+	statusCursorOpen  Status = 0x0040
+	statusLastRowSent Status = 0x0080
 )

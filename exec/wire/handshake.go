@@ -196,7 +196,11 @@ func decodeChangeUser(d *decoder, can capability, collation uint16) (hello, erro
 	if len(d.rest) > 0 {
 		h.Collation = uint16(d.uint(2))
 	}
-	return h.withTail(d, can)
+	h, err := h.withTail(d, can)
+	if len(h.proof) == 0 {
+		h.plugin = "" // libmysql proves nothing until it is told which plugin to use
+	}
+	return h, err
 }
 
 func decodeProof(d *decoder, can capability) []byte {

@@ -20,13 +20,17 @@ type statement struct {
 	// Values sent in pieces for the next execution, and why that must fail.
 	longData    map[int][]byte
 	longDataErr error
+
+	cursor *cursor // nil unless one is open
 }
 
 // statements are the prepared statements of one connection.
 type statements struct {
-	byID         map[uint32]*statement
-	lastID       uint32
-	longDataSize int // of all statements together
+	byID   map[uint32]*statement
+	lastID uint32
+
+	// Bytes held for all the statements together.
+	longDataSize, cursorSize int
 }
 
 func (all *statements) add(prepared Prepared) uint32 {
@@ -57,6 +61,7 @@ func (all *statements) close(id uint32) {
 	if s := all.byID[id]; s != nil {
 		delete(all.byID, id)
 		all.dropLongData(s)
+		all.closeCursor(s)
 		s.Close()
 	}
 }
@@ -105,21 +110,24 @@ func (c *Conn) prepare(text string) error {
 	return nil
 }
 
-// execute never opens a cursor. A client that asked for one sees that from the
-// status flags, and reads the rows as they come.
 func (c *Conn) execute(args *decoder) error {
 	s, err := c.statements.find(args)
 	if err != nil {
 		return err
 	}
-	args.bytes(1 + 4) // the cursor type, and an iteration count that is always 1
+	flags := args.uint(1)
+	args.uint(4) // an iteration count that is always 1
 	defer clear(s.params)
 	err = s.bind(args)
 	c.statements.dropLongData(s)
+	c.statements.closeCursor(s)
 	if err != nil {
 		return err
 	}
 	c.results.binary = true
+	if flags&wantsCursor != 0 {
+		return c.executeForCursor(s)
+	}
 	return s.Execute(c.ctx, s.params, &c.results)
 }
 
@@ -180,13 +188,7 @@ func (c *Conn) resetStatement(args *decoder) error {
 	s, err := c.statements.find(args)
 	if err == nil {
 		c.statements.dropLongData(s)
+		c.statements.closeCursor(s)
 	}
 	return err
-}
-
-func (c *Conn) fetch(args *decoder) error {
-	if _, err := c.statements.find(args); err != nil {
-		return err
-	}
-	return sqlerr.New(sqlerr.NoOpenCursor, "The statement has no open cursor: its rows were sent when it was executed")
 }

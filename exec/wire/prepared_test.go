@@ -104,10 +104,8 @@ func TestStatementLifeCycle(t *testing.T) {
 	sendLong("dropped")
 	c.command(comResetStatement, firstStatement)
 	c.expect("OK 0 status=2")
-	c.command(comExecute, firstStatement+"\x01\x01\x00\x00\x00\x01\x00") // asking for a cursor
+	execute("\x01\x00")
 	c.expectRow(shown(Param{}))
-	c.command(comFetch, firstStatement+"\x01\x00\x00\x00")
-	c.expect(errorPacket(sqlerr.NoOpenCursor))
 
 	c.command(comCloseStatement, firstStatement)
 	execute("\x01\x00")

@@ -30,6 +30,9 @@ type Results struct {
 	binary bool
 	err    error
 
+	flushAt      int // how many buffered bytes are worth a write
+	cursorStatus Status
+
 	phase   phase
 	current terminator
 	held    terminator
@@ -52,7 +55,7 @@ type checkpoint struct {
 }
 
 func (r *Results) reset() {
-	*r = Results{conn: r.conn, columns: r.columns[:0], scratch: r.scratch}
+	*r = Results{conn: r.conn, flushAt: flushSize, columns: r.columns[:0], scratch: r.scratch}
 	if cap(r.scratch) > keptBufferSize {
 		r.scratch = nil
 	}
@@ -166,14 +169,14 @@ func (r *Results) Discard() bool {
 }
 
 func (r *Results) flushIfFull() error {
-	if len(r.conn.stream.out) < flushSize {
+	if len(r.conn.stream.out) < r.flushAt {
 		return nil
 	}
 	return r.flush()
 }
 
 func (r *Results) flush() error {
-	r.undo.valid = false
+	r.undo.valid, r.flushAt = false, flushSize
 	if err := r.conn.stream.flush(); err != nil {
 		r.fail(r.conn.lost(err))
 	} else if r.conn.socket.stalled() {
@@ -214,7 +217,7 @@ func (r *Results) finish(outcome error) error {
 		r.release()
 		r.conn.writeError(outcome)
 	case r.holding:
-		r.held.status = r.conn.status
+		r.held.status = r.conn.status | r.cursorStatus
 		r.conn.writeTerminator(r.held)
 	case r.phase == inOK, r.phase == inRows:
 		r.current.status = r.conn.status

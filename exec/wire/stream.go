@@ -39,6 +39,8 @@ type stream struct {
 	sequence uint8
 }
 
+func frameLength(header []byte) int { return int(header[0]) | int(header[1])<<8 | int(header[2])<<16 }
+
 // readHeader returns the length of the next frame. It consumes nothing if the
 // read fails, so it can be tried again after a deadline.
 func (s *stream) readHeader() (int, error) {
@@ -51,7 +53,7 @@ func (s *stream) readHeader() (int, error) {
 	if !inOrder {
 		return 0, errOutOfOrder
 	}
-	length := int(header[0]) | int(header[1])<<8 | int(header[2])<<16
+	length := frameLength(header)
 	_, err = s.in.Discard(headerSize)
 	return length, err
 }
@@ -118,6 +120,16 @@ func (s *stream) end(start int) {
 		frame[0], frame[1], frame[2], frame[3] = byte(size), byte(size>>8), byte(size>>16), s.sequence+uint8(i)
 	}
 	s.sequence += uint8(extra + 1)
+}
+
+// renumber gives the next sequence numbers to the packet that frames start with,
+// and returns how many of their bytes it takes.
+func (s *stream) renumber(frames []byte) (size int) {
+	for length := maxFrame; length == maxFrame; size += headerSize + length {
+		length, frames[size+3] = frameLength(frames[size:]), s.sequence
+		s.sequence++
+	}
+	return size
 }
 
 // write buffers a whole packet.
