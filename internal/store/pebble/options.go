@@ -51,6 +51,7 @@ func (s *Store) pebbleOptions(opts Options) *pebble.Options {
 	o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
 	o.Experimental.ReadSamplingMultiplier = -1 // sampling costs every step of a scan
 	o.Experimental.IngestSplit = func() bool { return true }
+	o.Experimental.EnableColumnarBlocks = func() bool { return false } // row blocks scan about a tenth faster
 	o.EnsureDefaults()
 	return o
 }
