@@ -29,13 +29,13 @@ func (obj *object) newKeyQueue(key uint64) *queue {
 
 // bulkBlocks reports whether someone else's bulk lock on key conflicts with mode.
 func (obj *object) bulkBlocks(h *holding, key uint64, mode Mode) bool {
-	return slices.ContainsFunc(obj.bulk, func(other *holding) bool { return other != h && other.bulk[key].blocks(mode) })
+	return slices.ContainsFunc(obj.bulk, func(other *holding) bool { return other != h && other.bulk.get(key).blocks(mode) })
 }
 
 // holding is what one owner has under one object.
 //
 // Its first key locks are grants in the object's queues. The rest, when nobody
-// else holds or awaits them there, go to bulk: a map of its own with no pointers,
+// else holds or awaits them there, go to bulk: a set of its own with no pointers,
 // which the collector skips and a release drops whole. The price is that others
 // must look in it, and few transactions are that large at once. A key is held
 // in a queue or in bulk, never both.
@@ -45,18 +45,18 @@ type holding struct {
 	name     string
 	modes    modeSet  // on the object itself
 	keys     []*queue // where it has grants
-	bulk     map[uint64]modeSet
+	bulk     *keySet
 	keyCount [modeCount]int64 // by the strongest mode held
 }
 
 func (h *holding) grantInBulk(key uint64, mode Mode) {
 	if h.bulk == nil {
-		h.bulk = map[uint64]modeSet{}
+		h.bulk = new(keySet)
 		h.object.bulk = append(h.object.bulk, h)
 	}
-	if held := h.bulk[key]; !held.covers(mode) {
+	if held := h.bulk.get(key); !held.covers(mode) {
 		h.countKey(held, mode)
-		h.bulk[key] = held.with(mode)
+		h.bulk.set(key, held.with(mode))
 	}
 }
 

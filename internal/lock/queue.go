@@ -47,7 +47,7 @@ func (q *queue) heldBy(h *holding) modeSet {
 	if i := q.grantOf(h); i >= 0 {
 		return q.grants[i].modes
 	}
-	return h.bulk[q.key]
+	return h.bulk.get(q.key)
 }
 
 // conflictingHolders yields the other owners whose locks rule mode out.
@@ -59,7 +59,7 @@ func (q *queue) conflictingHolders(h *holding, mode Mode) iter.Seq[*owner] {
 			}
 		}
 		for _, other := range q.object.bulk {
-			if q.isKey() && other != h && other.bulk[q.key].blocks(mode) && !yield(other.owner) {
+			if q.isKey() && other != h && other.bulk.get(q.key).blocks(mode) && !yield(other.owner) {
 				return
 			}
 		}
@@ -97,7 +97,9 @@ func (q *queue) grant(h *holding, mode Mode) {
 	h.countKey(held, mode)
 	if i < 0 {
 		h.keys = append(h.keys, q)
-		delete(h.bulk, q.key)
+	}
+	if i < 0 && held != 0 {
+		h.bulk.set(q.key, 0)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 // Table holds the locks of one node. It is safe for concurrent use.
 //
-// A key is known by a 64-bit hash with a random seed. Two keys that collide
+// A key is known by a 62-bit hash with a random seed. Two keys that collide
 // merely share a lock, which can cost a wait but never safety.
 type Table struct {
 	seed      maphash.Seed
@@ -59,7 +59,7 @@ func (t *Table) Acquire(ctx context.Context, who Owner, req Request) error {
 	if err := t.acquireObject(ctx, h, intention, &req); err != nil || h.modes.covers(req.Mode) {
 		return err
 	}
-	return t.acquireKey(ctx, h, maphash.Bytes(t.seed, req.Key), &req)
+	return t.acquireKey(ctx, h, hashKey(maphash.Bytes(t.seed, req.Key)), &req)
 }
 
 // Release frees all the locks of a transaction, which must not be waiting.

@@ -144,3 +144,15 @@ func BenchmarkKeyLocks(b *testing.B) {
 		})
 	}
 }
+
+func TestKeySetMatchesAMap(t *testing.T) {
+	set, model, rng := new(keySet), map[uint64]modeSet{}, rand.New(rand.NewPCG(1, 2))
+	for range 200_000 {
+		key := hashKey(rng.Uint64N(50_000) * 0x9e3779b97f4a7c15)
+		if set.get(key) != model[key] {
+			t.Fatalf("key %x has modes %b, not %b", key, set.get(key), model[key])
+		}
+		model[key] = modeSet(rng.IntN(4)) << S
+		set.set(key, model[key])
+	}
+}

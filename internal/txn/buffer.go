@@ -22,6 +22,7 @@ type buffer struct {
 	arena  arena
 	leaves [][]ref
 	hint   position // of the last write, since the next is likely just above it
+	sought position // what prepare last found; only the writer reads it
 
 	shifts      uint64 // counts the changes that make positions invalid
 	truncations uint64 // counts those that make records invalid
@@ -33,16 +34,19 @@ type position struct{ leaf, slot int }
 func (b *buffer) at(p position) ref { return b.leaves[p.leaf][p.slot] }
 
 // find returns where key is, or where it would be inserted.
-func (b *buffer) find(key []byte) (p position, found bool) {
+func (b *buffer) find(key []byte) (p position, found bool) { return b.findNear(b.hint, key) }
+
+// findNear is find, in two comparisons if key is at the slot near or just above it.
+func (b *buffer) findNear(near position, key []byte) (p position, found bool) {
 	if len(b.leaves) == 0 {
 		return position{}, false
 	}
 	compare := func(at ref, key []byte) int { return bytes.Compare(b.arena.key(at), key) }
-	switch compare(b.at(b.hint), key) {
+	switch compare(b.at(near), key) {
 	case 0:
-		return b.hint, true
+		return near, true
 	case -1:
-		p = position{b.hint.leaf, b.hint.slot + 1}
+		p = position{near.leaf, near.slot + 1}
 		if next, ok := b.atOrAfter(p); !ok || compare(b.at(next), key) > 0 {
 			return p, false
 		}
@@ -79,9 +83,21 @@ func (b *buffer) get(key []byte, limit ref) (record, bool) {
 	return record{}, false
 }
 
+// prepare is get for the writer, which is likely to write key next: it spares
+// add the same search.
+func (b *buffer) prepare(key []byte) (record, bool) {
+	p, found := b.findNear(b.sought, key)
+	if found {
+		b.sought = p
+		return b.arena.record(b.at(p)), true
+	}
+	b.sought, _ = b.before(p)
+	return record{}, false
+}
+
 func (b *buffer) add(kind recordKind, key, value []byte) {
 	r := record{kind: kind, previous: noRef, key: key, value: value}
-	p, found := b.find(key)
+	p, found := b.findNear(b.sought, key)
 	if found {
 		r.previous = b.at(p)
 		b.leaves[p.leaf][p.slot] = b.arena.append(r)
@@ -90,7 +106,7 @@ func (b *buffer) add(kind recordKind, key, value []byte) {
 		b.leaves[p.leaf] = slices.Insert(b.leaves[p.leaf], p.slot, b.arena.append(r))
 		b.shifts++
 	}
-	b.hint = p
+	b.hint, b.sought = p, p
 }
 
 // makeRoom splits p's leaf if it is full, and returns where p is then.
@@ -127,7 +143,7 @@ func (b *buffer) truncate(end ref, count int64) {
 		b.revertEach(end)
 	}
 	b.arena.truncate(end)
-	b.hint = position{}
+	b.hint, b.sought = position{}, position{}
 	b.shifts++
 	b.truncations++
 }

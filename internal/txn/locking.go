@@ -50,7 +50,7 @@ func (s *Statement) Current(ctx context.Context, key []byte) (value []byte, foun
 	if err := s.usable(); err != nil {
 		return nil, false, err
 	}
-	if r, ok := s.txn.writes.buffer.get(key, noRef); ok {
+	if r, ok := s.txn.writes.buffer.prepare(key); ok {
 		return r.copyValue()
 	}
 	return s.committedNow(ctx, key)
@@ -62,7 +62,7 @@ func (s *Statement) Validate(ctx context.Context, key []byte) error {
 	if err := s.usable(); err != nil || s.latest == nil || !s.latest.snap.Stale() {
 		return err
 	}
-	if _, own := s.txn.writes.buffer.get(key, noRef); own {
+	if _, own := s.txn.writes.buffer.prepare(key); own {
 		return nil
 	}
 	before, existed, err := s.latest.snap.Get(ctx, key)
