@@ -16,6 +16,10 @@ import (
 // timestampRange is what MySQL lets a statement store in a TIMESTAMP.
 var timestampRange = wallclock.Span{Start: time.Unix(1, 0).UnixMicro(), End: time.Unix(math.MaxInt32+1, 0).UnixMicro()}
 
+// AnyInstantKey is the context key under which true lifts that limit: the bucket
+// that holds an early TIMESTAMP may start before it.
+type AnyInstantKey struct{}
+
 // Strict returns t with the Convert that an assignment to a column needs: it
 // fails where the engine's would clamp a number or misread a date, and keeps
 // the two passes of a repeated hour apart. The engine recognises its types by
@@ -73,7 +77,8 @@ func (t strictTime) fit(ctx context.Context, wall time.Time) (time.Time, error) 
 	case sqltypes.Timestamp:
 		zone := wallclock.ZoneOf(ctx)
 		at, err := existingInstant(ctx, wall, zone)
-		if at = time.UnixMicro(at).Round(t.tick).UnixMicro(); err == nil && !timestampRange.Holds(at) {
+		at = time.UnixMicro(at).Round(t.tick).UnixMicro()
+		if err == nil && !timestampRange.Holds(at) && ctx.Value(AnyInstantKey{}) != true {
 			err = badTime(ctx, wall, ": a TIMESTAMP holds 1970-01-01 00:00:01 to 2038-01-19 03:14:07 UTC")
 		}
 		return zone.Wall(at), err

@@ -59,6 +59,16 @@ func (k *Keys) Key(buffer, row []byte) (key []byte, hasNull bool) {
 	return key, hasNull
 }
 
+// WholeKey returns, in buffer, the row's columns as Key would hold them if none had a prefix length.
+func (k *Keys) WholeKey(buffer, row []byte) []byte {
+	key := buffer[:0]
+	for _, part := range k.Parts {
+		part.Length = 0
+		key = part.AppendCell(key, part.field.Cell(row))
+	}
+	return key
+}
+
 // Entry returns, in buffer, the key of the index entry for the row stored under
 // rowKey, and whether no other row may have that entry.
 func (k *Keys) Entry(buffer, rowKey, row []byte) (key []byte, unique bool) {

@@ -1,8 +1,6 @@
 package schema
 
-import (
-	"time"
-)
+import "time"
 
 // Database is a database's own record.
 type Database struct {
@@ -48,8 +46,6 @@ type ForeignKey struct {
 	ParentColumns  []string `json:"parentColumns"`
 	OnUpdate       string   `json:"onUpdate"`
 	OnDelete       string   `json:"onDelete"`
-	// Resolved is false for a key made with foreign_key_checks off, until its parent is first needed.
-	Resolved bool `json:"resolved"`
 }
 
 // Accounts holds all accounts, roles and grants.

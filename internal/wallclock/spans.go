@@ -45,7 +45,7 @@ func Intersect(a, b []Span) []Span {
 	var both []Span
 	for _, x := range a {
 		for _, y := range b {
-			both = appendSpan(both, Span{max(x.Start, y.Start), min(x.End, y.End)})
+			both = appendSpan(both, x.Within(y))
 		}
 	}
 	return both

@@ -33,6 +33,7 @@ var UTC = NewZone(time.UTC)
 // for concurrent use.
 type Zone struct {
 	location *time.Location
+	fixed    bool
 	recent   atomic.Pointer[period] // the next value is usually near the last
 }
 
@@ -45,7 +46,13 @@ type period struct {
 }
 
 // NewZone returns the converter for a location.
-func NewZone(location *time.Location) *Zone { return &Zone{location: location} }
+func NewZone(location *time.Location) *Zone {
+	start, end := time.Unix(0, 0).In(location).ZoneBounds()
+	return &Zone{location: location, fixed: start.IsZero() && end.IsZero()}
+}
+
+// IsFixed reports whether the zone's clocks never change.
+func (z *Zone) IsFixed() bool { return z.fixed }
 
 // Location returns the zone's rules.
 func (z *Zone) Location() *time.Location { return z.location }
@@ -86,6 +93,22 @@ func (z *Zone) Instant(wall time.Time) (instant int64, exists bool) {
 	return instant, kind != calendar.Skipped
 }
 
+// Steady returns the stretch around an instant in which the clock runs evenly
+// and shows each reading once, or repeats them all, and its offset then.
+func (z *Zone) Steady(instant int64) (span Span, offset int64) {
+	if instant < yearOne {
+		return Span{Always.Start, yearOne}, 0
+	}
+	switch p := z.periodAt(instant); {
+	case instant < p.unique.Start:
+		return Span{p.Start, p.unique.Start}, p.offset
+	case instant >= p.unique.End:
+		return Span{p.unique.End, p.End}, p.offset
+	default:
+		return Span{max(p.unique.Start, yearOne), p.unique.End}, p.offset
+	}
+}
+
 // IsMarked reports whether wall names one pass of a repeated hour.
 func IsMarked(wall time.Time) bool { return mark(wall) == firstPass || mark(wall) == secondPass }
 
@@ -124,6 +147,12 @@ type Span struct{ Start, End int64 }
 
 // Always holds every instant.
 var Always = Span{math.MinInt64, math.MaxInt64}
+
+// Within returns the part of s that lies in other.
+func (s Span) Within(other Span) Span { return Span{max(s.Start, other.Start), min(s.End, other.End)} }
+
+// Shift returns the span moved by d, which must not take it out of range.
+func (s Span) Shift(d int64) Span { return Span{s.Start + d, s.End + d} }
 
 // Holds reports whether the instant lies in the span.
 func (s Span) Holds(instant int64) bool { return s.Start <= instant && instant < s.End }

@@ -1,0 +1,93 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/mysql_db"
+
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/lock"
+)
+
+// Accounts keeps the engine's grant tables equal to the stored ones.
+//
+// The engine changes its tables first and stores them afterwards. So a statement
+// such as GRANT is given a private copy, and the shared tables only ever follow
+// what has been committed.
+type Accounts struct {
+	// Grants is for reading only.
+	Grants *mysql_db.MySQLDb
+
+	loading  sync.Mutex
+	revision atomic.Uint64
+}
+
+func newAccounts() *Accounts { return &Accounts{Grants: newGrants()} }
+
+func newGrants() *mysql_db.MySQLDb {
+	grants := mysql_db.CreateEmptyMySQLDb()
+	grants.SetEnabled(true)
+	return grants
+}
+
+// Exist reports whether any accounts have been stored.
+func (a *Accounts) Exist() bool { return a.revision.Load() > 0 }
+
+// follow loads the accounts of a committed schema, if they are newer.
+func (a *Accounts) follow(s *schema.Schema) error {
+	stored, ok := schema.Find[*schema.Accounts](s, "", "")
+	if !ok || stored.Revision <= a.revision.Load() {
+		return nil
+	}
+	a.loading.Lock()
+	defer a.loading.Unlock()
+	if stored.Revision <= a.revision.Load() {
+		return nil
+	}
+	if err := loadGrants(a.Grants, stored); err != nil {
+		return err
+	}
+	a.revision.Store(stored.Revision)
+	return nil
+}
+
+func loadGrants(grants *mysql_db.MySQLDb, stored *schema.Accounts) error {
+	editor := grants.Editor()
+	defer editor.Close()
+	if err := grants.OverwriteUsersAndGrantData(sql.NewEmptyContext(), editor, stored.Grants); err != nil {
+		return fmt.Errorf("%w: accounts: %w", codec.ErrCorrupt, err)
+	}
+	return nil
+}
+
+// EditGrants locks the accounts and returns a copy of the grant tables whose
+// Persist stores them in the statement's transaction.
+func (a *Access) EditGrants(ctx context.Context) (*mysql_db.MySQLDb, error) {
+	if err := a.claim(ctx, schema.KeyOf[*schema.Accounts]("", ""), lock.X); err != nil {
+		return nil, err
+	}
+	grants, persister := newGrants(), &grantPersister{access: a}
+	grants.SetPersister(persister)
+	stored, ok := schema.Find[*schema.Accounts](a.schema, "", "")
+	if !ok {
+		return grants, nil
+	}
+	persister.revision = stored.Revision
+	return grants, loadGrants(grants, stored)
+}
+
+type grantPersister struct {
+	access   *Access
+	revision uint64
+}
+
+func (p *grantPersister) Persist(ctx *sql.Context, data []byte) error {
+	p.revision++
+	return p.access.put(ctx, &schema.Accounts{Revision: p.revision, Grants: bytes.Clone(data)})
+}

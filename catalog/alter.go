@@ -1,0 +1,221 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+var (
+	_ sql.TruncateableTable       = (*Table)(nil)
+	_ sql.CommentAlterableTable   = (*Table)(nil)
+	_ sql.CollationAlterableTable = (*Table)(nil)
+	_ sql.CheckTable              = (*Table)(nil)
+	_ sql.CheckAlterableTable     = (*Table)(nil)
+)
+
+// own readies the table for DDL, with its definition as the statement's earlier clauses left it.
+func (t *Table) own(ctx context.Context) (*Access, error) {
+	a, err := AccessOf(ctx)
+	if err != nil {
+		return nil, err
+	}
+	current, err := a.Table(ctx, t.def.Database, t.def.Name)
+	if err != nil {
+		return nil, err
+	}
+	if current == nil {
+		return nil, sql.ErrTableNotFound.New(t.def.Name)
+	}
+	t.def, t.rows, t.columns = current.def, current.rows, current.columns
+	if t.temporary {
+		return a, nil
+	}
+	return a, a.ownTable(ctx, t.def)
+}
+
+// redefine changes the table's definition.
+func (t *Table) redefine(ctx context.Context, change func(def *schema.Table) error) error {
+	a, err := t.own(ctx)
+	if err != nil {
+		return err
+	}
+	def := t.def.Edit()
+	if err := change(def); err != nil {
+		return err
+	}
+	return t.replace(ctx, a, def)
+}
+
+// replace stores the next definition of an owned table, and frees what that no longer uses.
+func (t *Table) replace(ctx context.Context, a *Access, def *schema.Table) error {
+	old := t.def
+	if err := t.use(def); err != nil {
+		return err
+	}
+	for _, space := range old.Spaces() {
+		if !slices.Contains(def.Spaces(), space) {
+			a.dropSpace(space)
+		}
+	}
+	if old.Sequence.ID != def.Sequence.ID {
+		if err := a.dropSequence(old.Sequence); err != nil {
+			return err
+		}
+	}
+	if t.temporary {
+		return a.putTemporary(old, def)
+	}
+	if err := a.checkDependents(ctx, old, def); err != nil {
+		return err
+	}
+	if schema.KeyFor(old) != schema.KeyFor(def) {
+		if err := a.remove(ctx, old); err != nil {
+			return err
+		}
+	}
+	return a.put(ctx, def)
+}
+
+// touchTable makes the writers of a table, if it exists, plan again.
+func (a *Access) touchTable(ctx context.Context, database, name string) error {
+	t, err := a.Table(ctx, database, name)
+	if t == nil {
+		return err
+	}
+	return t.redefine(ctx, func(def *schema.Table) error {
+		def.Revision++
+		return nil
+	})
+}
+
+// ownedBeforeReading restarts the statement unless no writer can have come
+// between its reading the table and its owning it.
+func (t *Table) ownedBeforeReading(ctx context.Context) error {
+	a, err := t.own(ctx)
+	if err != nil || t.temporary || a.owned[t.def.ID] || !a.hasRead {
+		return err
+	}
+	return a.restart()
+}
+
+func newSpace(ctx context.Context) (codec.SpaceID, error) {
+	a, err := AccessOf(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return a.catalog.newSpace(ctx)
+}
+
+// moveToNewSpaces gives the rows and every index of def an empty space.
+func moveToNewSpaces(ctx context.Context, def *schema.Table) (err error) {
+	for i := range def.Indexes {
+		if def.Indexes[i].Space, err = newSpace(ctx); err != nil {
+			return err
+		}
+	}
+	def.Primary.Space, err = newSpace(ctx)
+	return err
+}
+
+// eachRow calls visit with every key and encoded row.
+func (t *Table) eachRow(ctx context.Context, visit func(key, row []byte) error) error {
+	scan, err := t.Scan(ctx, sql.IndexLookup{})
+	if err != nil {
+		return err
+	}
+	rows := scan.Open(ctx)
+	for err == nil && rows.Next() {
+		scan.access.RowsRead.Add(1)
+		if err = context.Cause(ctx); err == nil {
+			err = visit(rows.Key(), rows.Row())
+		}
+	}
+	if err != nil {
+		_ = rows.Close() // the first error is the one to report
+		return err
+	}
+	return errors.Join(rows.Err(), rows.Close())
+}
+
+// Truncate moves the table to empty spaces. Like MySQL's it reports no rows.
+func (t *Table) Truncate(ctx *sql.Context) (int, error) {
+	if err := t.redefine(ctx, func(def *schema.Table) error { return moveToNewSpaces(ctx, def) }); err != nil {
+		return 0, err
+	}
+	a, err := AccessOf(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return 0, a.fail(a.Statement.LogTruncate(t.def.ID))
+}
+
+// ModifyComment changes the table's comment.
+func (t *Table) ModifyComment(ctx *sql.Context, comment string) error {
+	return t.redefine(ctx, func(def *schema.Table) error {
+		def.Comment = comment
+		return nil
+	})
+}
+
+// ModifyDefaultCollation changes the collation of columns to come.
+func (t *Table) ModifyDefaultCollation(ctx *sql.Context, collation sql.CollationID) error {
+	return t.redefine(ctx, func(def *schema.Table) error {
+		def.Collation = collation.Name()
+		return nil
+	})
+}
+
+// ModifyStoredCollation refuses to convert all columns at once.
+func (t *Table) ModifyStoredCollation(*sql.Context, sql.CollationID) error {
+	return sqlerr.New(sqlerr.NotSupported, "CONVERT TO CHARACTER SET is not supported: use MODIFY COLUMN on each column")
+}
+
+// GetChecks returns the CHECK constraints.
+func (t *Table) GetChecks(*sql.Context) ([]sql.CheckDefinition, error) {
+	checks := make([]sql.CheckDefinition, len(t.def.Checks))
+	for i, c := range t.def.Checks {
+		checks[i] = sql.CheckDefinition{Name: c.Name, CheckExpression: c.Expression, Enforced: c.Enforced}
+	}
+	return checks, nil
+}
+
+// CreateCheck adds a constraint that the engine has tried on the rows.
+func (t *Table) CreateCheck(ctx *sql.Context, check *sql.CheckDefinition) error {
+	if err := t.ownedBeforeReading(ctx); err != nil {
+		return err
+	}
+	return t.redefine(ctx, func(def *schema.Table) error {
+		name := check.Name
+		if name == "" {
+			name = unusedName(def.Name+"_chk_", func(name string) bool { return checkNamed(def, name) >= 0 })
+		} else if checkNamed(def, name) >= 0 {
+			return sqlerr.New(sqlerr.DuplicateCheck, "Duplicate check constraint name '%s'", name)
+		}
+		def.Checks = append(def.Checks, schema.Check{Name: name, Expression: check.CheckExpression, Enforced: check.Enforced})
+		return nil
+	})
+}
+
+// DropCheck removes a constraint.
+func (t *Table) DropCheck(ctx *sql.Context, name string) error {
+	return t.redefine(ctx, func(def *schema.Table) error {
+		at := checkNamed(def, name)
+		if at < 0 {
+			return sql.ErrUnknownConstraint.New(name)
+		}
+		def.Checks = slices.Delete(def.Checks, at, at+1)
+		return nil
+	})
+}
+
+func checkNamed(def *schema.Table, name string) int {
+	return slices.IndexFunc(def.Checks, func(c schema.Check) bool { return strings.EqualFold(c.Name, name) })
+}

@@ -1,0 +1,153 @@
+package catalog
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
+
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/codec"
+)
+
+var (
+	_ sql.RewritableTable          = (*Table)(nil)
+	_ sql.PrimaryKeyAlterableTable = (*Table)(nil)
+)
+
+var errNeedsRewrite = errors.New("the engine tried to change a table's rows in place")
+
+// AddColumn is done by RewriteInserter.
+func (t *Table) AddColumn(*sql.Context, *sql.Column, *sql.ColumnOrder) error { return errNeedsRewrite }
+
+// DropColumn is done by RewriteInserter.
+func (t *Table) DropColumn(*sql.Context, string) error { return errNeedsRewrite }
+
+// CreatePrimaryKey is done by RewriteInserter.
+func (t *Table) CreatePrimaryKey(*sql.Context, []sql.IndexColumn) error { return errNeedsRewrite }
+
+// DropPrimaryKey is done by RewriteInserter.
+func (t *Table) DropPrimaryKey(*sql.Context) error { return errNeedsRewrite }
+
+// ShouldRewriteTable is false only for a change of one column that leaves every stored row right.
+func (t *Table) ShouldRewriteTable(_ *sql.Context, before, after sql.PrimaryKeySchema, old, column *sql.Column) bool {
+	return old == nil || column == nil ||
+		before.IndexOfColName(old.Name) != after.IndexOfColName(column.Name) ||
+		old.Generated != nil || column.Generated != nil || column.AutoIncrement && !old.AutoIncrement ||
+		!holdsAllOf(column.Type, old.Type)
+}
+
+// holdsAllOf reports whether the values of narrow are stored the same in wide.
+func holdsAllOf(wide, narrow sql.Type) bool {
+	w, isString := wide.(types.StringType)
+	n, wasString := narrow.(types.StringType)
+	if isString && wasString && w.Type() == sqltypes.VarChar && n.Type() == sqltypes.VarChar {
+		return w.Collation() == n.Collation() && w.Length() >= n.Length()
+	}
+	return wide.Equals(narrow) && wide.String() == narrow.String()
+}
+
+// ModifyColumn changes a column without touching the rows.
+func (t *Table) ModifyColumn(ctx *sql.Context, name string, column *sql.Column, _ *sql.ColumnOrder) error {
+	return t.redefine(ctx, func(def *schema.Table) (err error) {
+		at := def.ColumnNamed(name)
+		if at < 0 {
+			return sql.ErrTableColumnNotFound.New(def.Name, name)
+		}
+		id := def.Columns[at].ID
+		if def.Columns[at], err = storedColumn(id, column); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(def.Primary.Columns, func(c schema.KeyColumn) bool { return c.ID == id }) {
+			def.Columns[at].Nullable = false
+		}
+		return nil
+	})
+}
+
+// RewriteInserter returns an inserter that copies the table into new spaces.
+// The engine reads each row through t, and then inserts its new form.
+func (t *Table) RewriteInserter(ctx *sql.Context, _, after sql.PrimaryKeySchema, old, column *sql.Column, key []sql.IndexColumn) (sql.RowInserter, error) {
+	a, err := t.own(ctx)
+	if err != nil {
+		return nil, err
+	}
+	def, renamed := t.def.Edit(), map[string]string{}
+	if old != nil && column != nil {
+		renamed[column.Name] = old.Name
+	}
+	if err := setColumns(def, after, key, renamed); err != nil {
+		return nil, err
+	}
+	if err := moveToNewSpaces(ctx, def); err != nil {
+		return nil, err
+	}
+	if !t.temporary {
+		if err := a.checkDependents(ctx, t.def, def); err != nil { // before the work, not after it
+			return nil, err
+		}
+	}
+	build, err := a.newBuild(def, def.Spaces()...)
+	if err != nil {
+		return nil, err
+	}
+	r := &rewriter{table: t, build: build, cells: make([]codec.Cell, len(def.Columns))}
+	for _, c := range def.Columns {
+		from := t.def.ColumnWithID(c.ID)
+		if from >= 0 && (!reflect.DeepEqual(c.Type, t.def.Columns[from].Type) || column != nil && c.Name == column.Name) {
+			from = -1
+		}
+		r.sources = append(r.sources, from)
+	}
+	return r, nil
+}
+
+// rewriter takes the engine's rows to a build.
+type rewriter struct {
+	table     *Table
+	build     *build
+	sources   []int // for each column, the old one to copy, or -1 to take the engine's value
+	cells     []codec.Cell
+	discarded bool
+}
+
+func (r *rewriter) Insert(ctx *sql.Context, values sql.Row) (err error) {
+	source, rows := r.table.cursor, r.build.rows
+	for i, from := range r.sources {
+		if from >= 0 {
+			// A copy is exact, where the engine's value has lost its pass of a repeated hour.
+			r.cells[i] = r.table.rows.Layout.Field(from).Cell(source.Row())
+		} else if r.cells[i], err = rows.Types[i].Cell(ctx, values[i], r.build.access.Zone); err != nil {
+			return err
+		}
+		if column := &r.build.def.Columns[i]; r.cells[i].Null && !column.Nullable {
+			return sql.ErrInsertIntoNonNullableProvidedNull.New(column.Name)
+		}
+	}
+	var hiddenKey []byte
+	if r.table.rows.IsKeyless() {
+		hiddenKey = schema.PrimaryKey(source.Key())
+	}
+	return r.build.addRow(ctx, hiddenKey, rows.Layout.Encode(nil, r.cells))
+}
+
+func (r *rewriter) StatementBegin(*sql.Context)          {}
+func (r *rewriter) StatementComplete(*sql.Context) error { return nil }
+
+func (r *rewriter) DiscardChanges(*sql.Context, error) error {
+	r.discarded = true
+	return nil
+}
+
+func (r *rewriter) Close(ctx *sql.Context) error {
+	if r.discarded {
+		return nil
+	}
+	if err := r.build.finish(ctx); err != nil {
+		return err
+	}
+	return r.table.replace(ctx, r.build.access, r.build.def)
+}

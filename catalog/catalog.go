@@ -1,0 +1,91 @@
+// Package catalog presents the stored databases, tables, indexes and accounts
+// through go-mysql-server's interfaces. It serves the server and is not a
+// supported API.
+//
+// Nothing here begins or ends a transaction. Every call finds its statement's
+// Access in the context, and reads and writes through that.
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/store"
+)
+
+// Catalog is what a node's statements share. It is safe for concurrent use.
+type Catalog struct {
+	store      store.Store
+	schemas    schema.Cache
+	accounts   *Accounts
+	dependents Dependents
+
+	objectIDs  *store.Counter // tables, spaces and sequences
+	hiddenKeys *store.Counter
+
+	mu        sync.Mutex
+	sequences map[uint64]*store.Counter
+	estimates map[codec.SpaceID]*estimate
+}
+
+// Dependents are things outside the catalog that a change of schema can break.
+type Dependents interface {
+	// CheckTableChange refuses a change that would break one of them. The table
+	// is locked, and after is nil if it is being dropped.
+	CheckTableChange(ctx context.Context, before, after *schema.Table) error
+	// DropDatabase removes those that belong to a database, before its tables go.
+	DropDatabase(ctx context.Context, database string) error
+}
+
+// New returns the catalog kept in a store.
+func New(s store.Store) *Catalog {
+	return &Catalog{
+		store:      s,
+		accounts:   newAccounts(),
+		objectIDs:  store.NewCounter(s, codec.MetaKey("object-ids")),
+		hiddenKeys: store.NewCounter(s, codec.MetaKey("hidden-keys")),
+		sequences:  map[uint64]*store.Counter{},
+		estimates:  map[codec.SpaceID]*estimate{},
+	}
+}
+
+// SetDependents names who is asked before DDL. Call it before the first statement.
+func (c *Catalog) SetDependents(d Dependents) { c.dependents = d }
+
+// Accounts returns the accounts and grants, as of the newest schema read.
+func (c *Catalog) Accounts() *Accounts { return c.accounts }
+
+// Schema returns the schema as it is now.
+func (c *Catalog) Schema(ctx context.Context) (_ *schema.Schema, err error) {
+	snapshot, err := c.store.Snapshot(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read schema: %w", err)
+	}
+	defer func() { err = errors.Join(err, snapshot.Close()) }()
+	current, _, err := c.schemas.Read(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return current, c.accounts.follow(current)
+}
+
+// Close gives back the ids that were reserved and not used, so that
+// AUTO_INCREMENT goes on without a gap. No statement may be running.
+func (c *Catalog) Close(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var errs []error
+	for _, counter := range c.sequences {
+		errs = append(errs, counter.Release(ctx))
+	}
+	return errors.Join(errs...)
+}
+
+func (c *Catalog) newSpace(ctx context.Context) (codec.SpaceID, error) {
+	id, err := c.objectIDs.Next(ctx)
+	return codec.SpaceID(id), err
+}

@@ -1,0 +1,152 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// engineColumns returns a table's columns as the engine describes them. They
+// are new at each call, as the engine changes them in place.
+func engineColumns(def *schema.Table, rows *schema.Rows) sql.Schema {
+	backing := make([]sql.Column, len(def.Columns))
+	columns := make(sql.Schema, len(def.Columns))
+	for i := range def.Columns {
+		c := &def.Columns[i]
+		backing[i] = sql.Column{
+			Name: c.Name, Source: def.Name, DatabaseSource: def.Database, Type: rows.Types[i].SQL, Nullable: c.Nullable,
+			Default: unresolved(c.Default), OnUpdate: unresolved(c.OnUpdate), Generated: unresolved(c.Generated),
+			Virtual: c.Virtual, AutoIncrement: c.AutoIncrement, Hidden: c.Invisible, HiddenSystem: c.ForIndex,
+			Comment: c.Comment, Extra: c.Extra,
+		}
+		columns[i] = &backing[i]
+	}
+	for _, part := range rows.Primary.Parts {
+		columns[part.Position].PrimaryKey = true
+	}
+	return columns
+}
+
+func unresolved(text *string) *sql.ColumnDefaultValue {
+	if text == nil {
+		return nil
+	}
+	return sql.NewUnresolvedColumnDefaultValue(*text)
+}
+
+func expressionText(value *sql.ColumnDefaultValue) *string {
+	if value == nil {
+		return nil
+	}
+	if stored, ok := value.Expr.(*sql.UnresolvedColumnDefault); ok {
+		return &stored.ExprString
+	}
+	return new(value.String())
+}
+
+func storedColumn(id schema.ColumnID, c *sql.Column) (schema.Column, error) {
+	t, err := coltype.Of(c.Type)
+	if err != nil {
+		return schema.Column{}, err
+	}
+	return schema.Column{
+		ID: id, Name: c.Name, Type: t.Spec(), Nullable: c.Nullable,
+		Default: expressionText(c.Default), OnUpdate: expressionText(c.OnUpdate), Generated: expressionText(c.Generated),
+		Virtual: c.Virtual, AutoIncrement: c.AutoIncrement, Invisible: c.Hidden, ForIndex: c.HiddenSystem,
+		Comment: c.Comment, Extra: c.Extra,
+	}, nil
+}
+
+// setColumns gives def new columns and a new primary key. A column keeps its id
+// if def has one of its name, or of the old name that renamed gives for it.
+// Indexes lose the columns that are gone.
+func setColumns(def *schema.Table, columns sql.PrimaryKeySchema, key []sql.IndexColumn, renamed map[string]string) error {
+	stored := make([]schema.Column, len(columns.Schema))
+	for i, c := range columns.Schema {
+		oldName, wasRenamed := renamed[c.Name]
+		if !wasRenamed {
+			oldName = c.Name
+		}
+		id := def.LastColumnID + 1
+		if at := def.ColumnNamed(oldName); at >= 0 {
+			id = def.Columns[at].ID
+		}
+		def.LastColumnID = max(def.LastColumnID, id)
+		var err error
+		if stored[i], err = storedColumn(id, c); err != nil {
+			return err
+		}
+	}
+	if def.Layout > 0 {
+		def.EarlierLayouts = append(def.EarlierLayouts, schema.EarlierLayout{Number: def.Layout, Columns: def.Columns})
+	}
+	def.Columns = stored
+	def.Layout++
+	def.Primary.Columns = primaryKey(def, columns.PkOrdinals, key)
+	pruneIndexes(def)
+	return checkKeys(def)
+}
+
+// primaryKey makes the columns at those positions the key. Prefix lengths come
+// from key, or else from the key that def had.
+func primaryKey(def *schema.Table, positions []int, key []sql.IndexColumn) []schema.KeyColumn {
+	var columns []schema.KeyColumn
+	for _, at := range positions {
+		if at < 0 {
+			continue // dropped
+		}
+		def.Columns[at].Nullable = false
+		column := schema.KeyColumn{ID: def.Columns[at].ID}
+		for _, old := range def.Primary.Columns {
+			if old.ID == column.ID {
+				column = old
+			}
+		}
+		for _, written := range key {
+			if strings.EqualFold(written.Name, def.Columns[at].Name) {
+				column.Prefix = int(written.Length)
+			}
+		}
+		columns = append(columns, column)
+	}
+	return columns
+}
+
+func pruneIndexes(def *schema.Table) {
+	for i := range def.Indexes {
+		def.Indexes[i].Columns = slices.DeleteFunc(slices.Clone(def.Indexes[i].Columns), func(c schema.KeyColumn) bool {
+			return def.ColumnWithID(c.ID) < 0
+		})
+	}
+	def.Indexes = slices.DeleteFunc(def.Indexes, func(index schema.Index) bool { return len(index.Columns) == 0 })
+}
+
+// checkKeys refuses a key on a column that has no order, and drops the prefix
+// length of one that is not a string.
+func checkKeys(def *schema.Table) error {
+	indexes := []*schema.Index{&def.Primary}
+	for i := range def.Indexes {
+		indexes = append(indexes, &def.Indexes[i])
+	}
+	for _, index := range indexes {
+		index.Columns = slices.Clone(index.Columns)
+		for i, key := range index.Columns {
+			column := def.Columns[def.ColumnWithID(key.ID)]
+			t, err := column.Type.Type()
+			switch {
+			case err != nil:
+				return err
+			case t.Class == coltype.Document:
+				return sqlerr.New(sqlerr.NotSupported, "Column '%s' of type %s cannot be in an index", column.Name, t.SQL)
+			case t.Class != coltype.Text && t.Class != coltype.Binary:
+				index.Columns[i].Prefix = 0
+			}
+		}
+	}
+	return nil
+}

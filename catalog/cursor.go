@@ -1,0 +1,125 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/store"
+)
+
+// Cursor reads the encoded rows of a Scan.
+type Cursor struct {
+	scan     Scan
+	ctx      context.Context
+	next     int // the piece to open when entries runs out
+	entries  store.Iterator
+	direct   bool // the entries are the rows themselves, and all are wanted
+	key, row []byte
+	buffers  struct{ key, entry []byte }
+	err      error
+}
+
+// Open starts reading. The caller must close the cursor.
+func (s Scan) Open(ctx context.Context) *Cursor { return &Cursor{scan: s, ctx: ctx} }
+
+// Next moves to the next row. After false, look at Err.
+func (c *Cursor) Next() bool {
+	for c.err == nil {
+		if c.entries != nil && c.entries.Next() {
+			if c.direct {
+				c.key, c.row = nil, c.entries.Value()
+				c.err = c.scan.rows.Layout.Check(c.row)
+				return c.err == nil
+			}
+			if c.accept(c.entries.Key(), c.entries.Value()) {
+				return true
+			}
+			continue
+		}
+		if c.err = c.Close(); c.err != nil || c.next == len(c.scan.pieces) {
+			return false
+		}
+		if c.openPiece() {
+			return true
+		}
+	}
+	return false
+}
+
+// openPiece starts on the next piece, and reports whether that has found a row already.
+func (c *Cursor) openPiece() bool {
+	s, p := &c.scan, &c.scan.pieces[c.next]
+	c.next++
+	if !p.single {
+		c.entries = p.box.Scan(c.ctx, s.view, p.span, s.direction)
+		c.direct = s.keys == s.rows.Primary && p.exact == nil
+		return false
+	}
+	value, found, err := s.view.Get(c.ctx, p.span.Start)
+	c.err = err
+	return found && c.accept(p.span.Start, value)
+}
+
+// accept moves to the row that an entry stands for, unless it is not wanted.
+func (c *Cursor) accept(key, value []byte) bool {
+	s := &c.scan
+	c.key, c.row = key, value
+	if s.keys != s.rows.Primary && !c.follow(key, value) {
+		return false
+	}
+	if c.err = s.rows.Layout.Check(c.row); c.err != nil {
+		return false
+	}
+	if s.keys != s.rows.Primary && s.view.Dirty() {
+		// An old snapshot may have an entry for a value that the buffered row no longer has.
+		if c.buffers.entry, _ = s.keys.Entry(c.buffers.entry, c.key, c.row); !bytes.Equal(c.buffers.entry, key) {
+			return false
+		}
+	}
+	if exact := s.pieces[c.next-1].exact; exact != nil {
+		c.buffers.entry = s.keys.WholeKey(c.buffers.entry, c.row)
+		return exact.Holds(c.buffers.entry)
+	}
+	return true
+}
+
+// follow reads the row of an index entry.
+func (c *Cursor) follow(entry, primaryKey []byte) (found bool) {
+	c.buffers.key = c.scan.rows.RowKey(c.buffers.key, primaryKey)
+	c.key = c.buffers.key
+	c.row, found, c.err = c.scan.view.Get(c.ctx, c.key)
+	if !found && c.err == nil && !c.scan.view.Dirty() {
+		c.err = fmt.Errorf("%w: entry %x of index %s has no row", codec.ErrCorrupt, entry, c.scan.keys.Name)
+	}
+	return found
+}
+
+// Row returns the current row, which has passed its layout's Check. It is valid until the cursor moves.
+func (c *Cursor) Row() []byte { return c.row }
+
+// Key returns the key of the current row. It is valid until the cursor moves.
+func (c *Cursor) Key() []byte {
+	if c.key == nil && c.entries != nil {
+		return c.entries.Key()
+	}
+	return c.key
+}
+
+// Err returns why Next has stopped early, if it has.
+func (c *Cursor) Err() error { return c.err }
+
+// Close frees the cursor. A second call does nothing.
+func (c *Cursor) Close() error {
+	entries := c.entries
+	c.entries, c.key, c.row = nil, nil, nil
+	if entries == nil {
+		return nil
+	}
+	if err := entries.Err(); err != nil {
+		_ = entries.Close() // it would repeat err
+		return err
+	}
+	return entries.Close()
+}

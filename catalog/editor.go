@@ -1,0 +1,150 @@
+package catalog
+
+import (
+	"context"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/txn"
+)
+
+var (
+	_ sql.InsertableTable  = (*Table)(nil)
+	_ sql.UpdatableTable   = (*Table)(nil)
+	_ sql.DeletableTable   = (*Table)(nil)
+	_ sql.ReplaceableTable = (*Table)(nil)
+)
+
+// Inserter returns an editor of the table.
+func (t *Table) Inserter(*sql.Context) sql.RowInserter { return &editor{table: t} }
+
+// Deleter returns an editor of the table.
+func (t *Table) Deleter(*sql.Context) sql.RowDeleter { return &editor{table: t} }
+
+// Updater returns an editor of the table.
+func (t *Table) Updater(*sql.Context) sql.RowUpdater { return t.upserter() }
+
+// Replacer returns an editor of the table.
+func (t *Table) Replacer(*sql.Context) sql.RowReplacer { return t.upserter() }
+
+func (t *Table) upserter() *editor {
+	t.upserts = true
+	return &editor{table: t}
+}
+
+// editor takes the engine's rows to a writer.
+type editor struct {
+	statementAtomic
+	table  *Table
+	writer *writer // nil until the first change
+	cells  []codec.Cell
+	row    []byte
+	oldKey []byte
+}
+
+// statementAtomic ignores the engine's idea of where a statement ends: it calls
+// StatementComplete after a kill, and for each row under IGNORE. The statement's
+// owner decides what is kept.
+type statementAtomic struct{}
+
+func (statementAtomic) StatementBegin(*sql.Context)              {}
+func (statementAtomic) DiscardChanges(*sql.Context, error) error { return nil }
+func (statementAtomic) StatementComplete(*sql.Context) error     { return nil }
+
+func (e *editor) Insert(ctx *sql.Context, values sql.Row) error {
+	if err := e.encode(ctx, values); err != nil {
+		return err
+	}
+	return e.writer.insert(ctx, e.row)
+}
+
+func (e *editor) Update(ctx *sql.Context, old, values sql.Row) error {
+	before, err := e.locate(ctx, old)
+	if before == nil {
+		return err
+	}
+	if err := e.encode(ctx, values); err != nil {
+		return err
+	}
+	if err := e.writer.update(ctx, e.oldKey, before, e.row); err != nil {
+		return err
+	}
+	return e.writer.access.catalog.raiseSequence(ctx, e.table.def, e.table.rows, e.row)
+}
+
+func (e *editor) Delete(ctx *sql.Context, old sql.Row) error {
+	before, err := e.locate(ctx, old)
+	if before == nil {
+		return err
+	}
+	return e.writer.delete(ctx, e.oldKey, before)
+}
+
+func (e *editor) Close(*sql.Context) error {
+	if e.writer != nil {
+		e.writer.close()
+	}
+	return nil
+}
+
+// encode puts a row of values in e.row.
+func (e *editor) encode(ctx context.Context, values sql.Row) (err error) {
+	rows := e.table.rows
+	if e.writer == nil {
+		if e.writer, err = e.table.newWriter(ctx); err != nil {
+			return err
+		}
+		e.cells = make([]codec.Cell, len(rows.Types))
+	}
+	if err := rows.Cells(ctx, e.cells, values, e.writer.access.Zone); err != nil {
+		return err
+	}
+	for _, part := range rows.Primary.Parts {
+		if e.cells[part.Position].Null {
+			return sql.ErrInsertIntoNonNullableProvidedNull.New(e.table.def.Columns[part.Position].Name)
+		}
+	}
+	e.row = rows.Layout.Encode(e.row, e.cells)
+	return nil
+}
+
+// locate locks the stored row that the engine has read as old, puts its key in
+// e.oldKey and returns it. That is nil if the statement has deleted it already,
+// as one with a join may have.
+func (e *editor) locate(ctx context.Context, old sql.Row) (stored []byte, err error) {
+	if e.isAbsent(old) {
+		return nil, nil
+	}
+	if err := e.encode(ctx, old); err != nil {
+		return nil, err
+	}
+	if e.table.rows.IsKeyless() {
+		e.oldKey, stored, err = e.writer.findTwin(ctx, e.table, e.row)
+		return stored, err
+	}
+	e.oldKey, _ = e.table.rows.Primary.Key(e.oldKey, e.row)
+	return e.writer.lockStored(ctx, e.oldKey)
+}
+
+// isAbsent reports whether a row is the NULLs of an outer join.
+func (e *editor) isAbsent(row sql.Row) bool {
+	parts := e.table.rows.Primary.Parts
+	return len(parts) > 0 && parts[0].Position < len(row) && row[parts[0].Position] == nil
+}
+
+// lockStored locks a row that the statement has read, and returns it, or nil if it is gone.
+func (w *writer) lockStored(ctx context.Context, key []byte) ([]byte, error) {
+	if err := w.access.lockRow(ctx, w.object, key, lock.X, txn.Block); err != nil {
+		return nil, err
+	}
+	stored, found, err := w.access.Statement.Current(ctx, key)
+	if err != nil || !found {
+		return nil, w.access.fail(err)
+	}
+	if err := w.rows.Layout.Check(stored); err != nil {
+		return nil, err
+	}
+	return stored, nil
+}

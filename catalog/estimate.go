@@ -1,0 +1,88 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/store"
+)
+
+var _ sql.StatisticsTable = (*Table)(nil)
+
+// estimate is about how many rows a space has: measured once, then moved by each commit.
+type estimate struct{ rows atomic.Int64 }
+
+// RowCount returns an estimate for the planner. It never claims to be exact,
+// or the engine would answer COUNT(*) with it.
+func (t *Table) RowCount(ctx *sql.Context) (rows uint64, exact bool, err error) {
+	a, err := AccessOf(ctx)
+	if err != nil {
+		return 0, false, err
+	}
+	e, err := a.catalog.estimateOf(ctx, t.def.Primary.Space)
+	if err != nil {
+		return 0, false, err
+	}
+	return uint64(max(e.rows.Load(), 0)), false, nil
+}
+
+// DataLength returns about how many bytes the rows take in the store.
+func (t *Table) DataLength(ctx *sql.Context) (uint64, error) {
+	a, err := AccessOf(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return a.catalog.store.Size(ctx, store.PrefixSpan(t.rows.Primary.Prefix))
+}
+
+func (c *Catalog) estimateOf(ctx context.Context, space codec.SpaceID) (*estimate, error) {
+	c.mu.Lock()
+	e, ok := c.estimates[space]
+	c.mu.Unlock()
+	if ok {
+		return e, nil
+	}
+	rows, err := c.measure(ctx, store.PrefixSpan(space.Prefix()))
+	if err != nil {
+		return nil, err
+	}
+	return c.setEstimate(space, rows), nil
+}
+
+// measure counts a small span's rows, and judges a larger one's by its size.
+func (c *Catalog) measure(ctx context.Context, span store.Span) (rows int64, err error) {
+	const sampleRows = 10_000
+	snapshot, err := c.store.Snapshot(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, snapshot.Close()) }()
+	sample, bytes := snapshot.Scan(ctx, span, store.Forward), int64(0)
+	for ; rows < sampleRows && sample.Next(); rows++ {
+		bytes += int64(len(sample.Value()))
+	}
+	if err := errors.Join(sample.Err(), sample.Close()); err != nil || rows < sampleRows {
+		return rows, err
+	}
+	size, err := c.store.Size(ctx, span)
+	return max(rows, int64(size)/(bytes/rows)), err
+}
+
+func (c *Catalog) setEstimate(space codec.SpaceID, rows int64) *estimate {
+	e := &estimate{}
+	e.rows.Store(rows)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.estimates[space] = e
+	return e
+}
+
+func (c *Catalog) forgetEstimate(space codec.SpaceID) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.estimates, space)
+}

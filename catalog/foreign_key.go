@@ -1,0 +1,187 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/txn"
+)
+
+var _ sql.ForeignKeyTable = (*Table)(nil)
+
+// role is why a table is being read.
+//
+// A child row S-locks its parent. A parent that is deleted or given another key
+// is X-locked first, and then looks for children on a snapshot newer than that
+// lock. So whichever comes second sees the other.
+type role uint8
+
+const (
+	ordinary role = iota
+	parent
+	child
+)
+
+// GetDeclaredForeignKeys returns the keys of which the table is the child.
+func (t *Table) GetDeclaredForeignKeys(ctx *sql.Context) ([]sql.ForeignKeyConstraint, error) {
+	return t.foreignKeys(ctx, func(k *schema.ForeignKey) bool { return t.isNamed(k.Database, k.Table) })
+}
+
+// GetReferencedForeignKeys returns the keys of which the table is the parent.
+func (t *Table) GetReferencedForeignKeys(ctx *sql.Context) ([]sql.ForeignKeyConstraint, error) {
+	return t.foreignKeys(ctx, func(k *schema.ForeignKey) bool { return t.isNamed(k.ParentDatabase, k.ParentTable) })
+}
+
+func (t *Table) isNamed(database, name string) bool {
+	return strings.EqualFold(name, t.def.Name) && strings.EqualFold(database, t.def.Database)
+}
+
+func (t *Table) foreignKeys(ctx context.Context, wanted func(*schema.ForeignKey) bool) ([]sql.ForeignKeyConstraint, error) {
+	_, s, err := schemaOf(ctx)
+	if err != nil || t.temporary {
+		return nil, err
+	}
+	var keys []sql.ForeignKeyConstraint
+	for k := range schema.All[*schema.ForeignKey](s) {
+		if !wanted(k) {
+			continue
+		}
+		// Were this stored, the engine would change the schema from within DML to set it.
+		_, resolved := schema.Find[*schema.Table](s, k.ParentDatabase, k.ParentTable)
+		keys = append(keys, sql.ForeignKeyConstraint{
+			Name: k.Name, Database: k.Database, Table: k.Table, Columns: slices.Clone(k.Columns),
+			ParentDatabase: k.ParentDatabase, ParentTable: k.ParentTable, ParentColumns: slices.Clone(k.ParentColumns),
+			OnUpdate: sql.ForeignKeyReferentialAction(k.OnUpdate), OnDelete: sql.ForeignKeyReferentialAction(k.OnDelete),
+			IsResolved: resolved,
+		})
+	}
+	return keys, nil
+}
+
+// CreateIndexForForeignKey adds the index that a key needs.
+func (t *Table) CreateIndexForForeignKey(ctx *sql.Context, index sql.IndexDef) error {
+	if err := t.ownedBeforeReading(ctx); err != nil { // or the index would be built twice
+		return err
+	}
+	return t.CreateIndex(ctx, index)
+}
+
+// AddForeignKey stores a key that the engine has tried on the rows.
+func (t *Table) AddForeignKey(ctx *sql.Context, key sql.ForeignKeyConstraint) error {
+	if err := t.ownedBeforeReading(ctx); err != nil {
+		return err
+	}
+	a, s, err := schemaOf(ctx)
+	if err != nil {
+		return err
+	}
+	taken := func(name string) bool {
+		_, exists := schema.Find[*schema.ForeignKey](s, t.def.Database, name)
+		return exists
+	}
+	if key.Name == "" {
+		key.Name = unusedName(t.def.Name+"_ibfk_", taken)
+	} else if taken(key.Name) {
+		return sql.ErrForeignKeyDuplicateName.New(key.Name)
+	}
+	return a.putForeignKey(ctx, key)
+}
+
+func (a *Access) putForeignKey(ctx context.Context, k sql.ForeignKeyConstraint) error {
+	record := &schema.ForeignKey{
+		Name: k.Name, Database: k.Database, Table: k.Table, Columns: k.Columns,
+		ParentDatabase: k.ParentDatabase, ParentTable: k.ParentTable, ParentColumns: k.ParentColumns,
+		OnUpdate: string(k.OnUpdate), OnDelete: string(k.OnDelete),
+	}
+	if err := a.touchRelatives(ctx, record); err != nil {
+		return err
+	}
+	return a.put(ctx, record)
+}
+
+func (a *Access) touchRelatives(ctx context.Context, k *schema.ForeignKey) error {
+	if err := a.touchTable(ctx, k.ParentDatabase, k.ParentTable); err != nil {
+		return err
+	}
+	return a.touchTable(ctx, k.Database, k.Table)
+}
+
+// DropForeignKey removes a key.
+func (t *Table) DropForeignKey(ctx *sql.Context, name, _, _ string) error {
+	a, s, err := schemaOf(ctx)
+	if err != nil {
+		return err
+	}
+	record, ok := schema.Find[*schema.ForeignKey](s, t.def.Database, name)
+	if !ok || !t.isNamed(record.Database, record.Table) {
+		return sql.ErrForeignKeyNotFound.New(name, t.Name())
+	}
+	if err := a.touchRelatives(ctx, record); err != nil {
+		return err
+	}
+	return a.remove(ctx, record)
+}
+
+// UpdateForeignKey follows the renaming of a table or a column.
+func (t *Table) UpdateForeignKey(ctx *sql.Context, name string, key sql.ForeignKeyConstraint) error {
+	if err := t.DropForeignKey(ctx, name, "", ""); err != nil {
+		return err
+	}
+	a, err := AccessOf(ctx)
+	if err != nil {
+		return err
+	}
+	return a.putForeignKey(ctx, key)
+}
+
+// GetForeignKeyEditor returns an editor that can also look for a row's relatives.
+func (t *Table) GetForeignKeyEditor(*sql.Context) sql.ForeignKeyEditor {
+	return relativeEditor{t.upserter()}
+}
+
+type relativeEditor struct{ *editor }
+
+func (e relativeEditor) GetIndexes(ctx *sql.Context) ([]sql.Index, error) {
+	return e.table.GetIndexes(ctx)
+}
+
+func (e relativeEditor) PreciseMatch() bool { return true }
+
+func (e relativeEditor) IndexedAccess(*sql.Context, sql.IndexLookup) sql.IndexedTable {
+	return &Table{mention: new(*e.table.mention), role: child}
+}
+
+// SetReferenceCheck says that the table is read for a row's parent, not for its children.
+func (t *Table) SetReferenceCheck() error {
+	t.role = parent
+	return nil
+}
+
+// lockRelative locks the parent or child at the cursor.
+func (t *Table) lockRelative(ctx context.Context, a *Access, at *Cursor) error {
+	if t.role == child {
+		return t.LockLast(ctx, lock.X, txn.Block)
+	}
+	if err := a.holdTable(ctx, t.def, lock.IS); err != nil {
+		return err
+	}
+	if err := a.Statement.LockKey(ctx, tableObject(t.def), at.Key(), lock.S, txn.Block); err != nil {
+		return a.fail(err)
+	}
+	current, found, err := a.Statement.Current(ctx, at.Key())
+	if err != nil {
+		return a.fail(err)
+	}
+	// The parent may have changed since the snapshot, so long as its key has not.
+	if keys := at.scan.keys; found && t.rows.Layout.Check(current) == nil &&
+		bytes.Equal(keys.WholeKey(nil, current), keys.WholeKey(nil, at.Row())) {
+		return nil
+	}
+	return a.restart()
+}

@@ -1,0 +1,101 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"hash/maphash"
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/codec"
+)
+
+// twinIndex finds the hidden keys of rows by a hash of their content.
+//
+// The engine names a row to change only by its values. In a table with no
+// primary key, any row with those values, any twin, is as good as another.
+type twinIndex map[uint64][]uint64
+
+var twinSeed = maphash.MakeSeed()
+
+// findTwin locks a stored row with the content of row, and returns its key and
+// bytes, or nil if there is none.
+func (w *writer) findTwin(ctx context.Context, t *Table, row []byte) (key, stored []byte, err error) {
+	content := w.content(row)
+	// Unless a sort or a join lies between, the row is the one that was just read.
+	if c := w.access.recent; c != nil && c.scan.rows == w.rows && c.Row() != nil && bytes.Equal(w.content(c.Row()), content) {
+		key = slices.Clone(c.Key())
+		if stored, err = w.lockTwin(ctx, key, content); stored != nil || err != nil {
+			return key, stored, err
+		}
+	}
+	twins, err := w.twinIndex(ctx, t)
+	if err != nil {
+		return nil, nil, err
+	}
+	hash := maphash.Bytes(twinSeed, content)
+	for len(twins[hash]) > 0 {
+		key = binary.BigEndian.AppendUint64(w.rows.RowKey(nil, nil), twins[hash][0])
+		twins[hash] = twins[hash][1:]
+		if stored, err = w.lockTwin(ctx, key, content); stored != nil || err != nil {
+			return key, stored, err
+		}
+	}
+	return nil, nil, nil
+}
+
+func (w *writer) lockTwin(ctx context.Context, key, content []byte) ([]byte, error) {
+	stored, err := w.lockStored(ctx, key)
+	if stored == nil || !bytes.Equal(w.content(stored), content) {
+		return nil, err
+	}
+	return stored, nil
+}
+
+// content returns a row without its virtual columns, which the engine computes anew.
+func (w *writer) content(row []byte) []byte {
+	if !slices.ContainsFunc(w.def.Columns, func(c schema.Column) bool { return c.Virtual }) {
+		return row
+	}
+	cells := make([]codec.Cell, len(w.def.Columns))
+	for i, column := range w.def.Columns {
+		if !column.Virtual {
+			cells[i] = w.rows.Layout.Field(i).Cell(row)
+		}
+	}
+	return w.rows.Layout.Encode(nil, cells)
+}
+
+// twinIndex reads the table once per statement.
+func (w *writer) twinIndex(ctx context.Context, t *Table) (twinIndex, error) {
+	a := w.access
+	if twins, ok := a.twins[w.def.ID]; ok {
+		return twins, nil
+	}
+	current := *t.mention
+	current.ownWrites = true
+	scan, err := (&Table{mention: &current}).Scan(ctx, sql.IndexLookup{})
+	if err != nil {
+		return nil, err
+	}
+	if a.twins == nil {
+		a.twins = map[codec.TableID]twinIndex{}
+	}
+	a.twins[w.def.ID] = twinIndex{}
+	rows := scan.Open(ctx)
+	for rows.Next() && ctx.Err() == nil {
+		w.rememberTwin(rows.Key(), rows.Row())
+	}
+	return a.twins[w.def.ID], a.fail(errors.Join(context.Cause(ctx), rows.Err(), rows.Close()))
+}
+
+func (w *writer) rememberTwin(key, row []byte) {
+	if twins, ok := w.access.twins[w.def.ID]; ok && key != nil {
+		hash := maphash.Bytes(twinSeed, w.content(row))
+		twins[hash] = append(twins[hash], binary.BigEndian.Uint64(schema.PrimaryKey(key)))
+	}
+}

@@ -1,0 +1,172 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+var (
+	_ sql.ViewDatabase            = (*Database)(nil)
+	_ sql.TriggerDatabase         = (*Database)(nil)
+	_ sql.StoredProcedureDatabase = (*Database)(nil)
+)
+
+// CreateView stores a view.
+func (d *Database) CreateView(ctx *sql.Context, name, selectText, createText string) error {
+	if _, exists, _ := d.GetViewDefinition(ctx, name); exists {
+		return sql.ErrExistingView.New(d.Name(), name)
+	}
+	a, err := d.claimName(ctx, name)
+	if err != nil {
+		return err
+	}
+	return a.put(ctx, &schema.View{
+		Database: d.Name(), Name: name, Select: selectText, Create: createText, SQLMode: sql.LoadSqlMode(ctx).String(),
+	})
+}
+
+// DropView removes a view.
+func (d *Database) DropView(ctx *sql.Context, name string) error {
+	return drop[*schema.View](ctx, d, name, func() error { return sql.ErrViewDoesNotExist.New(d.Name(), name) })
+}
+
+// GetViewDefinition returns a view.
+func (d *Database) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDefinition, bool, error) {
+	return find(ctx, d, name, viewDefinition)
+}
+
+// AllViews returns the views, by name.
+func (d *Database) AllViews(ctx *sql.Context) ([]sql.ViewDefinition, error) {
+	return list(ctx, d, viewDefinition)
+}
+
+func viewDefinition(v *schema.View) sql.ViewDefinition {
+	return sql.ViewDefinition{Name: v.Name, TextDefinition: v.Select, CreateViewStatement: v.Create, SqlMode: v.SQLMode}
+}
+
+// GetTriggers returns the triggers in the order of their creation, which is the order that they run in.
+func (d *Database) GetTriggers(ctx *sql.Context) ([]sql.TriggerDefinition, error) {
+	triggers, err := list(ctx, d, func(t *schema.Trigger) sql.TriggerDefinition {
+		return sql.TriggerDefinition{Name: t.Name, CreateStatement: t.Create, CreatedAt: t.Created, SqlMode: t.SQLMode}
+	})
+	slices.SortStableFunc(triggers, func(a, b sql.TriggerDefinition) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return triggers, err
+}
+
+// CreateTrigger stores a trigger.
+func (d *Database) CreateTrigger(ctx *sql.Context, trigger sql.TriggerDefinition) error {
+	a, s, err := d.enter(ctx, trigger.Name)
+	if err != nil {
+		return err
+	}
+	if _, exists := schema.Find[*schema.Trigger](s, d.Name(), trigger.Name); exists {
+		return sqlerr.New(sqlerr.TriggerExists, "Trigger '%s' already exists", trigger.Name)
+	}
+	parsed, err := sqlparser.ParseWithOptions(ctx, trigger.CreateStatement, sql.NewSqlModeFromString(trigger.SqlMode).ParserOptions())
+	ddl, ok := parsed.(*sqlparser.DDL)
+	if !ok {
+		return fmt.Errorf("find the table of trigger %s: %w", trigger.Name, err)
+	}
+	table := ddl.Table.Name.String()
+	if err := a.touchTable(ctx, d.Name(), table); err != nil {
+		return err
+	}
+	return a.put(ctx, &schema.Trigger{Table: table, Program: schema.Program{
+		Database: d.Name(), Name: trigger.Name, Create: trigger.CreateStatement, SQLMode: trigger.SqlMode, Created: trigger.CreatedAt,
+	}})
+}
+
+// DropTrigger removes a trigger.
+func (d *Database) DropTrigger(ctx *sql.Context, name string) error {
+	a, s, err := schemaOf(ctx)
+	if err != nil {
+		return err
+	}
+	trigger, ok := schema.Find[*schema.Trigger](s, d.Name(), name)
+	if !ok {
+		return sql.ErrTriggerDoesNotExist.New(name)
+	}
+	if err := a.touchTable(ctx, d.Name(), trigger.Table); err != nil {
+		return err
+	}
+	return a.remove(ctx, trigger)
+}
+
+func (d *Database) moveTriggers(ctx context.Context, oldTable, _ string) error {
+	_, s, err := schemaOf(ctx)
+	if err != nil {
+		return err
+	}
+	for trigger := range schema.In[*schema.Trigger](s, d.Name()) {
+		if strings.EqualFold(trigger.Table, oldTable) {
+			return sqlerr.New(sqlerr.NotSupported, "Table '%s' cannot be renamed while it has trigger '%s'", oldTable, trigger.Name)
+		}
+	}
+	return nil
+}
+
+// GetStoredProcedure returns a procedure.
+func (d *Database) GetStoredProcedure(ctx *sql.Context, name string) (sql.StoredProcedureDetails, bool, error) {
+	return find(ctx, d, name, procedureDetails)
+}
+
+// GetStoredProcedures returns the procedures, by name.
+func (d *Database) GetStoredProcedures(ctx *sql.Context) ([]sql.StoredProcedureDetails, error) {
+	return list(ctx, d, procedureDetails)
+}
+
+func procedureDetails(p *schema.Procedure) sql.StoredProcedureDetails {
+	return sql.StoredProcedureDetails{Name: p.Name, CreateStatement: p.Create, CreatedAt: p.Created, ModifiedAt: p.Created, SqlMode: p.SQLMode}
+}
+
+// SaveStoredProcedure stores a procedure.
+func (d *Database) SaveStoredProcedure(ctx *sql.Context, details sql.StoredProcedureDetails) error {
+	a, s, err := d.enter(ctx, details.Name)
+	if err != nil {
+		return err
+	}
+	if _, exists := schema.Find[*schema.Procedure](s, d.Name(), details.Name); exists {
+		return sql.ErrStoredProcedureAlreadyExists.New(details.Name)
+	}
+	return a.put(ctx, &schema.Procedure{Program: schema.Program{
+		Database: d.Name(), Name: details.Name, Create: details.CreateStatement, SQLMode: details.SqlMode, Created: details.CreatedAt,
+	}})
+}
+
+// DropStoredProcedure removes a procedure.
+func (d *Database) DropStoredProcedure(ctx *sql.Context, name string) error {
+	return drop[*schema.Procedure](ctx, d, name, func() error { return sql.ErrStoredProcedureDoesNotExist.New(name) })
+}
+
+// find returns one record of a database, converted.
+func find[R schema.Record, T any](ctx context.Context, d *Database, name string, convert func(R) T) (found T, ok bool, err error) {
+	_, s, err := schemaOf(ctx)
+	if err != nil {
+		return found, false, err
+	}
+	record, ok := schema.Find[R](s, d.Name(), name)
+	if ok {
+		found = convert(record)
+	}
+	return found, ok, nil
+}
+
+func drop[R schema.Record](ctx context.Context, d *Database, name string, missing func() error) error {
+	a, s, err := schemaOf(ctx)
+	if err != nil {
+		return err
+	}
+	record, ok := schema.Find[R](s, d.Name(), name)
+	if !ok {
+		return missing()
+	}
+	return a.remove(ctx, record)
+}

@@ -1,0 +1,191 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/keyrange"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/txn"
+)
+
+// Scan is some rows of a table, ready to be read. Scans can be read at the same
+// time, while the statement does not write.
+type Scan struct {
+	access    *Access
+	view      *txn.View
+	rows      *schema.Rows
+	keys      *schema.Keys
+	direction store.Direction
+	pieces    []piece
+}
+
+// piece is one of the engine's ranges, or a part of one.
+type piece struct {
+	box  keyrange.Box
+	span store.Span
+	// exact is the range over whole values, where the index holds only their beginnings.
+	exact *keyrange.Box
+	// single is set if the span can hold only its first key.
+	single bool
+}
+
+// Scan prepares to read the rows of a lookup, or all rows if that is empty.
+func (t *Table) Scan(ctx context.Context, lookup sql.IndexLookup) (Scan, error) {
+	a, err := AccessOf(ctx)
+	if err != nil {
+		return Scan{}, err
+	}
+	s := Scan{access: a, rows: t.rows, keys: t.rows.Primary}
+	if s.view, err = t.view(ctx, a); err != nil {
+		return Scan{}, a.fail(err)
+	}
+	if lookup.IsEmpty() {
+		s.add(piece{box: keyrange.Box{Prefix: s.keys.Prefix}})
+		return s, nil
+	}
+	if at := t.def.IndexNamed(lookup.Index.ID()); at >= 0 {
+		s.keys = t.rows.Indexes[at]
+	}
+	ranges, ok := lookup.Ranges.(sql.MySQLRangeCollection)
+	if !ok {
+		return Scan{}, fmt.Errorf("index %s cannot be read by a %T", s.keys.Name, lookup.Ranges)
+	}
+	for _, r := range ranges {
+		if err := s.addRange(ctx, r); err != nil {
+			return Scan{}, err
+		}
+	}
+	slices.SortStableFunc(s.pieces, func(a, b piece) int { return bytes.Compare(a.span.Start, b.span.Start) })
+	if lookup.IsReverse {
+		s.direction = store.Backward
+		slices.Reverse(s.pieces)
+	}
+	return s, nil
+}
+
+// view returns the state of the store that this mention of the table reads.
+func (t *Table) view(ctx context.Context, a *Access) (view *txn.View, err error) {
+	a.hasRead, a.usedData = true, true
+	switch {
+	case t.role == child:
+		view, t.release, err = a.Statement.Newest(ctx)
+	case a.latest || t.temporary:
+		view, err = a.Statement.Latest(ctx)
+	default:
+		view, err = t.snapshotView(ctx, a)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case t.ownWrites || t.role != ordinary:
+		return view.AsOf(a.Txn.Mark()), nil
+	}
+	return view.AsOf(a.start), nil
+}
+
+// snapshotView returns the transaction's snapshot, if the table's rows and
+// indexes were then where they are now.
+func (t *Table) snapshotView(ctx context.Context, a *Access) (*txn.View, error) {
+	view, err := a.Statement.Consistent(ctx)
+	if err != nil || a.Txn.Options().Implicit {
+		return view, err
+	}
+	then, _, err := a.catalog.schemas.Read(ctx, view)
+	if err != nil {
+		return nil, err
+	}
+	old, existed := schema.Find[*schema.Table](then, t.def.Database, t.def.Name)
+	isNew := func(space codec.SpaceID) bool { return !slices.Contains(old.Spaces(), space) }
+	if !existed || old != t.def && slices.ContainsFunc(t.def.Spaces(), isNew) {
+		return nil, sqlerr.New(sqlerr.TableRedefined,
+			"Table definition has changed, please retry transaction: %s was redefined after it began", t.def.FullName())
+	}
+	return view, nil
+}
+
+func (s *Scan) addRange(ctx context.Context, r sql.MySQLRange) error {
+	p := piece{box: keyrange.Box{Prefix: s.keys.Prefix}, single: s.keys.Unique && len(r) == len(s.keys.Parts)}
+	if hasPrefix(s.keys) {
+		p.exact = &keyrange.Box{}
+	}
+	for i, column := range r[:min(len(r), len(s.keys.Parts))] {
+		part := s.keys.Parts[i]
+		ranges, null, err := part.Type.Ranges(ctx, column, s.access.Zone)
+		if err != nil {
+			return err
+		}
+		p.box.Columns = append(p.box.Columns, keyColumn(part, ranges, null))
+		p.single = p.single && !null
+		if p.exact != nil {
+			part.Length = 0
+			p.exact.Columns = append(p.exact.Columns, keyColumn(part, ranges, null))
+		}
+	}
+	s.add(p)
+	return nil
+}
+
+func (s *Scan) add(p piece) {
+	var holdsKeys bool
+	if p.span, holdsKeys = p.box.Span(); holdsKeys {
+		p.single = p.single && p.box.IsPoint()
+		s.pieces = append(s.pieces, p)
+	}
+}
+
+// keyColumn encodes the ranges of one column. A range that holds NULL starts there.
+func keyColumn(part schema.KeyPart, ranges []coltype.Range, null bool) keyrange.Column {
+	column := keyrange.Column{Part: part.KeyPart}
+	var nullKey []byte
+	if part.IsNullable() {
+		nullKey = part.Append(nil, codec.Cell{Null: true})
+	}
+	if null && nullKey != nil && len(ranges) == 0 {
+		column.Intervals = append(column.Intervals, keyrange.Point(nullKey))
+	}
+	whole := part.Length == 0 // else a bound shares its key with values on both sides of it
+	for _, r := range ranges {
+		var interval keyrange.Interval
+		if r.Low != nil {
+			interval.Low, interval.LowOpen = part.AppendCell(nil, *r.Low), r.LowOpen && whole
+		} else if !null && nullKey != nil {
+			interval.Low, interval.LowOpen = nullKey, true
+		}
+		if r.High != nil {
+			interval.High, interval.HighOpen = part.AppendCell(nil, *r.High), r.HighOpen && whole
+		}
+		column.Intervals = append(column.Intervals, interval)
+	}
+	return column
+}
+
+// Split divides a forward scan into scans of about equal size, in order: about n, or fewer if it is small.
+func (s Scan) Split(ctx context.Context, n int) ([]Scan, error) {
+	var pieces []piece
+	for _, p := range s.pieces {
+		spans := []store.Span{p.span}
+		if !p.single && len(s.pieces) < n {
+			var err error
+			if spans, err = s.view.Split(ctx, p.span, n/len(s.pieces)); err != nil {
+				return nil, err
+			}
+		}
+		for _, p.span = range spans {
+			pieces = append(pieces, p)
+		}
+	}
+	var scans []Scan
+	for s.pieces = range slices.Chunk(pieces, max(len(pieces)/n, 1)) {
+		scans = append(scans, s)
+	}
+	return scans, nil
+}

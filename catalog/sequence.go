@@ -1,0 +1,147 @@
+package catalog
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/tso"
+)
+
+var _ sql.AutoIncrementTable = (*Table)(nil)
+
+func sequenceKey(s schema.Sequence) []byte {
+	return codec.MetaKey("sequence/" + strconv.FormatUint(s.ID, 10))
+}
+
+// counter returns the counter of a sequence, raised to its start.
+func (c *Catalog) counter(ctx context.Context, s schema.Sequence) (*store.Counter, error) {
+	c.mu.Lock()
+	counter, ok := c.sequences[s.ID]
+	if !ok {
+		counter = store.NewCounter(c.store, sequenceKey(s))
+		c.sequences[s.ID] = counter
+	}
+	c.mu.Unlock()
+	if s.Start <= 1 {
+		return counter, nil
+	}
+	return counter, counter.RaisePast(ctx, s.Start-1)
+}
+
+func (c *Catalog) forgetSequence(s schema.Sequence) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.sequences, s.ID)
+}
+
+func (a *Access) dropSequence(s schema.Sequence) error {
+	a.Statement.AfterCommit(func(tso.TSO) { a.catalog.forgetSequence(s) })
+	return a.fail(a.Statement.Delete(sequenceKey(s)))
+}
+
+// raiseSequence keeps the sequence from giving the value that a row has been given some other way.
+func (c *Catalog) raiseSequence(ctx context.Context, def *schema.Table, rows *schema.Rows, row []byte) error {
+	value := autoValue(def, rows, row)
+	if value == 0 {
+		return nil
+	}
+	counter, err := c.counter(ctx, def.Sequence)
+	if err != nil {
+		return err
+	}
+	return counter.RaisePast(ctx, value)
+}
+
+// autoValue returns a row's AUTO_INCREMENT column if it has a positive one, or else 0.
+func autoValue(def *schema.Table, rows *schema.Rows, row []byte) uint64 {
+	at := slices.IndexFunc(def.Columns, func(c schema.Column) bool { return c.AutoIncrement })
+	if at < 0 {
+		return 0
+	}
+	switch t, cell := rows.Types[at], rows.Layout.Field(at).Cell(row); {
+	case t.Class == coltype.Float:
+		return uint64(max(math.Round(math.Float64frombits(cell.Bits)), 0))
+	case t.Form.IsSigned():
+		return uint64(max(int64(cell.Bits), 0))
+	default:
+		return cell.Bits
+	}
+}
+
+func (t *Table) counter(ctx context.Context) (*store.Counter, error) {
+	a, err := AccessOf(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return a.catalog.counter(ctx, t.def.Sequence)
+}
+
+// GetNextAutoIncrementValue takes the next value, or if one is given, moves the sequence past it.
+func (t *Table) GetNextAutoIncrementValue(ctx *sql.Context, given coltype.Value) (uint64, error) {
+	counter, err := t.counter(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if given == nil {
+		return counter.Next(ctx)
+	}
+	if at := slices.IndexFunc(t.columns, func(c *sql.Column) bool { return c.AutoIncrement }); at >= 0 {
+		if _, _, err := coltype.Strict(t.columns[at].Type).Convert(ctx, given); err != nil {
+			return 0, err // a value that will be refused must not use up the sequence
+		}
+	}
+	converted, _, err := coltype.Strict(types.Uint64).Convert(ctx, given)
+	value, ok := converted.(uint64)
+	if err != nil || !ok {
+		return 0, err
+	}
+	return value, counter.RaisePast(ctx, value)
+}
+
+// PeekNextAutoIncrementValue returns the next value without taking it.
+func (t *Table) PeekNextAutoIncrementValue(ctx *sql.Context) (uint64, error) {
+	if !t.columns.HasAutoIncrement() {
+		return 0, sql.ErrNoAutoIncrementCol
+	}
+	counter, err := t.counter(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return counter.Peek(ctx)
+}
+
+// AutoIncrementSetter serves ALTER TABLE ... AUTO_INCREMENT.
+func (t *Table) AutoIncrementSetter(*sql.Context) sql.AutoIncrementSetter { return sequenceSetter{t} }
+
+type sequenceSetter struct{ table *Table }
+
+// SetAutoIncrementValue starts a new sequence at next, or past the highest value in the table.
+func (s sequenceSetter) SetAutoIncrementValue(ctx *sql.Context, next uint64) error {
+	t := s.table
+	return t.redefine(ctx, func(def *schema.Table) error {
+		err := t.eachRow(ctx, func(_, row []byte) error {
+			next = max(next, min(autoValue(t.def, t.rows, row), math.MaxUint64-1)+1)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		id, err := newSpace(ctx)
+		def.Sequence = schema.Sequence{ID: uint64(id), Start: max(next, 1)}
+		return err
+	})
+}
+
+// AcquireAutoIncrementLock has nothing to lock: values are unique, and need not be consecutive.
+func (sequenceSetter) AcquireAutoIncrementLock(*sql.Context) (func(), error) { return func() {}, nil }
+
+func (sequenceSetter) Close(*sql.Context) error { return nil }

@@ -1,0 +1,211 @@
+package catalog
+
+import (
+	"io"
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog/schema"
+)
+
+// Table is one mention of a table in a statement.
+type Table struct {
+	*mention
+	role       role
+	release    func() // frees the snapshot on which children are looked for
+	projection []string
+	positions  []int // of the projected columns; nil for all
+	projected  sql.Schema
+}
+
+// mention is what the engine's copies of a Table share.
+type mention struct {
+	def       *schema.Table
+	rows      *schema.Rows
+	columns   sql.Schema
+	temporary bool
+	ownWrites bool    // it shows the statement what that has written so far
+	upserts   bool    // a duplicate found through it may be changed next
+	cursor    *Cursor // that gave the last row read through it
+
+	skipNextScan bool // see BuildIndex
+}
+
+var (
+	_ sql.ProjectedTable        = (*Table)(nil)
+	_ sql.PrimaryKeyTable       = (*Table)(nil)
+	_ sql.CommentedTable        = (*Table)(nil)
+	_ sql.TemporaryTable        = (*Table)(nil)
+	_ sql.IndexAddressableTable = (*Table)(nil)
+	_ sql.IndexedTable          = (*Table)(nil)
+)
+
+func (a *Access) newTable(def *schema.Table, temporary bool) (*Table, error) {
+	t := &Table{mention: &mention{temporary: temporary, ownWrites: a.bound}}
+	if err := t.use(def); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (m *mention) use(def *schema.Table) error {
+	rows, err := def.Rows()
+	if err == nil {
+		m.def, m.rows, m.columns = def, rows, engineColumns(def, rows)
+	}
+	return err
+}
+
+// Definition returns the stored definition.
+func (t *Table) Definition() *schema.Table { return t.def }
+
+// Rows returns the codec of the table's rows.
+func (t *Table) Rows() *schema.Rows { return t.rows }
+
+// Name returns the name as it was created.
+func (t *Table) Name() string { return t.def.Name }
+
+func (t *Table) String() string { return t.def.Name }
+
+// Collation returns the default collation of new columns.
+func (t *Table) Collation() sql.CollationID { return collationNamed(t.def.Collation) }
+
+// Comment returns the table's comment.
+func (t *Table) Comment() string { return t.def.Comment }
+
+// IsTemporary reports whether only one session sees the table.
+func (t *Table) IsTemporary() bool { return t.temporary }
+
+// Schema returns the projected columns.
+func (t *Table) Schema(*sql.Context) sql.Schema {
+	if t.positions != nil {
+		return t.projected
+	}
+	return t.columns
+}
+
+// PrimaryKeySchema returns all columns, and which make the key.
+func (t *Table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
+	positions := make([]int, len(t.rows.Primary.Parts))
+	for i, part := range t.rows.Primary.Parts {
+		positions[i] = part.Position
+	}
+	return sql.PrimaryKeySchema{Schema: t.columns, PkOrdinals: positions}
+}
+
+// WithProjections returns a table that decodes only the named columns.
+func (t *Table) WithProjections(_ *sql.Context, names []string) (sql.Table, error) {
+	narrow := *t
+	narrow.projection = append([]string{}, names...)
+	narrow.positions, narrow.projected = make([]int, len(names)), make(sql.Schema, len(names))
+	for i, name := range names {
+		at := t.def.ColumnNamed(name)
+		if at < 0 {
+			return nil, sql.ErrTableColumnNotFound.New(t.Name(), name)
+		}
+		narrow.positions[i], narrow.projected[i] = at, t.columns[at]
+	}
+	return &narrow, nil
+}
+
+// Projections returns the names given to WithProjections, or nil.
+func (t *Table) Projections() []string { return t.projection }
+
+// Partitions returns the whole table as one partition.
+func (t *Table) Partitions(ctx *sql.Context) (sql.PartitionIter, error) {
+	if t.skipNextScan {
+		t.skipNextScan = false
+		return sql.PartitionsToPartitionIter(), nil
+	}
+	return t.LookupPartitions(ctx, sql.IndexLookup{})
+}
+
+// LookupPartitions returns the rows of a lookup as one partition.
+func (t *Table) LookupPartitions(ctx *sql.Context, lookup sql.IndexLookup) (sql.PartitionIter, error) {
+	scan, err := t.Scan(ctx, lookup)
+	if err != nil {
+		return nil, err
+	}
+	return &onePartition{scan: scan}, nil
+}
+
+// PartitionRows reads a partition.
+func (t *Table) PartitionRows(ctx *sql.Context, partition sql.Partition) (sql.RowIter, error) {
+	p, ok := partition.(*onePartition)
+	if !ok {
+		return nil, sql.ErrPartitionNotFound.New(partition.Key())
+	}
+	rows := &rowIter{table: t, access: p.scan.access, cursor: p.scan.Open(ctx)}
+	rows.access.open = append(rows.access.open, rows)
+	return rows, nil
+}
+
+// IndexedAccess returns the table itself, which is given the lookup again when it is read.
+func (t *Table) IndexedAccess(*sql.Context, sql.IndexLookup) sql.IndexedTable { return t }
+
+// PreciseMatch is false, so that the engine's comparisons have the last word.
+func (t *Table) PreciseMatch() bool { return false }
+
+// GetIndexes returns the primary key, if there is one, and the secondary indexes.
+func (t *Table) GetIndexes(*sql.Context) ([]sql.Index, error) {
+	var indexes []sql.Index
+	for _, keys := range slices.Concat([]*schema.Keys{t.rows.Primary}, t.rows.Indexes) {
+		if len(keys.Parts) > 0 {
+			indexes = append(indexes, newIndex(t.def, keys))
+		}
+	}
+	return indexes, nil
+}
+
+// onePartition is both a partition and the iterator that gives it.
+type onePartition struct {
+	scan  Scan
+	given bool
+}
+
+func (p *onePartition) Key() []byte { return nil }
+
+func (p *onePartition) Next(*sql.Context) (sql.Partition, error) {
+	if p.given {
+		return nil, io.EOF
+	}
+	p.given = true
+	return p, nil
+}
+
+func (p *onePartition) Close(*sql.Context) error { return nil }
+
+// rowIter decodes a cursor's rows for the engine.
+type rowIter struct {
+	table  *Table
+	access *Access
+	cursor *Cursor
+}
+
+func (i *rowIter) Next(ctx *sql.Context) (sql.Row, error) {
+	if !i.cursor.Next() {
+		if err := i.cursor.Err(); err != nil {
+			return nil, i.access.fail(err)
+		}
+		return nil, io.EOF
+	}
+	i.access.RowsRead.Add(1)
+	i.table.cursor, i.access.recent = i.cursor, i.cursor
+	if i.table.role != ordinary {
+		if err := i.table.lockRelative(ctx, i.access, i.cursor); err != nil {
+			return nil, err
+		}
+	}
+	return i.table.rows.Values(ctx, i.cursor.Row(), i.table.positions, i.access.Zone)
+}
+
+func (i *rowIter) Close(*sql.Context) error {
+	i.access.open = slices.DeleteFunc(i.access.open, func(other *rowIter) bool { return other == i })
+	err := i.cursor.Close()
+	if release := i.table.release; release != nil {
+		i.table.release = nil
+		release()
+	}
+	return err
+}
