@@ -1,0 +1,178 @@
+package datafile
+
+import (
+	"context"
+	"io"
+	"math"
+	"strconv"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/encodings"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/exec/engineerr"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// records is a plan node that gives an empty row for each record of the file,
+// having put its fields in their targets.
+type records struct {
+	plan.Nothing
+	load *Load
+}
+
+func (r *records) String() string { return "LoadData" }
+
+func (r *records) WithChildren(*sql.Context, ...sql.Node) (sql.Node, error) { return r, nil }
+
+func (r *records) RowIter(*sql.Context, sql.Row) (sql.RowIter, error) {
+	l := r.load
+	file, err := l.open()
+	if err != nil {
+		return nil, err
+	}
+	l.reader = NewReader(file, l.format, l.maxRecord)
+	return &recordIter{Load: l, file: file, toSkip: l.skipLines}, nil
+}
+
+type recordIter struct {
+	*Load
+	file   io.Closer
+	toSkip int64
+}
+
+func (i *recordIter) Next(ctx *sql.Context) (sql.Row, error) {
+	for ctx.Err() == nil {
+		fields, err := i.reader.Next()
+		switch {
+		case err != nil:
+			return nil, err
+		case i.toSkip > 0:
+			i.toSkip--
+		case len(fields) > 1 || len(fields[0].Text) > 0 || len(i.targets) == 1: // not a blank line
+			return sql.Row{}, i.assign(ctx, fields)
+		}
+	}
+	return nil, context.Cause(ctx)
+}
+
+func (i *recordIter) Close(*sql.Context) error { return i.file.Close() }
+
+func (l *Load) assign(ctx *sql.Context, fields []Field) error {
+	if len(fields) != len(l.targets) {
+		code := sqlerr.TooFewFields
+		if len(fields) > len(l.targets) {
+			code = sqlerr.TooManyFields
+		}
+		if err := l.tolerate(ctx, sqlerr.New(code, "The record has %d fields, where %d are expected", len(fields), len(l.targets))); err != nil {
+			return err
+		}
+	}
+	for n, t := range l.targets {
+		field := Field{Null: true}
+		if n < len(fields) {
+			field = fields[n]
+		}
+		if err := l.assignField(ctx, t, field); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Load) assignField(ctx *sql.Context, t target, field Field) error {
+	if !field.Null && l.charset != sql.CharacterSet_utf8mb4 && l.charset != sql.CharacterSet_binary {
+		var ok bool
+		if field.Text, ok = l.charset.Encoder().Decode(field.Text); !ok {
+			return sqlerr.New(sqlerr.IncorrectValue, "A field is not in character set %s", l.charset)
+		}
+	}
+	switch {
+	case t.column == nil && field.Null:
+		return ctx.SetUserVariable(ctx, t.variable, nil, types.LongText)
+	case t.column == nil:
+		return ctx.SetUserVariable(ctx, t.variable, string(field.Text), types.LongText)
+	case field.Null:
+		t.column.value = nil
+		return nil
+	}
+	var err error
+	if t.column.value, err = t.column.parse(ctx, field.Text); err == nil {
+		return nil
+	}
+	if l.lenient { // the INSERT meets the same error, and warns of it
+		t.column.value = string(field.Text)
+		return nil
+	}
+	return t.column.explain(field.Text, err)
+}
+
+// tolerate makes err a warning, under IGNORE.
+func (l *Load) tolerate(ctx *sql.Context, err *sqlerr.Error) error {
+	if !l.lenient {
+		return err
+	}
+	ctx.Warn(int(err.Code), "Line %d: %v", l.reader.Line(), err)
+	return nil
+}
+
+// fieldValue is an expression for a column's field in the current record.
+type fieldValue struct {
+	column string
+	stored *coltype.Type
+	strict sql.Type
+	value  coltype.Value
+}
+
+func newFieldValue(column string, t *coltype.Type) *fieldValue {
+	return &fieldValue{column: column, stored: t, strict: coltype.Strict(t.SQL)}
+}
+
+func (f *fieldValue) parse(ctx context.Context, text []byte) (coltype.Value, error) {
+	// The engine's conversions are slow, and take an empty field for a zero.
+	switch f.stored.Class {
+	case coltype.Float:
+		if x, err := strconv.ParseFloat(encodings.BytesToString(text), 64); err == nil && !math.IsNaN(x) && !math.IsInf(x, 0) {
+			return f.convert(ctx, x)
+		}
+	case coltype.Integer:
+		if n, err := strconv.ParseInt(encodings.BytesToString(text), 10, 64); err == nil {
+			return f.convert(ctx, n)
+		}
+	}
+	if len(text) == 0 && sql.IsNumberType(f.stored.SQL) || len(text) == 0 && types.IsDecimal(f.stored.SQL) {
+		return nil, sql.ErrInvalidValue.New("", f.stored.SQL)
+	}
+	return f.convert(ctx, string(text))
+}
+
+func (f *fieldValue) convert(ctx context.Context, v coltype.Value) (coltype.Value, error) {
+	converted, _, err := f.strict.Convert(ctx, v)
+	return converted, err
+}
+
+func (f *fieldValue) explain(text []byte, cause error) error {
+	numbered := sqlerr.From(cause)
+	if numbered.Code != sqlerr.Unknown {
+		return sqlerr.New(numbered.Code, "%v for column '%s'", cause, f.column)
+	}
+	code := engineerr.Number(cause).Code
+	if code == sqlerr.Unknown || code == sqlerr.BadValue && f.stored.Class != coltype.Coded {
+		code = sqlerr.IncorrectValue
+	}
+	return sqlerr.New(code, "Incorrect %s value: %.128q for column '%s'", f.stored.SQL, text, f.column)
+}
+
+func (f *fieldValue) Resolved() bool                                    { return true }
+func (f *fieldValue) String() string                                    { return f.column }
+func (f *fieldValue) Type(*sql.Context) sql.Type                        { return f.stored.SQL }
+func (f *fieldValue) IsNullable(*sql.Context) bool                      { return true }
+func (f *fieldValue) IsNonDeterministic() bool                          { return true }
+func (f *fieldValue) Children() []sql.Expression                        { return nil }
+func (f *fieldValue) Eval(*sql.Context, sql.Row) (coltype.Value, error) { return f.value, nil }
+
+func (f *fieldValue) WithChildren(*sql.Context, ...sql.Expression) (sql.Expression, error) {
+	return f, nil
+}

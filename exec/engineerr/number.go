@@ -1,0 +1,114 @@
+// Package engineerr gives go-mysql-server's errors the numbers that MySQL has
+// for them. The engine sends most as 1105, which drivers take for a passing
+// fault of the connection. It serves the server and is not a supported API.
+package engineerr
+
+import (
+	"errors"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer/analyzererrors"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/mysql"
+	kinds "gopkg.in/src-d/go-errors.v1"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// Number returns one of the engine's errors with its number, or else as 1105.
+func Number(err error) *sqlerr.Error {
+	if kinded, ok := errors.AsType[*kinds.Error](err); ok {
+		if duplicate, ok := errors.AsType[sql.UniqueKeyError](kinded.Cause()); ok {
+			return sqlerr.New(sqlerr.DuplicateKey, "%v", duplicate)
+		}
+		for _, entry := range numbers {
+			for _, kind := range entry.kinds {
+				if kind.Is(kinded) {
+					return sqlerr.New(entry.code, "%v", err)
+				}
+			}
+		}
+	}
+	if signalled, ok := errors.AsType[*mysql.SQLError](err); ok {
+		numbered := sqlerr.New(sqlerr.Code(signalled.Num), "%s", signalled.Message)
+		if signalled.State != mysql.SSUnknownSQLState {
+			numbered.State = signalled.State
+		}
+		return numbered
+	}
+	return sqlerr.New(sqlerr.Code(sql.CastSQLError(err).Num), "%v", err)
+}
+
+type numbered struct {
+	code  sqlerr.Code
+	kinds []*kinds.Kind
+}
+
+func as(code sqlerr.Code, kinds ...*kinds.Kind) numbered { return numbered{code, kinds} }
+
+// numbers has the kinds that sql.CastSQLError lacks or gets wrong.
+var numbers = []numbered{
+	as(sqlerr.DatabaseAccessDenied, sql.ErrDatabaseAccessDeniedForUser, analyzererrors.ErrReadOnlyDatabase),
+	as(sqlerr.NoDatabaseSelected, sql.ErrNoDatabaseSelected),
+	as(sqlerr.TableExists, sql.ErrTableAlreadyExists, sql.ErrExistingView),
+	as(sqlerr.UnknownTable, sql.ErrUnknownTable, sql.ErrViewDoesNotExist),
+	as(sqlerr.AmbiguousColumn, sql.ErrAmbiguousColumnName, sql.ErrAmbiguousColumnOrAliasName, sql.ErrAmbiguousColumnInOrderBy),
+	as(sqlerr.UnknownColumn, sql.ErrColumnNotFound, sql.ErrTableColumnNotFound, sql.ErrMisusedAlias),
+	as(sqlerr.NotInGroupBy, analyzererrors.ErrValidationGroupBy, analyzererrors.ErrValidationGroupByOrderBy),
+	as(sqlerr.NameTooLong, sql.ErrIdentifierIsTooLong, sql.ErrInvalidIdentifier),
+	as(sqlerr.DuplicateColumn, sql.ErrColumnExists, sql.ErrDuplicateColumn),
+	as(sqlerr.DuplicateIndex, sql.ErrDuplicateKey, sql.ErrIndexIDAlreadyRegistered),
+	as(sqlerr.BadColumnSpecifier, sql.ErrInvalidColumnSpecifier),
+	as(sqlerr.Syntax, sql.ErrSyntaxError, sql.ErrInvalidSyntax, sql.ErrUnboundPreparedStatementVariable),
+	as(sqlerr.DuplicateAlias, sql.ErrDuplicateAliasOrTable),
+	as(sqlerr.InvalidDefault, sql.ErrInvalidColumnDefaultValue, sql.ErrIncompatibleDefaultType),
+	as(sqlerr.UnknownKeyColumn, sql.ErrUnknownIndexColumn),
+	as(sqlerr.BadAutoIncrement, sql.ErrInvalidAutoIncCols),
+	as(sqlerr.CannotDrop, sql.ErrIndexNotFound, sql.ErrForeignKeyNotFound),
+	as(sqlerr.ValueCount, sql.ErrColValCountMismatch, sql.ErrInsertIntoMismatchValueCount),
+	as(sqlerr.NoSuchGrant, sql.ErrRevokeUserDoesNotExist, sql.ErrShowGrantsUserDoesNotExist),
+	as(sqlerr.TableAccessDenied, sql.ErrTableAccessDeniedForUser, sql.ErrPrivilegeCheckFailed),
+	as(sqlerr.KeyNeedsLength, sql.ErrInvalidBlobTextKey),
+	as(sqlerr.TooManyRows, sql.ErrMoreThanOneRow),
+	as(sqlerr.UnknownVariable, sql.ErrUnknownSystemVariable),
+	as(sqlerr.WrongArguments, sql.ErrInvalidArgument, sql.ErrInvalidArgumentType, sql.ErrInvalidArgumentDetails),
+	as(sqlerr.SelectColumnCount, sql.ErrColumnNumberDoesNotMatch, planbuilder.ErrUnionSchemasDifferentLength),
+	as(sqlerr.SessionVariable, sql.ErrSystemVariableSessionOnly),
+	as(sqlerr.GlobalVariable, sql.ErrSystemVariableGlobalOnly),
+	as(sqlerr.BadVariableValue, sql.ErrInvalidSystemVariableValue),
+	as(sqlerr.NotSupported, sql.ErrUnsupportedFeature, sql.ErrUnsupportedSyntax, sql.ErrAsOfNotSupported),
+	as(sqlerr.ReadOnlyVariable, sql.ErrSystemVariableReadOnly),
+	as(sqlerr.OutOfRange, sql.ErrValueOutOfRange, types.ErrConvertToDecimalLimit),
+	as(sqlerr.DataTruncated, types.ErrDataTruncatedForColumn, types.ErrDataTruncatedForColumnAtRow, types.ErrConvertingToEnum,
+		sql.ErrInvalidSetValue, sql.ErrConvertingToSet),
+	as(sqlerr.UnknownCollation, sql.ErrCollationUnknown),
+	as(sqlerr.NotUpdatable, plan.ErrInsertIntoNotSupported, plan.ErrReplaceIntoNotSupported, plan.ErrUpdateNotSupported,
+		plan.ErrUpdateForTableNotSupported, plan.ErrDeleteFromNotSupported),
+	as(sqlerr.BadValue, types.ErrConvertingToTime, types.ErrConvertingToTimeOutOfRange, types.ErrConvertingToTimeType, sql.ErrTruncatedIncorrect),
+	as(sqlerr.UnknownTimeZone, sql.ErrInvalidTimeZone),
+	as(sqlerr.ProcedureExists, sql.ErrStoredProcedureAlreadyExists),
+	as(sqlerr.DoesNotExist, sql.ErrStoredProcedureDoesNotExist, sql.ErrFunctionNotFound, sql.ErrTableFunctionNotFound),
+	as(sqlerr.ProcedureArguments, sql.ErrCallIncorrectParameterCount),
+	as(sqlerr.InvalidView, sql.ErrInvalidRefInView),
+	as(sqlerr.NoSuchTrigger, sql.ErrTriggerDoesNotExist),
+	as(sqlerr.NoDefault, sql.ErrInsertIntoNonNullableDefaultNullColumn),
+	as(sqlerr.IncorrectValue, types.ErrConvertingToDecimal, types.ErrBadCharsetString),
+	as(sqlerr.AccountOperationFailed, sql.ErrUserCreationFailure, sql.ErrUserAlterFailure, sql.ErrUserDeletionFailure,
+		sql.ErrRoleCreationFailure, sql.ErrRoleDeletionFailure),
+	as(sqlerr.DataTooLong, types.ErrLengthBeyondLimit),
+	as(sqlerr.GrantNeedsUser, sql.ErrGrantUserDoesNotExist),
+	as(sqlerr.TableInUse, sql.ErrTriggerTableInUse),
+	as(sqlerr.RecursionLimit, sql.ErrProcedureRecursiveCall),
+	as(sqlerr.ParameterCount, sql.ErrInvalidArgumentNumber),
+	as(sqlerr.ValueOutOfRange, expression.ErrIntDivDataOutOfRange),
+	as(sqlerr.TruncateReferenced, sql.ErrTruncateReferencedFromForeignKey),
+	as(sqlerr.DuplicateForeignKey, sql.ErrForeignKeyDuplicateName),
+	as(sqlerr.CascadeTooDeep, sql.ErrForeignKeyDepthLimit),
+	as(sqlerr.RecursionAborted, sql.ErrCteRecursionLimitExceeded),
+	as(sqlerr.DropReferenced, sql.ErrForeignKeyDropTable),
+	as(sqlerr.CheckViolated, sql.ErrCheckConstraintViolated),
+	as(sqlerr.DuplicateCheck, sql.ErrDuplicateCheckName),
+}

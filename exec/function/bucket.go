@@ -1,0 +1,223 @@
+package function
+
+import (
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/wallclock"
+)
+
+var bucketFunctions = []sql.Function{
+	define("TIME_BUCKET", 2, 4, func(_ *sql.Context, c call) (sql.Expression, error) { return &timeBucket{call: c}, nil }),
+	define(StampFunction, 1, 1, newStamp),
+}
+
+// Stretches returns a span of stored values around one, over which a function
+// keeps its value. It is safe for concurrent use.
+type Stretches func(stored int64) (wallclock.Span, error)
+
+// Stepped is a function of a time column that changes only now and then, so
+// that a rollup need not call it for each row.
+type Stepped interface {
+	sql.Expression
+	// Input returns the argument that is the time.
+	Input() sql.Expression
+	// Stretches may be called if the other arguments are constant.
+	Stretches(ctx *sql.Context) (Stretches, error)
+}
+
+// timeBucket is TIME_BUCKET(width, time [, zone [, origin]]).
+//
+// A TIMESTAMP is an instant, and so is its bucket's start. Any other time is a
+// local time in the zone, and so is the answer.
+type timeBucket struct {
+	call
+	recent atomic.Pointer[bucketing]
+}
+
+var _ Stepped = (*timeBucket)(nil)
+
+// bucketing is a grid and the arguments that it was made from.
+type bucketing struct {
+	gridArgs
+	grid calendar.Grid
+	zone *wallclock.Zone
+}
+
+type gridArgs struct {
+	width, zone, origin string
+	session             *wallclock.Zone
+}
+
+func (b *timeBucket) Input() sql.Expression        { return b.args[1] }
+func (b *timeBucket) IsNullable(*sql.Context) bool { return true }
+
+func (b *timeBucket) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Expression, error) {
+	return &timeBucket{call: call{b.name, children}}, nil
+}
+
+func (b *timeBucket) ofInstants(ctx *sql.Context) bool {
+	return b.Input().Type(ctx).Type() == types.Timestamp.Type()
+}
+
+func (b *timeBucket) Type(ctx *sql.Context) sql.Type {
+	base, precision := types.Datetime.Type(), types.MaxDatetimePrecision
+	if b.ofInstants(ctx) {
+		base = types.Timestamp.Type()
+	}
+	if b.startsOnSeconds(ctx) {
+		precision = 0
+	}
+	return types.MustCreateDatetimeType(base, precision)
+}
+
+func (b *timeBucket) startsOnSeconds(ctx *sql.Context) bool {
+	for i, arg := range b.args {
+		if _, isLiteral := arg.(*expression.Literal); !isLiteral && (i == 0 || i == 3) {
+			return false
+		}
+	}
+	width, _, _ := evalText(ctx, b.args[0], nil) // a literal cannot fail
+	d, err := calendar.ParseDuration(width)
+	if err != nil || d.Fixed%time.Second != 0 {
+		return false
+	}
+	if len(b.args) < 4 {
+		return true
+	}
+	origin, _, _ := evalText(ctx, b.args[3], nil)
+	at, err := calendar.ParseInstant(origin, time.UTC)
+	return err == nil && at.Nanosecond() == 0
+}
+
+func (b *timeBucket) Eval(ctx *sql.Context, row sql.Row) (Value, error) {
+	g, err := b.bucketing(ctx, row)
+	if g == nil {
+		return nil, err
+	}
+	wall, ok, err := evalWall(ctx, b.Input(), row)
+	if !ok || wall.Equal(types.ZeroTime) {
+		return nil, err
+	}
+	zone := g.zone
+	if b.ofInstants(ctx) {
+		zone = g.session
+	} else {
+		wall = wall.Round(time.Microsecond)
+	}
+	instant, _ := zone.Instant(wall)
+	bucket, err := g.bucket(instant)
+	if err != nil {
+		return nil, err
+	}
+	if b.ofInstants(ctx) {
+		return zone.Wall(bucket.Start), nil
+	}
+	return zone.Wall(bucket.Start).Round(time.Microsecond), nil
+}
+
+func (b *timeBucket) Stretches(ctx *sql.Context) (Stretches, error) {
+	g, err := b.bucketing(ctx, nil)
+	if g == nil {
+		return func(int64) (wallclock.Span, error) { return wallclock.Always, nil }, err
+	}
+	ofInstants, zero := b.ofInstants(ctx), types.ZeroTime.UnixMicro()
+	return func(stored int64) (wallclock.Span, error) {
+		alone := wallclock.Span{Start: stored, End: stored + 1}
+		if stored == zero {
+			return alone, nil
+		}
+		if ofInstants {
+			return g.bucket(stored)
+		}
+		instant, exists := g.zone.Instant(time.UnixMicro(stored).UTC())
+		bucket, err := g.bucket(instant)
+		if steady, offset := g.zone.Steady(instant); exists {
+			return bucket.Within(steady).Shift(offset), err
+		}
+		return alone, err
+	}, nil
+}
+
+func (g *bucketing) bucket(instant int64) (wallclock.Span, error) {
+	start, end, err := g.grid.Bucket(time.UnixMicro(instant))
+	if err != nil {
+		return wallclock.Span{}, badBucket(err)
+	}
+	return wallclock.Span{Start: start.UnixMicro(), End: end.UnixMicro()}, nil
+}
+
+// bucketing returns the grid for a row, or nil if one of its arguments is NULL.
+func (b *timeBucket) bucketing(ctx *sql.Context, row sql.Row) (*bucketing, error) {
+	args := gridArgs{session: wallclock.ZoneOf(ctx)}
+	for i, text := range []*string{&args.width, nil, &args.zone, &args.origin}[:len(b.args)] {
+		if text == nil {
+			continue
+		}
+		var ok bool
+		var err error
+		if *text, ok, err = evalText(ctx, b.args[i], row); !ok {
+			return nil, err
+		}
+	}
+	if g := b.recent.Load(); g != nil && g.gridArgs == args {
+		return g, nil
+	}
+	g, err := newBucketing(args, len(b.args))
+	if err != nil {
+		return nil, badBucket(err)
+	}
+	b.recent.Store(g)
+	return g, nil
+}
+
+func newBucketing(args gridArgs, count int) (*bucketing, error) {
+	g := &bucketing{gridArgs: args, zone: args.session}
+	width, err := calendar.ParseDuration(args.width)
+	if err != nil {
+		return nil, err
+	}
+	if width.Fixed%time.Microsecond != 0 {
+		return nil, fmt.Errorf("width %s is not a whole number of microseconds", width)
+	}
+	if count > 2 {
+		location, err := calendar.LoadZone(args.zone)
+		if err != nil {
+			return nil, err
+		}
+		g.zone = wallclock.NewZone(location)
+	}
+	var origin *time.Time
+	if count > 3 {
+		at, err := calendar.ParseInstant(args.origin, g.zone.Location())
+		if err != nil {
+			return nil, err
+		}
+		origin = new(at.Truncate(time.Microsecond))
+	}
+	g.grid, err = calendar.NewGrid(width, g.zone.Location(), origin)
+	return g, err
+}
+
+func badBucket(err error) error {
+	return sqlerr.New(sqlerr.WrongArguments, "Incorrect arguments to TIME_BUCKET: %v", err)
+}
+
+// evalText evaluates e as text, and reports false for NULL.
+func evalText(ctx *sql.Context, e sql.Expression, row sql.Row) (text string, ok bool, err error) {
+	v, err := e.Eval(ctx, row)
+	if v == nil || err != nil {
+		return "", false, err
+	}
+	if text, ok = v.(string); !ok {
+		text, err = types.ConvertToString(ctx, v, types.LongText, nil)
+	}
+	return text, err == nil, err
+}

@@ -1,0 +1,62 @@
+package function
+
+import (
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// Value is a value as the engine holds it; nil is NULL.
+type Value = coltype.Value
+
+// call is the part that all function expressions share: a name and arguments.
+type call struct {
+	name string
+	args []sql.Expression
+}
+
+func (c call) FunctionName() string       { return strings.ToLower(c.name) }
+func (c call) Description() string        { return c.name }
+func (c call) Children() []sql.Expression { return c.args }
+
+func (c call) Resolved() bool {
+	for _, arg := range c.args {
+		if !arg.Resolved() {
+			return false
+		}
+	}
+	return true
+}
+
+// String is SQL, as the text of a default or a check is stored and read again.
+func (c call) String() string {
+	texts := make([]string, len(c.args))
+	for i, arg := range c.args {
+		texts[i] = arg.String()
+	}
+	return c.name + "(" + strings.Join(texts, ", ") + ")"
+}
+
+// define returns a function of minArgs to maxArgs arguments.
+func define(name string, minArgs, maxArgs int, build func(ctx *sql.Context, c call) (sql.Expression, error)) sql.Function {
+	return sql.FunctionN{Name: strings.ToLower(name), Fn: func(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
+		if len(args) < minArgs || len(args) > maxArgs {
+			return nil, sqlerr.New(sqlerr.ParameterCount, "Incorrect parameter count in the call to native function '%s'", name)
+		}
+		return build(ctx, call{name: name, args: args})
+	}}
+}
+
+// Varies reports whether a function can give two answers, within one
+// statement, for the same arguments, or does more than answer.
+func Varies(f sql.FunctionExpression) bool {
+	switch f.FunctionName() {
+	case "rand", "random_bytes", "uuid", "uuid_short", "sysdate", "sleep", "commit_watermark", "last_insert_id", "load_file",
+		"get_lock", "release_lock", "release_all_locks", "is_free_lock", "is_used_lock", "values":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,61 @@
+// Package function holds cqsql's SQL functions: its own, and those that stand
+// in for faulty ones of the engine. It serves the server and is not a supported API.
+package function
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/internal/tso"
+)
+
+// Host is what functions need to know of the server and the session.
+type Host interface {
+	Version() string
+	MaxPacket() int // max_allowed_packet
+	Watermark() tso.TSO
+	LastCommit() tso.TSO // of the session; 0 if it has committed nothing
+	User() string        // user@host, as the client connected
+	Account() string     // user@host, as the grant tables have it
+	// OpenFile opens a file on the server, if the account and the server allow that.
+	OpenFile(name string) (*os.File, error)
+}
+
+// HostKey is the context key under which a statement offers its Host.
+type HostKey struct{}
+
+func hostOf(ctx context.Context) (Host, bool) {
+	host, ok := ctx.Value(HostKey{}).(Host)
+	return host, ok
+}
+
+// Provider offers the functions to one engine, ahead of its built-in ones.
+type Provider struct {
+	byName map[string]sql.Function
+}
+
+// NewProvider returns a provider of all the functions.
+func NewProvider() *Provider {
+	p := &Provider{byName: map[string]sql.Function{}}
+	for _, group := range [][]sql.Function{
+		aggregateFunctions,
+		bucketFunctions,
+	} {
+		for _, f := range group {
+			p.byName[f.FunctionName()] = f
+		}
+	}
+	return p
+}
+
+// Function returns a function by name.
+func (p *Provider) Function(_ *sql.Context, _, name string) (sql.Function, bool) {
+	f, ok := p.byName[strings.ToLower(name)]
+	return f, ok
+}
+
+// EndSession frees what a session's functions hold.
+func (p *Provider) EndSession(uint32) {}

@@ -1,0 +1,90 @@
+package function
+
+import (
+	"sort"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/wallclock"
+)
+
+// StampFunction is the function with which a continuous query's run puts a row in its bucket.
+const StampFunction = "CQ_BUCKET"
+
+// Buckets are the buckets that a run has been given.
+type Buckets struct {
+	// Spans are in order and do not overlap. They hold the time column's values as
+	// it stores them: microseconds, or the integer itself.
+	Spans  []wallclock.Span
+	Stamps []Value  // what each bucket's rows are stamped with
+	Type   sql.Type // of the stamps
+}
+
+// BucketsKey is the context key under which a run offers its *Buckets.
+type BucketsKey struct{}
+
+// stamp gives the stamp of the bucket that holds a time, or NULL between buckets.
+type stamp struct {
+	call
+	buckets *Buckets
+	column  *coltype.Type
+}
+
+var _ Stepped = (*stamp)(nil)
+
+func newStamp(ctx *sql.Context, c call) (sql.Expression, error) {
+	buckets, ok := ctx.Value(BucketsKey{}).(*Buckets)
+	if !ok {
+		return nil, sqlerr.New(sqlerr.WrongArguments, "%s serves only the runs of continuous queries: use TIME_BUCKET", c.name)
+	}
+	column, err := coltype.Of(c.args[0].Type(ctx))
+	return &stamp{call: c, buckets: buckets, column: column}, err
+}
+
+func (s *stamp) Input() sql.Expression        { return s.args[0] }
+func (s *stamp) Type(*sql.Context) sql.Type   { return s.buckets.Type }
+func (s *stamp) IsNullable(*sql.Context) bool { return true }
+
+func (s *stamp) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Expression, error) {
+	copied := *s
+	copied.args = children
+	return &copied, nil
+}
+
+func (s *stamp) Eval(ctx *sql.Context, row sql.Row) (Value, error) {
+	v, err := s.Input().Eval(ctx, row)
+	if v == nil || err != nil {
+		return nil, err
+	}
+	cell, err := s.column.Cell(ctx, v, wallclock.ZoneOf(ctx))
+	if at, inside := s.buckets.find(int64(cell.Bits)); inside && err == nil {
+		return s.buckets.Stamps[at], nil
+	}
+	return nil, err
+}
+
+func (s *stamp) Stretches(*sql.Context) (Stretches, error) {
+	spans := s.buckets.Spans
+	return func(stored int64) (wallclock.Span, error) {
+		at, inside := s.buckets.find(stored)
+		if inside {
+			return spans[at], nil
+		}
+		gap := wallclock.Always
+		if at > 0 {
+			gap.Start = spans[at-1].End
+		}
+		if at < len(spans) {
+			gap.End = spans[at].Start
+		}
+		return gap, nil
+	}, nil
+}
+
+// find returns the first bucket that ends after a value, and whether it holds it.
+func (b *Buckets) find(stored int64) (int, bool) {
+	at := sort.Search(len(b.Spans), func(i int) bool { return b.Spans[i].End > stored })
+	return at, at < len(b.Spans) && b.Spans[at].Holds(stored)
+}

@@ -1,0 +1,171 @@
+package function
+
+import (
+	"math"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// averageDigits is MySQL's div_precision_increment.
+const averageDigits = 4
+
+// FloatSum is a sum that keeps what each addition rounds away (Neumaier's
+// method), so that it hardly depends on the order of its terms.
+type FloatSum struct{ Rounded, Lost float64 }
+
+// Add adds a term.
+func (s *FloatSum) Add(x float64) {
+	sum := s.Rounded + x
+	kept := sum - s.Rounded
+	s.Lost += (s.Rounded - (sum - kept)) + (x - kept)
+	s.Rounded = sum
+}
+
+// Total is the state of a SUM or an AVG.
+type Total struct {
+	Exact   bool // whether Decimal or Float holds the sum
+	Count   int64
+	Decimal apd.Decimal
+	Float   FloatSum
+}
+
+// Add adds one of the engine's values, unless it is NULL.
+func (t *Total) Add(ctx *sql.Context, v Value) error {
+	if v == nil {
+		return nil
+	}
+	t.Count++
+	if !t.Exact {
+		x, ok := v.(float64)
+		if !ok {
+			converted, _, err := types.ConvertOrTruncate(ctx, v, types.Float64)
+			if err != nil {
+				return err
+			}
+			x, _ = converted.(float64)
+		}
+		t.Float.Add(x)
+		return nil
+	}
+	d, ok := v.(*apd.Decimal)
+	if !ok {
+		var err error
+		if d, err = types.InternalDecimalType.ConvertToDecimal(v); err != nil {
+			return err
+		}
+	}
+	return t.AddDecimal(d)
+}
+
+// AddDecimal adds to an exact sum, and not to the count.
+func (t *Total) AddDecimal(d *apd.Decimal) error {
+	_, err := apd.BaseContext.Add(&t.Decimal, &t.Decimal, d)
+	return err
+}
+
+// Result returns the SUM or the AVG.
+func (t *Total) Result(kind AggregateKind) (Value, error) {
+	switch {
+	case t.Count == 0:
+		return nil, nil
+	case t.Exact && kind == Sum:
+		return new(apd.Decimal).Set(&t.Decimal), nil
+	case t.Exact:
+		return t.exactAverage(), nil
+	}
+	sum := t.Float.Rounded + t.Float.Lost
+	if math.IsInf(sum, 0) || math.IsNaN(sum) {
+		return nil, sqlerr.New(sqlerr.ValueOutOfRange, "DOUBLE value is out of range in a sum")
+	}
+	if kind == Avg {
+		sum /= float64(t.Count)
+	}
+	return sum, nil
+}
+
+// exactAverage divides to four more places than the sum has, rounding halves away from zero.
+func (t *Total) exactAverage() *apd.Decimal {
+	average := &apd.Decimal{Exponent: max(min(t.Decimal.Exponent, 0)-averageDigits, -types.DecimalTypeMaxScale)}
+	shift := int64(t.Decimal.Exponent - average.Exponent)
+	var dividend, divisor, scale, rest apd.BigInt
+	dividend.Set(&t.Decimal.Coeff)
+	divisor.SetInt64(t.Count)
+	scale.Exp(apd.NewBigInt(10), apd.NewBigInt(max(shift, -shift)), nil)
+	if shift >= 0 {
+		dividend.Mul(&dividend, &scale)
+	} else {
+		divisor.Mul(&divisor, &scale)
+	}
+	average.Coeff.QuoRem(&dividend, &divisor, &rest)
+	if rest.Lsh(&rest, 1).Cmp(&divisor) >= 0 {
+		average.Coeff.Add(&average.Coeff, apd.NewBigInt(1))
+	}
+	average.Negative = t.Decimal.Negative && average.Coeff.Sign() != 0
+	return average
+}
+
+// totalBuffer is the SUM or AVG of one group.
+type totalBuffer struct {
+	arg   sql.Expression
+	kind  AggregateKind
+	total Total
+}
+
+func (b *totalBuffer) Update(ctx *sql.Context, row sql.Row) error {
+	v, err := b.arg.Eval(ctx, row)
+	if err != nil {
+		return err
+	}
+	return b.total.Add(ctx, v)
+}
+
+func (b *totalBuffer) Eval(*sql.Context) (Value, error) { return b.total.Result(b.kind) }
+func (b *totalBuffer) Dispose(ctx *sql.Context)         { expression.Dispose(ctx, b.arg) }
+
+// windowTotal is the SUM or AVG of each frame: the difference of two running totals.
+type windowTotal struct {
+	sql.WindowFunction // for its framing
+	arg                sql.Expression
+	kind               AggregateKind
+	exact              bool
+	first              int     // the partition's first row
+	running            []Total // before each row, and after the last
+}
+
+func (w *windowTotal) StartPartition(ctx *sql.Context, partition sql.WindowInterval, rows sql.WindowBuffer) error {
+	w.first, w.running = partition.Start, make([]Total, partition.End-partition.Start+1)
+	w.running[0].Exact = w.exact
+	for i, row := range rows[partition.Start:partition.End] {
+		v, err := w.arg.Eval(ctx, row)
+		if err != nil {
+			return err
+		}
+		before, after := &w.running[i], &w.running[i+1]
+		*after = Total{Exact: w.exact, Count: before.Count, Float: before.Float}
+		after.Decimal.Set(&before.Decimal)
+		if err := after.Add(ctx, v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *windowTotal) Compute(_ *sql.Context, frame sql.WindowInterval, _ sql.WindowBuffer) (Value, error) {
+	start, end := max(frame.Start-w.first, 0), min(frame.End-w.first, len(w.running)-1)
+	if start >= end {
+		return nil, nil
+	}
+	before, after := &w.running[start], &w.running[end]
+	total := Total{Exact: w.exact, Count: after.Count - before.Count, Float: after.Float}
+	total.Float.Add(-before.Float.Rounded)
+	total.Float.Lost -= before.Float.Lost
+	if _, err := apd.BaseContext.Sub(&total.Decimal, &after.Decimal, &before.Decimal); err != nil {
+		return nil, err
+	}
+	return total.Result(w.kind)
+}

@@ -1,0 +1,111 @@
+package operator
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+
+	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/txn"
+)
+
+// LockRows locks each row that its child, a TableRead, gives.
+type LockRows struct {
+	plan.UnaryNode
+	table      *catalog.Table
+	mode       lock.Mode
+	wait       txn.Wait
+	skipLocked bool
+}
+
+var _ sql.ExecBuilderNode = (*LockRows)(nil)
+
+// NewLockRows returns a node that locks the rows which child reads from table.
+func NewLockRows(child sql.Node, table *catalog.Table, locking parse.Locking) *LockRows {
+	n := &LockRows{UnaryNode: plan.UnaryNode{Child: child}, table: table, mode: lock.X, skipLocked: locking.SkipLocked}
+	if locking.Shared {
+		n.mode = lock.S
+	}
+	if locking.NoWait || locking.SkipLocked {
+		n.wait = txn.NoWait
+	}
+	return n
+}
+
+// Schema is the child's.
+func (n *LockRows) Schema(ctx *sql.Context) sql.Schema { return n.Child.Schema(ctx) }
+
+// IsReadOnly is true: locking changes no row.
+func (n *LockRows) IsReadOnly() bool { return true }
+
+func (n *LockRows) String() string {
+	return Describe(fmt.Sprintf("LockRows(%s)", n.mode), n.Child.String())
+}
+
+// Describe returns a node's part of EXPLAIN.
+func Describe(title string, children ...string) string {
+	printer := sql.NewTreePrinter()
+	_ = printer.WriteNode("%s", title) // only writing twice fails
+	_ = printer.WriteChildren(children...)
+	return printer.String()
+}
+
+// WithChildren returns the node over another child.
+func (n *LockRows) WithChildren(_ *sql.Context, children ...sql.Node) (sql.Node, error) {
+	copied := *n
+	copied.Child = children[0]
+	return &copied, nil
+}
+
+// BuildRowIter starts the node.
+func (n *LockRows) BuildRowIter(ctx *sql.Context, b sql.NodeExecBuilder, row sql.Row) (sql.RowIter, error) {
+	rows, err := b.Build(ctx, n.Child, row)
+	if err != nil {
+		return nil, err
+	}
+	return &lockingIter{RowIter: rows, node: n}, nil
+}
+
+type lockingIter struct {
+	sql.RowIter
+	node   *LockRows
+	locked int
+}
+
+func (i *lockingIter) Next(ctx *sql.Context) (sql.Row, error) {
+	row, err := i.lockNext(ctx)
+	if errors.Is(err, txn.ErrRestart) {
+		return nil, i.lockAhead(ctx)
+	}
+	i.locked++
+	return row, err
+}
+
+func (i *lockingIter) lockNext(ctx *sql.Context) (sql.Row, error) {
+	for n := i.node; ; {
+		row, err := i.RowIter.Next(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := n.table.LockLast(ctx, n.mode, n.wait); !n.skipLocked || !errors.Is(err, lock.ErrWouldWait) {
+			return row, err
+		}
+	}
+}
+
+// lockAhead locks more rows before the statement runs again. A large UPDATE of
+// a busy table would otherwise get only one changed row further each time. By
+// growing with the rows already locked, it costs a LIMIT 1 nothing.
+func (i *lockingIter) lockAhead(ctx *sql.Context) error {
+	const growth = 4
+	for range growth * i.locked {
+		if _, err := i.lockNext(ctx); err != nil && !errors.Is(err, txn.ErrRestart) {
+			break // the catalog has noted any failure that matters
+		}
+	}
+	return txn.ErrRestart
+}
