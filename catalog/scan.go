@@ -168,6 +168,9 @@ func keyColumn(part schema.KeyPart, ranges []coltype.Range, null bool) keyrange.
 	return column
 }
 
+// CountRead adds to the rows that the statement has read.
+func (s Scan) CountRead(rows int) { s.access.RowsRead.Add(int64(rows)) }
+
 // Split divides a forward scan into scans of about equal size, in order: about n, or fewer if it is small.
 func (s Scan) Split(ctx context.Context, n int) ([]Scan, error) {
 	var pieces []piece

@@ -29,6 +29,8 @@ type Stepped interface {
 	sql.Expression
 	// Input returns the argument that is the time.
 	Input() sql.Expression
+	// TakesIntegers reports whether Stretches works on an integer column too.
+	TakesIntegers() bool
 	// Stretches may be called if the other arguments are constant.
 	Stretches(ctx *sql.Context) (Stretches, error)
 }
@@ -57,6 +59,7 @@ type gridArgs struct {
 }
 
 func (b *timeBucket) Input() sql.Expression        { return b.args[1] }
+func (b *timeBucket) TakesIntegers() bool          { return false }
 func (b *timeBucket) IsNullable(*sql.Context) bool { return true }
 
 func (b *timeBucket) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Expression, error) {

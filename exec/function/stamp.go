@@ -44,6 +44,7 @@ func newStamp(ctx *sql.Context, c call) (sql.Expression, error) {
 }
 
 func (s *stamp) Input() sql.Expression        { return s.args[0] }
+func (s *stamp) TakesIntegers() bool          { return true }
 func (s *stamp) Type(*sql.Context) sql.Type   { return s.buckets.Type }
 func (s *stamp) IsNullable(*sql.Context) bool { return true }
 

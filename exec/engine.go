@@ -1,0 +1,103 @@
+// Package exec runs statements. Each takes one path, whoever sends it: it is
+// registered so that it can be seen and killed, parsed, planned, run within a
+// transaction, and freed. It serves the server and is not a supported API.
+//
+// go-mysql-server plans and evaluates. Its own engine and handler are not used,
+// as they commit what a failed statement has written. This package alone decides
+// what is kept, when a statement runs again, and when the client is told.
+package exec
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
+	"github.com/rs/zerolog"
+
+	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/budget"
+	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/exec/operator"
+	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/wallclock"
+	"github.com/cqsql/cqsql/kill"
+)
+
+// Config is what an engine is made of.
+type Config struct {
+	Catalog   *catalog.Catalog
+	Txns      *txn.Manager
+	Registry  *kill.Registry
+	Jobs      *jobs.Pool
+	Watermark func() tso.TSO
+	Log       zerolog.Logger
+
+	Version  string         // as VERSION() gives it
+	TimeZone *time.Location // of new sessions
+	FileDir  string         // the one folder for server-side files; empty for none
+	Limits   Limits
+}
+
+// Engine runs the statements of one node. It is safe for concurrent use.
+type Engine struct {
+	Config
+	analyzer *analyzer.Analyzer
+	provider *provider
+	handlers handlers
+	limits   liveLimits
+	memory   *budget.Pool
+	caches   *sql.MemoryManager
+	zone     *wallclock.Zone
+	started  time.Time
+
+	lastSessionID atomic.Uint32
+	mu            sync.Mutex
+	clients       map[uint32]*Session
+}
+
+// New returns an engine that has run nothing yet.
+func New(config Config) (*Engine, error) {
+	e := &Engine{
+		Config:   config,
+		provider: &provider{Catalog: config.Catalog, functions: function.NewProvider()},
+		handlers: handlers{},
+		memory:   budget.NewPool(config.Limits.Memory),
+		caches:   sql.NewMemoryManager(unlimited{}),
+		zone:     wallclock.NewZone(config.TimeZone),
+		started:  time.Now(),
+		clients:  map[uint32]*Session{},
+	}
+	if err := e.setVariables(); err != nil {
+		return nil, err
+	}
+	e.analyzer = analyzer.NewBuilder(e.provider).Build()
+	e.analyzer.Catalog.MySQLDb = config.Catalog.Accounts().Grants
+	e.analyzer.Catalog.StatsProvider = noStatistics{}
+	e.analyzer.Runner, e.analyzer.ExecBuilder.Runner = procedureRunner{}, procedureRunner{}
+	e.analyzer.ExecBuilder.PriorityBuilder = operator.Builder{Engine: e.analyzer.ExecBuilder}
+	e.handleKills()
+	e.handleJobs()
+	return e, nil
+}
+
+// unlimited turns off the engine's own memory checks, which judge the whole
+// process and stop the world to do so. Budgets take their place.
+type unlimited struct{}
+
+func (unlimited) MaxMemory() uint64  { return 0 }
+func (unlimited) UsedMemory() uint64 { return 0 }
+
+// NextSessionID returns a connection id that no open session has.
+func (e *Engine) NextSessionID() uint32 {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for {
+		if id := e.lastSessionID.Add(1); id != 0 && e.clients[id] == nil {
+			return id
+		}
+	}
+}

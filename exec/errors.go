@@ -1,0 +1,69 @@
+package exec
+
+import (
+	"context"
+	"errors"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/exec/engineerr"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/txn"
+)
+
+// explain returns the error that the client gets for err.
+func (q *query) explain(err error) *sqlerr.Error {
+	if cause := context.Cause(q); cause != nil && errors.Is(err, context.Canceled) {
+		err = cause
+	}
+	failure := Explain(err)
+	if failure.Code == sqlerr.StorageFailed || failure.Code == sqlerr.CommitFailed {
+		q.session.engine.Log.Error().Err(err).Msg("statement failed in the store")
+	}
+	return failure
+}
+
+// Explain gives an error from any layer MySQL's number for it.
+func Explain(err error) *sqlerr.Error {
+	err = sql.UnwrapError(err)
+	if numbered, ok := errors.AsType[*sqlerr.Error](err); ok {
+		return numbered
+	}
+	if tooLarge, ok := errors.AsType[*txn.TooLargeError](err); ok {
+		return sqlerr.New(sqlerr.TransactionTooLarge, "%v: see max_transaction_size (--max-transaction-size)", tooLarge)
+	}
+	for _, known := range knownErrors {
+		if !errors.Is(err, known.cause) {
+			continue
+		}
+		if known.message == "" {
+			return sqlerr.New(known.code, "%v", err)
+		}
+		return sqlerr.New(known.code, "%s", known.message)
+	}
+	return engineerr.Number(err)
+}
+
+var knownErrors = []struct {
+	cause   error
+	code    sqlerr.Code
+	message string // empty to keep the error's own
+}{
+	{lock.ErrDeadlock, sqlerr.Deadlock, "Deadlock found when trying to get lock; try restarting transaction"},
+	{lock.ErrTimeout, sqlerr.LockWaitTimeout, "Lock wait timeout exceeded; try restarting transaction"},
+	{lock.ErrWouldWait, sqlerr.LockNoWait, "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set."},
+	{txn.ErrReadOnly, sqlerr.ReadOnlyTransaction, "Cannot execute statement in a READ ONLY transaction."},
+	{txn.ErrKilled, sqlerr.Interrupted, "Query execution was interrupted: its transaction was killed"},
+	{jobs.ErrKilled, sqlerr.Interrupted, "Query execution was interrupted: its job was killed"},
+	{jobs.ErrClosed, sqlerr.ShuttingDown, "Server shutdown in progress"},
+	{context.Canceled, sqlerr.Interrupted, errKilled.Message},
+	{context.DeadlineExceeded, sqlerr.StatementTimeout, "Query execution was interrupted: its time is up"},
+	{txn.ErrUnknownOutcome, sqlerr.CommitFailed, ""},
+	{store.ErrDiskFull, sqlerr.DiskFull, ""},
+	{store.ErrCorrupt, sqlerr.StorageFailed, ""},
+	{codec.ErrCorrupt, sqlerr.StorageFailed, ""},
+}

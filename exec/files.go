@@ -1,0 +1,89 @@
+package exec
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/exec/datafile"
+	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// openFile opens a file on the server, which must lie in the one folder allowed.
+// The engine's own check takes no folder for any, and "/data-old" for a part of "/data".
+func (st *Statement) openFile(name string, flag int) (*os.File, error) {
+	const permissions = 0o640
+	dir := st.session.engine.FileDir
+	if err := st.requireGlobal("FILE"); err != nil {
+		return nil, err
+	}
+	if dir == "" {
+		return nil, sqlerr.New(sqlerr.OptionPrevents,
+			"The server has no access to its own files: use LOAD DATA LOCAL, or start it with --secure-file-priv")
+	}
+	relative := name
+	if filepath.IsAbs(name) {
+		relative, _ = filepath.Rel(dir, name) // on failure it is empty, which is not local
+	}
+	if !filepath.IsLocal(relative) {
+		return nil, sqlerr.New(sqlerr.OptionPrevents, "File '%s' is outside '%s', the folder of --secure-file-priv", name, dir)
+	}
+	root, err := os.OpenRoot(dir) // refuses links that lead out of it
+	if err != nil {
+		return nil, fmt.Errorf("open the folder of --secure-file-priv: %w", err)
+	}
+	defer root.Close()
+	file, err := root.OpenFile(relative, flag, permissions)
+	if os.IsExist(err) {
+		return nil, sqlerr.New(sqlerr.FileExists, "File '%s' already exists", name)
+	}
+	return file, err
+}
+
+func (st *Statement) guardInto(into *plan.Into) (sql.Node, transform.TreeIdentity, error) {
+	if into.Outfile == "" && into.Dumpfile == "" {
+		return into, transform.SameTree, nil
+	}
+	create := func(name string) (*os.File, error) { return st.openFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL) }
+	return datafile.NewExport(into, create), transform.NewTree, nil
+}
+
+// loadData runs LOAD DATA as an INSERT whose rows come from the file.
+func (st *Statement) loadData(stmt *parse.Statement, node *ast.Load) error {
+	database, err := st.Database(node.Table.DbQualifier.String())
+	if err != nil {
+		return err
+	}
+	name := node.Table.Name.String()
+	if err := st.Require(sql.PrivilegeType_Insert, database, name); err != nil {
+		return err
+	}
+	table, err := st.access.Table(st.ctx, database, name)
+	if table == nil {
+		return cmp.Or[error](err, sql.ErrTableNotFound.New(name))
+	}
+	if err := table.Hold(st.ctx, lock.IX); err != nil { // now, while the statement can still run again
+		return err
+	}
+	load, err := datafile.NewLoad(st.ctx, node, table, st.session.engine.MaxPacket(), func() (io.ReadCloser, error) {
+		if !node.Local {
+			return st.openFile(node.Infile, os.O_RDONLY)
+		}
+		st.unrepeatable = true
+		return st.sink.LocalFile(node.Infile)
+	})
+	if err != nil {
+		return err
+	}
+	st.load = load
+	return load.Finish(st.executeHeld(&parse.Statement{AST: load.Insert, Text: stmt.Text, Source: stmt.Source}, load.Fields))
+}

@@ -1,0 +1,107 @@
+// Package frontend joins the MySQL protocol to the engine's sessions. It serves
+// the server and is not a supported API.
+package frontend
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/wire"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+// Handler admits clients to an engine.
+type Handler struct{ Engine *exec.Engine }
+
+var _ wire.Handler = Handler{}
+
+// NextConnectionID numbers a new connection.
+func (h Handler) NextConnectionID() uint32 { return h.Engine.NextSessionID() }
+
+// Credential returns what the account that a client would log in as must prove.
+func (h Handler) Credential(ctx context.Context, user, host string) (wire.Credential, bool, error) {
+	credential, ok, err := h.Engine.Credential(ctx, user, host)
+	if !ok {
+		return wire.Credential{}, false, err
+	}
+	account, err := json.Marshal(credential.Account)
+	return wire.Credential{Plugin: credential.Plugin, Hash: credential.Hash, Account: string(account)}, true, err
+}
+
+// Open starts the session of a client that has logged in.
+func (h Handler) Open(ctx context.Context, conn *wire.Conn, login wire.Login) (wire.Session, error) {
+	who := exec.Login{Client: &exec.Client{
+		ID: conn.ID(), User: login.User, Host: login.Host, Address: conn.RemoteAddr().String(),
+		FoundRows: conn.FoundRows(), Disconnect: conn.Close,
+	}}
+	if err := json.Unmarshal([]byte(login.Account), &who.Account); err != nil {
+		return nil, fmt.Errorf("read the account of a login: %w", err)
+	}
+	if err := h.Engine.CheckLogin(who.Account, conn.TLS()); err != nil {
+		return nil, err
+	}
+	s, err := h.Engine.NewSession(who)
+	if err != nil {
+		return nil, err
+	}
+	if login.Database != "" {
+		if err := s.Use(ctx, login.Database); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
+	return &session{session: s, sink: sink{conn: conn}}, nil
+}
+
+// session is a client's session as the protocol sees it.
+type session struct {
+	session *exec.Session
+	sink    sink
+}
+
+func (s *session) Query(ctx context.Context, text string, out *wire.Results) error {
+	s.sink.out = out
+	if s.sink.conn.MultiStatements() {
+		return s.session.RunScript(ctx, text, &s.sink)
+	}
+	return s.session.Run(ctx, text, &s.sink)
+}
+
+func (s *session) UseDatabase(ctx context.Context, name string) error {
+	return s.session.Use(ctx, name)
+}
+func (s *session) Reset(context.Context) error { return s.session.Reset() }
+func (s *session) IdleTimeout() time.Duration  { return s.session.IdleTimeout() }
+func (s *session) Close()                      { s.session.Close() }
+
+func (s *session) Fields(ctx context.Context, table string) ([]wire.Column, error) {
+	if s.session.GetCurrentDatabase() == "" {
+		return nil, sqlerr.New(sqlerr.NoDatabaseSelected, "No database selected")
+	}
+	p, err := s.session.Prepare(ctx, "SELECT * FROM "+syntax.QuoteName(table))
+	if err != nil {
+		return nil, err
+	}
+	return describe(p.Columns), nil
+}
+
+func (s *session) Status() (flags wire.Status) {
+	status := s.session.Status()
+	if status.Autocommit {
+		flags |= wire.StatusAutocommit
+	}
+	if status.InTransaction {
+		flags |= wire.StatusInTransaction
+	}
+	if status.ReadOnly {
+		flags |= wire.StatusReadOnlyTransaction
+	}
+	if s.session.Mode().NoBackslashEscapes {
+		flags |= wire.StatusNoBackslashEscapes
+	}
+	return flags
+}

@@ -1,0 +1,108 @@
+package exec
+
+import (
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/mysql_db"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/kill"
+)
+
+// guard makes the checks that the engine leaves out. It sees every node of a
+// plan, those of its triggers included.
+func (st *Statement) guard(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	var err error
+	switch n := node.(type) {
+	case *plan.Set:
+		return st.guardSet(ctx, n)
+	case *plan.Into:
+		return st.guardInto(n)
+	case *plan.InsertInto:
+		err = refuseGrantTables(ctx, n.Destination)
+	case *plan.Update, *plan.DeleteFrom, *plan.Truncate:
+		err = refuseGrantTables(ctx, node.Children()[0])
+	case *plan.AlterUser:
+		// The engine lets a user alter any account of its name, whatever the host.
+		if other := (kill.Account{User: n.User.Name, Host: n.User.Host}); other != st.session.Account() {
+			err = st.requireGlobal("CREATE USER")
+		}
+	case *plan.CreateUser:
+		if o := n.TLSOptions; o != nil && (o.X509 || o.Cipher+o.Issuer+o.Subject != "") {
+			err = sqlerr.New(sqlerr.NotSupported, "Client certificates are not supported: an account can only REQUIRE SSL")
+		}
+	case *plan.CreateEvent:
+		err = sqlerr.New(sqlerr.NotSupported, "Events are not supported: to run a query on a schedule, use CREATE CONTINUOUS QUERY")
+	}
+	return node, transform.SameTree, err
+}
+
+// refuseGrantTables stops a write that would change the grants in memory, and not in the store.
+func refuseGrantTables(ctx *sql.Context, target sql.Node) (err error) {
+	transform.InspectWithOpaque(ctx, target, func(_ *sql.Context, node sql.Node) bool {
+		if table, ok := node.(sql.TableNode); ok {
+			if _, isGrants := table.Database().(*mysql_db.MySQLDb); isGrants {
+				err = sqlerr.New(sqlerr.NotSupported, "Table mysql.%s cannot be changed directly: use CREATE USER, GRANT and the like", table.Name())
+			}
+		}
+		return err == nil
+	})
+	return err
+}
+
+func (st *Statement) guardSet(ctx *sql.Context, set *plan.Set) (sql.Node, transform.TreeIdentity, error) {
+	assignments := make([]sql.Expression, len(set.Exprs))
+	for i, e := range set.Exprs {
+		assignments[i] = e
+		assignment, ok := e.(*expression.SetField)
+		if !ok {
+			continue
+		}
+		variable, ok := assignment.LeftChild.(*expression.SystemVar)
+		if !ok {
+			continue
+		}
+		if err := st.guardScope(variable); err != nil {
+			return nil, transform.SameTree, err
+		}
+		assignments[i] = expression.NewSetField(variable, &checkedValue{assignment.RightChild, strings.ToLower(variable.Name)})
+	}
+	checked, err := set.WithExpressions(ctx, assignments...)
+	return checked, transform.NewTree, err
+}
+
+func (st *Statement) guardScope(variable *expression.SystemVar) error {
+	scope, ok := variable.Scope.(*sql.MysqlScope)
+	switch {
+	case !ok || scope.Type == sql.SystemVariableScope_Session:
+		return nil
+	case scope.Type == sql.SystemVariableScope_Global:
+		return st.requireGlobal("SYSTEM_VARIABLES_ADMIN")
+	}
+	return sqlerr.New(sqlerr.NotSupported, "SET PERSIST is not supported: use SET GLOBAL, and a flag for the next start")
+}
+
+// checkedValue is the new value of a system variable, after checkVariable.
+type checkedValue struct {
+	sql.Expression
+	variable string
+}
+
+func (c *checkedValue) Children() []sql.Expression { return []sql.Expression{c.Expression} }
+
+func (c *checkedValue) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Expression, error) {
+	return &checkedValue{children[0], c.variable}, nil
+}
+
+func (c *checkedValue) Eval(ctx *sql.Context, row sql.Row) (coltype.Value, error) {
+	value, err := c.Expression.Eval(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	return checkVariable(c.variable, value)
+}

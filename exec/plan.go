@@ -1,0 +1,133 @@
+package exec
+
+import (
+	"errors"
+	"io"
+	"strconv"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	"github.com/dolthub/go-mysql-server/sql/rowexec"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/rewrite"
+)
+
+// execute runs one of the engine's statements. A plain read streams its rows.
+// Any other holds them back, as it may yet run again or fail to commit.
+func (st *Statement) execute(stmt *parse.Statement, args []sql.Expression) error {
+	if load, ok := stmt.AST.(*ast.Load); ok {
+		return st.loadData(stmt, load)
+	}
+	if st.effect != parse.Reads || stmt.Locking() != nil {
+		return st.executeHeld(stmt, args)
+	}
+	st.streamed = true
+	return st.planAndRun(stmt, args, st.sink, func(row sql.Row) error { return st.sink.Row(st.ctx, row) })
+}
+
+func (st *Statement) executeHeld(stmt *parse.Statement, args []sql.Expression) error {
+	st.access.ReadLatest()
+	return st.planAndRun(stmt, args, &st.held, st.AddRow)
+}
+
+func (st *Statement) planAndRun(stmt *parse.Statement, args []sql.Expression, sink Sink, addRow func(sql.Row) error) error {
+	node, err := st.plan(stmt, args)
+	if err != nil {
+		return err
+	}
+	st.query.enter(Execution)
+	if node, err = st.takeOver(node); err != nil {
+		return err
+	}
+	return st.runPlan(st.ctx, node, sink, addRow)
+}
+
+// bind resolves a statement's names and checks its privileges.
+func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Node, *sql.QueryFlags, error) {
+	builder := planbuilder.New(st.ctx, st.session.engine.analyzer.Catalog, nil)
+	if len(args) > 0 {
+		bindings := make(map[string]sql.Expression, len(args))
+		for i, arg := range args {
+			bindings["v"+strconv.Itoa(i+1)] = arg
+		}
+		builder.SetBindingsWithExpr(bindings)
+	}
+	return builder.BindOnly(stmt.AST, stmt.Source, nil)
+}
+
+// plan returns a statement's plan, ready to run.
+func (st *Statement) plan(stmt *parse.Statement, args []sql.Expression) (sql.Node, error) {
+	node, flags, err := st.bind(stmt, args)
+	if err != nil {
+		return nil, err
+	}
+	if st.load != nil {
+		node = st.load.Attach(st.ctx, node)
+	}
+	if node, err = rewrite.BeforeAnalysis(st.ctx, node); err != nil {
+		return nil, err
+	}
+	st.access.Bound()
+	if node, err = st.session.engine.analyzer.Analyze(st.ctx, node, nil, flags); err != nil {
+		return nil, err
+	}
+	return rewrite.AfterAnalysis(st.ctx, node, stmt, st.guard)
+}
+
+// runPlan runs a plan to its end.
+func (st *Statement) runPlan(ctx *sql.Context, node sql.Node, sink Sink, addRow func(sql.Row) error) (err error) {
+	iter, err := st.session.engine.analyzer.ExecBuilder.Build(ctx, node, nil)
+	if err != nil {
+		return err
+	}
+	iter, columns := rowexec.AddAccumulatorIter(ctx, iter)
+	if columns == nil {
+		columns = node.Schema(ctx)
+	}
+	iter = rowexec.AddExpressionCloser(ctx, node, plan.AddTrackedRowIter(ctx, node, iter))
+	defer func() {
+		if closeErr := iter.Close(ctx); err == nil {
+			err = closeErr
+		}
+	}()
+
+	// The first row comes before the columns, so that an early error is the whole answer.
+	row, err := iter.Next(ctx)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if len(columns) == 0 || types.IsOkResultSchema(columns) || types.IsOkResult(row) {
+		return sendOK(ctx, iter, row, err, sink)
+	}
+	if err := sink.Columns(ctx, columns); err != nil {
+		return err
+	}
+	for ; err == nil; row, err = iter.Next(ctx) {
+		if err := addRow(row); err != nil {
+			return err
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// sendOK finishes a statement that returns no rows, from its first answer on.
+func sendOK(ctx *sql.Context, iter sql.RowIter, row sql.Row, err error, sink Sink) error {
+	var result types.OkResult
+	for ; err == nil; row, err = iter.Next(ctx) {
+		if types.IsOkResult(row) {
+			result = types.GetOkResult(row)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	sink.OK(result)
+	return nil
+}

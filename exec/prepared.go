@@ -1,0 +1,168 @@
+package exec
+
+import (
+	"context"
+	"strings"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// Prepared is a parsed statement that its session can run many times.
+type Prepared struct {
+	Params  int
+	Columns sql.Schema // nil if it returns no rows, or they are not known yet
+
+	session *Session
+	stmt    *parse.Statement
+}
+
+// Prepare parses a statement and checks its names.
+func (s *Session) Prepare(ctx context.Context, text string) (p *Prepared, err error) {
+	err = s.request(ctx, text, &Collector{}, func(q *query) error {
+		p, err = q.prepare(text)
+		return err
+	})
+	return p, err
+}
+
+func (q *query) prepare(text string) (*Prepared, error) {
+	s := q.session
+	stmt, err := parse.Only(q, text, s.parseOptions())
+	if err != nil {
+		return nil, err
+	}
+	p := &Prepared{Params: stmt.Params(s.Mode()), session: s, stmt: stmt}
+	switch stmt.AST.(type) {
+	case nil:
+		if stmt.Own == nil {
+			return nil, sqlerr.New(sqlerr.EmptyQuery, "Query was empty")
+		}
+		h, err := s.engine.handlerOf(stmt)
+		p.Columns = h.Columns
+		return p, err
+	case *ast.Prepare, *ast.Execute, *ast.Deallocate:
+		return nil, sqlerr.New(sqlerr.NotPreparable, "This command is not supported in the prepared statement protocol yet")
+	case ast.SelectStatement, *ast.Insert, *ast.Update, *ast.Delete, *ast.Show:
+		q.enter(Optimization)
+		p.Columns, err = q.columnsOf(text, stmt)
+	}
+	return p, err
+}
+
+// columnsOf binds a statement in a transaction of its own, which leaves the session's alone.
+func (q *query) columnsOf(text string, stmt *parse.Statement) (columns sql.Schema, err error) {
+	t := q.session.newTxn(characteristics{readOnly: true}, true)
+	defer t.Rollback()
+	_, err = q.attempt(t, parse.Reads, &Collector{}, func(st *Statement) error {
+		// Binding changes the tree, so it has its own.
+		private, err := parse.Only(q, text, q.session.parseOptions())
+		if err != nil {
+			return err
+		}
+		node, _, err := st.bind(private, nil)
+		if err == nil && stmt.Effect() == parse.Reads && !types.IsOkResultSchema(node.Schema(st.ctx)) {
+			columns = node.Schema(st.ctx)
+		}
+		return err
+	})
+	return columns, err
+}
+
+// Execute runs the statement with one literal for each parameter.
+func (p *Prepared) Execute(ctx context.Context, args []sql.Expression, sink Sink) error {
+	return p.session.request(ctx, p.stmt.Text, sink, func(q *query) error {
+		if err := p.checkArgs(len(args)); err != nil {
+			return err
+		}
+		return q.run(p.stmt, args)
+	})
+}
+
+// DecimalLiteral returns the argument for a decimal number, with the digits that it is written with.
+func DecimalLiteral(text string) (sql.Expression, error) {
+	d, _, err := apd.NewFromString(text)
+	if err != nil || d.Form != apd.Finite || d.NumDigits()+int64(max(d.Exponent, -d.Exponent)) > 2*types.DecimalTypeMaxPrecision {
+		return nil, sqlerr.New(sqlerr.IncorrectValue, "Incorrect decimal value in a parameter: '%.80s'", text)
+	}
+	scale := int64(max(-d.Exponent, 0))
+	digits := max(d.NumDigits()+int64(max(d.Exponent, 0)), scale)
+	return expression.NewLiteral(d, types.CreateLiteralDecimalType(uint8(digits), uint8(scale))), nil
+}
+
+func (p *Prepared) checkArgs(count int) error {
+	if count != p.Params {
+		return sqlerr.New(sqlerr.WrongArguments, "Incorrect arguments to EXECUTE: the statement has %d parameters, not %d", p.Params, count)
+	}
+	return nil
+}
+
+// maxNamedStatements is MySQL's max_prepared_stmt_count, but for each session.
+const maxNamedStatements = 16382
+
+func (q *query) prepareNamed(node *ast.Prepare) error {
+	s, name, text := q.session, strings.ToLower(node.Name), node.Expr
+	if variable, ok := strings.CutPrefix(text, "@"); ok {
+		_, value, err := s.GetUserVariable(s.newContext(q), strings.Trim(variable, "`"))
+		if err != nil {
+			return err
+		}
+		if text = "NULL"; value != nil {
+			text, err = types.ConvertToString(q, value, types.LongText, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	delete(s.prepared, name)
+	if len(s.prepared) >= maxNamedStatements {
+		return sqlerr.New(sqlerr.TooManyPrepared, "A session can't have more than %d prepared statements", maxNamedStatements)
+	}
+	p, err := q.prepare(text)
+	if err == nil {
+		s.prepared[name] = p
+		q.sink.OK(types.OkResult{})
+	}
+	return err
+}
+
+func (s *Session) named(name string) (*Prepared, error) {
+	p, ok := s.prepared[strings.ToLower(name)]
+	if !ok {
+		return nil, sqlerr.New(sqlerr.UnknownStatement, "Unknown prepared statement handler (%s)", name)
+	}
+	return p, nil
+}
+
+func (q *query) executeNamed(node *ast.Execute) error {
+	s := q.session
+	p, err := s.named(node.Name)
+	if err != nil {
+		return err
+	}
+	if err := p.checkArgs(len(node.VarList)); err != nil {
+		return err
+	}
+	args := make([]sql.Expression, len(node.VarList))
+	for i, name := range node.VarList {
+		t, value, err := s.GetUserVariable(s.newContext(q), strings.Trim(name, "@`"))
+		if err != nil {
+			return err
+		}
+		args[i] = expression.NewLiteral(value, t)
+	}
+	q.setText(p.stmt.Text)
+	return q.dispatch(p.stmt, args)
+}
+
+func (s *Session) deallocate(name string) error {
+	_, err := s.named(name)
+	delete(s.prepared, strings.ToLower(name))
+	return err
+}

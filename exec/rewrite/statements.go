@@ -1,0 +1,93 @@
+package rewrite
+
+import (
+	"math"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+)
+
+// keepDelete stops the engine from running a DELETE with no WHERE as TRUNCATE,
+// which locks the whole table and leaves no changes in its history.
+func keepDelete(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	if del, ok := node.(*plan.DeleteFrom); ok {
+		if table, ok := del.Child.(*plan.ResolvedTable); ok {
+			node, err := del.WithChildren(ctx, plan.NewLimit(expression.NewLiteral(int64(math.MaxInt64), types.Int64), table))
+			return node, changed, err
+		}
+	}
+	return node, same, nil
+}
+
+// undoTruncate is keepDelete for triggers, whose statements are first seen after analysis.
+func undoTruncate(_ *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	if truncate, ok := node.(*plan.Truncate); ok {
+		return plan.NewDeleteFrom(truncate.Child, []sql.Node{truncate.Child}, false), changed, nil
+	}
+	return node, same, nil
+}
+
+// explainPlan makes a plain EXPLAIN show the plan, and not a row of placeholders.
+func explainPlan(_ *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	explain, ok := node.(*plan.DescribeQuery)
+	if !ok || explain.Format.Plan {
+		return node, same, nil
+	}
+	shown := *explain
+	shown.Format.Plan = true
+	return &shown, changed, nil
+}
+
+func strictInserts(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	if insert, ok := node.(*plan.InsertInto); ok {
+		if strict := StrictInsert(ctx, insert); strict != insert {
+			return strict, changed, nil
+		}
+	}
+	return node, same, nil
+}
+
+// StrictInsert has an INSERT convert its dates and times by coltype.Strict.
+func StrictInsert(ctx *sql.Context, insert *plan.InsertInto) *plan.InsertInto {
+	columns, identity, _ := each(ctx, insert.Destination.Schema(ctx), func(_ *sql.Context, c *sql.Column) (*sql.Column, transform.TreeIdentity, error) {
+		if !types.IsTime(c.Type) {
+			return c, same, nil
+		}
+		strict := *c
+		strict.Type = coltype.Strict(c.Type)
+		return &strict, changed, nil
+	})
+	if identity == same {
+		return insert
+	}
+	strict := *insert
+	strict.Destination = &plan.InsertDestination{UnaryNode: plan.UnaryNode{Child: insert.Destination}, Sch: columns, DestinationName: columns[0].Source}
+	return &strict
+}
+
+// strictAssignments does the same for UPDATE, where the engine also stores the
+// nearest number that fits, and for a column's default.
+func strictAssignments(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+	switch e := e.(type) {
+	case *expression.SetField:
+		column, ok := e.LeftChild.(*expression.GetField)
+		if !ok || !types.IsTime(column.Type(ctx)) && !types.IsInteger(column.Type(ctx)) {
+			break
+		}
+		strict := expression.NewGetFieldWithTable(column.Index(), int(column.TableId()), coltype.Strict(column.Type(ctx)),
+			column.Database(), column.Table(), column.Name(), column.IsNullable(ctx))
+		return expression.NewSetField(strict.WithId(column.Id()), e.RightChild), changed, nil
+	case *sql.ColumnDefaultValue:
+		if types.IsTime(e.OutType) {
+			strict := *e
+			strict.OutType = coltype.Strict(e.OutType)
+			return &strict, changed, nil
+		}
+	}
+	return e, same, nil
+}

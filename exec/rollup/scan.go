@@ -1,0 +1,168 @@
+package rollup
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cqsql/cqsql/catalog"
+)
+
+const (
+	partsPerWorker = 4       // so that one slow part does not leave the other cores idle
+	rowsPerCheck   = 1 << 12 // between looks at the context: a fraction of a millisecond
+	maxFineBytes   = 2 << 20 // that a worker gathers before it hands them to the merge
+)
+
+// fineGroups are some of the fine groups of one part of the table.
+type fineGroups struct {
+	part, batch int
+	byKey       map[string]int32
+	firstRows   [][]byte
+	states      []state // for each group, one for each measure
+	bytes       int
+}
+
+// scan reads the table and calls merge, on the caller's goroutine, with each batch of fine groups.
+func (q *query) scan(ctx context.Context, merge func(*fineGroups) error) error {
+	whole, err := q.read.Table.Scan(ctx, q.lookup)
+	if err != nil {
+		return err
+	}
+	workers := runtime.GOMAXPROCS(0)
+	parts, err := whole.Split(ctx, workers*partsPerWorker)
+	if err != nil || len(parts) == 0 {
+		return err
+	}
+	if len(parts) == 1 {
+		return q.scanPart(ctx, parts[0], 0, merge)
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	group, ctx := errgroup.WithContext(ctx)
+	batches := make(chan *fineGroups, 1)
+	var taken atomic.Int64
+	for range min(workers, len(parts)) {
+		group.Go(func() error { return q.work(ctx, parts, &taken, batches) })
+	}
+	go func() {
+		_ = group.Wait() // its error is read below
+		close(batches)
+	}()
+	defer func() { // also if merge panics
+		cancel()
+		for range batches {
+			continue
+		}
+	}()
+	for batch := range batches {
+		if err := merge(batch); err != nil {
+			return err
+		}
+	}
+	return group.Wait()
+}
+
+// work scans parts until none is left.
+func (q *query) work(ctx context.Context, parts []catalog.Scan, taken *atomic.Int64, batches chan<- *fineGroups) (err error) {
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			err = fmt.Errorf("rollup worker panicked: %v\n%s", recovered, debug.Stack())
+		}
+	}()
+	send := func(batch *fineGroups) error {
+		batches <- batch
+		return nil
+	}
+	for n := int(taken.Add(1)) - 1; n < len(parts) && err == nil; n = int(taken.Add(1)) - 1 {
+		err = q.scanPart(ctx, parts[n], n, send)
+	}
+	return err
+}
+
+func (q *query) scanPart(ctx context.Context, part catalog.Scan, number int, emit func(*fineGroups) error) (err error) {
+	w := worker{query: q, groups: &fineGroups{part: number, byKey: map[string]int32{}}}
+	for _, d := range q.dimensions {
+		w.writers = append(w.writers, d.newWriter())
+	}
+	rows := part.Open(ctx)
+	defer func() { err = errors.Join(err, rows.Close()) }()
+	for more := true; more; {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		count := 0
+		for ; count < rowsPerCheck && w.groups.bytes < maxFineBytes; count++ {
+			if more = rows.Next(); !more {
+				break
+			}
+			if err := w.add(rows.Row()); err != nil {
+				return err
+			}
+		}
+		part.CountRead(count)
+		if err := rows.Err(); err != nil {
+			return err
+		}
+		if full := w.groups; !more || full.bytes >= maxFineBytes {
+			w.groups, w.current = &fineGroups{part: number, batch: full.batch + 1, byKey: map[string]int32{}}, nil
+			if err := emit(full); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// worker totals rows in fine groups. It allocates for each group, not for each row.
+type worker struct {
+	*query
+	writers       []keyWriter
+	groups        *fineGroups
+	key, previous []byte
+	current       []state // of the previous row's group; nil if there is none
+}
+
+func (w *worker) add(row []byte) (err error) {
+	for i := range w.filters {
+		if !w.filters[i].passes(row) {
+			return nil
+		}
+	}
+	key := w.key[:0]
+	for i := range w.writers {
+		if key, err = w.writers[i].append(key, row); err != nil {
+			return err
+		}
+	}
+	w.key = key
+	if w.current == nil || !bytes.Equal(key, w.previous) {
+		w.current = w.groups.find(key, row, len(w.measures))
+		w.key, w.previous = w.previous, key
+	}
+	for i := range w.measures {
+		w.measures[i].add(&w.current[i], row)
+	}
+	return nil
+}
+
+// find returns the states of a group, which it makes if row is its first.
+func (g *fineGroups) find(key, row []byte, measures int) []state {
+	at, ok := g.byKey[string(key)]
+	if !ok {
+		at = int32(len(g.firstRows))
+		g.byKey[string(key)], g.firstRows = at, append(g.firstRows, bytes.Clone(row))
+		g.states = append(g.states, make([]state, measures)...)
+		g.bytes += groupOverhead + len(key) + len(row) + measures*stateSize
+	}
+	if measures == 0 {
+		return []state{}
+	}
+	return g.states[int(at)*measures:][:measures]
+}

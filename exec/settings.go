@@ -1,0 +1,134 @@
+package exec
+
+import (
+	"strings"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/wallclock"
+)
+
+// settings are the session variables that every statement needs, decoded.
+type settings struct {
+	characteristics
+	zone             *wallclock.Zone
+	parsing          parse.Options
+	autocommit       bool
+	priority         lock.Priority
+	lockTimeout      time.Duration
+	maxExecutionTime time.Duration
+	idleTimeout      time.Duration
+}
+
+// characteristics are what SET TRANSACTION sets.
+type characteristics struct {
+	isolation txn.Isolation
+	readOnly  bool
+}
+
+// decoders keep settings equal to their variables.
+var decoders = map[string]func(s *Session, value coltype.Value){
+	"time_zone":             func(s *Session, v coltype.Value) { s.zone = s.engine.zoneNamed(asText(v)) },
+	"sql_mode":              func(s *Session, v coltype.Value) { s.parsing = parseOptions(asText(v)) },
+	"autocommit":            func(s *Session, v coltype.Value) { s.autocommit = asInt(v) != 0 },
+	"transaction_read_only": func(s *Session, v coltype.Value) { s.readOnly = asInt(v) != 0 },
+	"transaction_isolation": func(s *Session, v coltype.Value) {
+		s.isolation = txn.RepeatableRead
+		if asText(v) == readCommitted {
+			s.isolation = txn.ReadCommitted
+		}
+	},
+	"transaction_priority": func(s *Session, v coltype.Value) {
+		s.priority = map[string]lock.Priority{"LOW": lock.Low, "HIGH": lock.High}[asText(v)]
+	},
+	"innodb_lock_wait_timeout": func(s *Session, v coltype.Value) { s.lockTimeout = asDuration(v, time.Second) },
+	"max_execution_time":       func(s *Session, v coltype.Value) { s.maxExecutionTime = asDuration(v, time.Millisecond) },
+	"wait_timeout":             func(s *Session, v coltype.Value) { s.idleTimeout = asDuration(v, time.Second) },
+}
+
+// synonyms are the old names that MariaDB's drivers still use, and the new ones.
+var synonyms = map[string]string{
+	"tx_isolation": "transaction_isolation", "transaction_isolation": "tx_isolation",
+	"tx_read_only": "transaction_read_only", "transaction_read_only": "tx_read_only",
+}
+
+// SetSessionVariable sets a variable, and the setting that follows it.
+func (s *Session) SetSessionVariable(ctx *sql.Context, name string, value coltype.Value) error {
+	name = strings.ToLower(name)
+	value, err := checkVariable(name, value)
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{name, synonyms[name]} {
+		if name == "" {
+			continue
+		}
+		if err := s.BaseSession.SetSessionVariable(ctx, name, value); err != nil {
+			return err
+		}
+		if err := s.decode(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) decode(ctx *sql.Context, name string) error {
+	decoder, ok := decoders[name]
+	if !ok {
+		return nil
+	}
+	value, err := s.GetSessionVariable(ctx, name)
+	if err == nil {
+		decoder(s, value)
+	}
+	return err
+}
+
+// loadSettings decodes the variables of a new session, and names its zone.
+func (s *Session) loadSettings(ctx *sql.Context) error {
+	for name := range decoders {
+		if err := s.decode(ctx, name); err != nil {
+			return err
+		}
+	}
+	return s.BaseSession.SetSessionVariable(ctx, "time_zone", s.zone.Location().String())
+}
+
+func (e *Engine) zoneNamed(name string) *wallclock.Zone {
+	location, err := calendar.LoadZone(name)
+	if err != nil { // SYSTEM: checkVariable lets no other such name through
+		return e.zone
+	}
+	return wallclock.NewZone(location)
+}
+
+func parseOptions(sqlMode string) parse.Options {
+	mode := sql.NewSqlModeFromString(sqlMode)
+	options := parse.Options{PipesAsConcat: mode.PipesAsConcat()}
+	options.AnsiQuotes, options.NoBackslashEscapes = mode.AnsiQuotes(), mode.ModeEnabled("NO_BACKSLASH_ESCAPES")
+	return options
+}
+
+func asText(v coltype.Value) string {
+	text, _ := v.(string)
+	return text
+}
+
+func asInt(v coltype.Value) int64 {
+	converted, _, _ := types.Int64.Convert(nil, v) //nolint:staticcheck // converting a number uses no context
+	n, _ := converted.(int64)
+	return n
+}
+
+func asDuration(v coltype.Value, unit time.Duration) time.Duration {
+	const forever = 100 * 365 * 24 * time.Hour
+	return time.Duration(min(asInt(v), int64(forever/unit))) * unit
+}

@@ -1,0 +1,114 @@
+package exec
+
+import (
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/budget"
+	"github.com/cqsql/cqsql/exec/datafile"
+	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/txn"
+)
+
+// Statement is a statement while it runs within its transaction.
+type Statement struct {
+	query   *query
+	session *Session
+	ctx     *sql.Context
+	access  *catalog.Access
+	effect  parse.Effect
+	args    []sql.Expression
+	load    *datafile.Load // for LOAD DATA
+
+	sink     Sink
+	held     Collector // the result, unless it is streamed
+	streamed bool
+
+	unrepeatable bool // it has used up input, and cannot run again
+	usedData     bool
+}
+
+// Context returns the context of the statement's work. A kill cancels it.
+func (st *Statement) Context() *sql.Context { return st.ctx }
+
+// Session returns the statement's session.
+func (st *Statement) Session() *Session { return st.session }
+
+// Catalog returns the statement's way to the tables.
+func (st *Statement) Catalog() *catalog.Access { return st.access }
+
+// Store returns the statement's way to keys of its own.
+func (st *Statement) Store() *txn.Statement { return st.access.Statement }
+
+// Database returns name, or if that is empty the current database.
+func (st *Statement) Database(name string) (string, error) {
+	if name == "" {
+		name = st.session.GetCurrentDatabase()
+	}
+	if name == "" {
+		return "", sqlerr.New(sqlerr.NoDatabaseSelected, "No database selected")
+	}
+	return name, nil
+}
+
+// Warn adds a warning to the result.
+func (st *Statement) Warn(code sqlerr.Code, format string, args ...any) {
+	st.ctx.Warn(int(code), format, args...)
+}
+
+// SetAffected makes the result a count of rows.
+func (st *Statement) SetAffected(rows int) { st.held.OK(types.NewOkResult(rows)) }
+
+// AddRow adds a row to the result, which is sent when the statement has succeeded.
+func (st *Statement) AddRow(row sql.Row) error {
+	if err := st.query.budget.Reserve(budget.RowSize(row)); err != nil {
+		return err
+	}
+	return st.held.Row(st.ctx, row)
+}
+
+// Query runs one of the engine's statements as a part of this one, with the
+// session's privileges. It sees what this one has written, and a fresh snapshot.
+func (st *Statement) Query(text string) (*Collector, error) {
+	stmt, err := st.parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return st.nested(stmt)
+}
+
+func (st *Statement) parse(text string) (*parse.Statement, error) {
+	options := st.session.parseOptions()
+	options.NoBackslashEscapes = false // the text is ours, and written with them
+	return parse.Only(st.ctx, text, options)
+}
+
+func (st *Statement) nested(stmt *parse.Statement) (*Collector, error) {
+	result := &Collector{}
+	inner, err := st.query.attempt(st.access.Txn, stmt.Effect(), result, func(inner *Statement) error {
+		return inner.executeHeld(stmt, nil)
+	})
+	if err := st.access.Adopt(err); err != nil {
+		return nil, err
+	}
+	if stmt.Effect() == parse.Defines {
+		st.access.ForgetSchema()
+	}
+	return &inner.held, nil
+}
+
+// Describe plans one of the engine's statements without running it. That checks
+// its names and privileges, and gives the columns of its result.
+func (st *Statement) Describe(text string) (columns sql.Schema, err error) {
+	stmt, err := st.parse(text)
+	if err != nil {
+		return nil, err
+	}
+	node, err := st.plan(stmt, nil)
+	if err != nil {
+		return nil, err
+	}
+	return node.Schema(st.ctx), nil
+}

@@ -1,0 +1,116 @@
+package exec
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/exec/rewrite"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/tso"
+)
+
+// takeOver returns the plan to run for the statements that the engine must not
+// run in its own way.
+func (st *Statement) takeOver(node sql.Node) (sql.Node, error) {
+	switch n := node.(type) {
+	case *plan.CreateDB:
+		return st.createDatabase(n)
+	case *plan.DropDB:
+		return st.dropDatabase(n)
+	case *plan.CreateUser, *plan.AlterUser, *plan.RenameUser, *plan.DropUser, *plan.CreateRole, *plan.DropRole,
+		*plan.Grant, *plan.GrantRole, *plan.GrantProxy, *plan.Revoke, *plan.RevokeRole, *plan.RevokeProxy:
+		return st.onPrivateGrants(node)
+	case *plan.TableCopier:
+		return st.createFromSelect(n)
+	case *plan.FlushPrivileges:
+		return done(0), nil // the grant tables are always as stored
+	}
+	return node, nil
+}
+
+// done is the plan of a statement whose work is over.
+func done(affected int) sql.Node {
+	return &finished{result: types.NewOkResult(affected)}
+}
+
+type finished struct {
+	plan.Nothing
+	result types.OkResult
+}
+
+func (f *finished) Schema(*sql.Context) sql.Schema { return types.OkResultSchema }
+
+func (f *finished) RowIter(*sql.Context, sql.Row) (sql.RowIter, error) {
+	return sql.RowsToRowIter(sql.Row{f.result}), nil
+}
+
+// createDatabase and dropDatabase may wait for locks, which the engine would do holding a mutex that all statements need.
+func (st *Statement) createDatabase(n *plan.CreateDB) (sql.Node, error) {
+	if n.Catalog.HasDatabase(st.ctx, n.DbName) {
+		if !n.IfNotExists {
+			return nil, sql.ErrDatabaseExists.New(n.DbName)
+		}
+		st.Warn(sqlerr.DatabaseExists, "Can't create database '%s'; database exists", n.DbName)
+		return done(1), nil
+	}
+	collation := n.Collation
+	if collation == sql.Collation_Unspecified {
+		collation = sql.Collation_Default
+	}
+	return done(1), st.session.engine.provider.CreateCollatedDatabase(st.ctx, n.DbName, collation)
+}
+
+func (st *Statement) dropDatabase(n *plan.DropDB) (sql.Node, error) {
+	if !n.Catalog.HasDatabase(st.ctx, n.DbName) {
+		missing := sqlerr.New(sqlerr.NoDatabaseToDrop, "Can't drop database '%s'; database doesn't exist", n.DbName)
+		if !n.IfExists {
+			return nil, missing
+		}
+		st.Warn(missing.Code, "%s", missing.Message)
+		return done(0), nil
+	}
+	if err := st.session.engine.provider.DropDatabase(st.ctx, n.DbName); err != nil {
+		return nil, err
+	}
+	st.leaveOnCommit(n.DbName)
+	return done(1), nil
+}
+
+// createFromSelect creates the table, and returns an INSERT that has the mends which the engine's own would lack.
+func (st *Statement) createFromSelect(n *plan.TableCopier) (sql.Node, error) {
+	create, ok := n.Destination.(*plan.CreateTable)
+	if !ok {
+		return n, nil
+	}
+	database := create.Database()
+	if existing, err := st.access.Table(st.ctx, database.Name(), create.Name()); err != nil || existing != nil && create.IfNotExists() {
+		return done(0), err
+	}
+	if err := st.runPlan(st.ctx, create, &Collector{}, nil); err != nil {
+		return nil, err
+	}
+	table, err := st.access.Table(st.ctx, database.Name(), create.Name())
+	if table == nil {
+		return nil, cmp.Or[error](err, sql.ErrTableCreatedNotFound.New(create.Name()))
+	}
+	if columns := table.Schema(st.ctx); len(columns) != len(n.Source.Schema(st.ctx)) {
+		return nil, sqlerr.New(sqlerr.NotSupported,
+			"CREATE TABLE ... SELECT cannot have columns that the SELECT lacks: create the table, and then use INSERT ... SELECT")
+	}
+	insert := plan.NewInsertInto(database, plan.NewResolvedTable(table, database, nil), n.Source, false, nil, nil, false)
+	insert.FirstGeneratedAutoIncRowIdx = -1
+	return rewrite.StrictInsert(st.ctx, insert), nil
+}
+
+// leaveOnCommit leaves the session with no current database if that is the one dropped.
+func (st *Statement) leaveOnCommit(database string) {
+	st.Store().AfterCommit(func(tso.TSO) {
+		if strings.EqualFold(st.session.GetCurrentDatabase(), database) {
+			st.session.SetCurrentDatabase("")
+		}
+	})
+}
