@@ -136,7 +136,8 @@ func (w *tableWriter) tableFor(key []byte) error {
 		return err
 	}
 	w.paths = append(w.paths, path)
-	options := s.options.MakeWriterOptions(len(s.options.Levels)-1, s.db.TableFormat())
+	// Never the options of the bottom level: they mark deletions as obsolete, and readers skip those.
+	options := s.options.MakeWriterOptions(0, s.db.TableFormat())
 	w.table, w.written, w.owner = sstable.NewWriter(objstorageprovider.NewFileWritable(file), options), 0, owner
 	return nil
 }

@@ -154,3 +154,12 @@ func TestWritesStopBeforeTheDiskIsFull(t *testing.T) {
 	require.ErrorIs(t, s.Commit(t.Context(), large), store.ErrDiskFull)
 	require.Equal(t, storetest.Model{"t2": "", "t3": ""}, storetest.ReadNewest(t, s, rows))
 }
+
+func TestIngestedDeletionsHideOlderTables(t *testing.T) {
+	s := open(t, vfs.NewMem())
+	s.IngestEverything()
+	require.NoError(t, s.Commit(t.Context(), put("t")))
+	require.NoError(t, s.Compact(t.Context(), rows))
+	require.NoError(t, s.Commit(t.Context(), &store.Batch{StreamBytes: 1, Stream: func(w store.Writer) error { return w.Delete([]byte("t")) }}))
+	require.Empty(t, storetest.ReadNewest(t, s, rows))
+}
