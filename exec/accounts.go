@@ -79,6 +79,13 @@ func (e *Engine) Credential(ctx context.Context, user, host string) (Credential,
 	return Credential{Account: kill.Account{User: u.User, Host: u.Host}, Plugin: u.Plugin, Hash: u.AuthString}, true, nil
 }
 
+// RootHasPassword reports whether every account named root has a password.
+func (e *Engine) RootHasPassword() bool {
+	reader := e.Catalog.Accounts().Grants.Reader()
+	defer reader.Close()
+	return !slices.ContainsFunc(reader.GetUsersByUsername(Root.User), func(u *mysql_db.User) bool { return u.AuthString == "" })
+}
+
 // CheckLogin refuses an account, whose password is right, that is locked or needs an encrypted connection.
 func (e *Engine) CheckLogin(account kill.Account, encrypted bool) error {
 	reader := e.Catalog.Accounts().Grants.Reader()

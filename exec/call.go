@@ -134,7 +134,7 @@ func (q *query) runForProcedure(stmt *parse.Statement) (*Collector, error) {
 		return nil, errRecursion("called by a trigger")
 	}
 	defer func() { q.triggerCalls-- }()
-	return q.statement.nested(stmt)
+	return q.statement.nested(stmt, nil)
 }
 
 // budgetedCollector is a Collector whose rows count against a budget.

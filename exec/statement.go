@@ -71,12 +71,12 @@ func (st *Statement) AddRow(row sql.Row) error {
 
 // Query runs one of the engine's statements as a part of this one, with the
 // session's privileges. It sees what this one has written, and a fresh snapshot.
-func (st *Statement) Query(text string) (*Collector, error) {
+func (st *Statement) Query(text string, args ...sql.Expression) (*Collector, error) {
 	stmt, err := st.parse(text)
 	if err != nil {
 		return nil, err
 	}
-	return st.nested(stmt)
+	return st.nested(stmt, args)
 }
 
 func (st *Statement) parse(text string) (*parse.Statement, error) {
@@ -85,10 +85,10 @@ func (st *Statement) parse(text string) (*parse.Statement, error) {
 	return parse.Only(st.ctx, text, options)
 }
 
-func (st *Statement) nested(stmt *parse.Statement) (*Collector, error) {
+func (st *Statement) nested(stmt *parse.Statement, args []sql.Expression) (*Collector, error) {
 	result := &Collector{}
 	inner, err := st.query.attempt(st.access.Txn, stmt.Effect(), result, func(inner *Statement) error {
-		return inner.executeHeld(stmt, nil)
+		return inner.executeHeld(stmt, args)
 	})
 	if err := st.access.Adopt(err); err != nil {
 		return nil, err

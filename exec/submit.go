@@ -5,6 +5,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
 
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/jobs"
@@ -13,7 +14,7 @@ import (
 )
 
 // IDType is the type of a column that holds the id of a query, transaction or job.
-var IDType = types.MustCreateStringWithDefaults(types.Text.Type(), 36)
+var IDType = types.MustCreateStringWithDefaults(sqltypes.VarChar, 36)
 
 func (e *Engine) handleJobs() {
 	Handle(e, Handler[*syntax.SubmitJob]{Columns: sql.Schema{{Name: "JOB_ID", Type: IDType}}, Run: e.submitJob})

@@ -59,7 +59,7 @@ func (e *Engine) setVariables() error {
 	declareVariables()
 	e.limits.set(e.Limits)
 	values := map[string]coltype.Value{
-		"version": e.Version, "version_comment": "cqsql", "node_id": fmt.Sprintf("%08x", uint32(e.Registry.Node())),
+		"version": e.Version, "version_comment": "cqsql", "node_id": e.Registry.Node().String(),
 		"system_time_zone": e.TimeZone.String(), "secure_file_priv": e.FileDir, "local_infile": int8(1),
 		"lower_case_table_names": int64(2),
 		// A merge join trusts two indexes to have one order, which wall clocks do not keep.

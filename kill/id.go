@@ -10,6 +10,8 @@ import (
 // NodeID names one run of one server process.
 type NodeID uint32
 
+func (n NodeID) String() string { return fmt.Sprintf("%08x", uint32(n)) }
+
 // ID names a query, a transaction or a job. It is a version 8 UUID whose first
 // four bytes are the owning node, so that a kill can go straight to that node.
 // The zero ID names nothing.

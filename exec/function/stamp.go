@@ -17,9 +17,10 @@ const StampFunction = "CQ_BUCKET"
 type Buckets struct {
 	// Spans are in order and do not overlap. They hold the time column's values as
 	// it stores them: microseconds, or the integer itself.
-	Spans  []wallclock.Span
-	Stamps []Value  // what each bucket's rows are stamped with
-	Type   sql.Type // of the stamps
+	Spans []wallclock.Span
+	// Stamp gives the stamp of a row. In a query that groups, only the bucket may matter.
+	Stamp func(bucket int, stored int64) Value
+	Type  sql.Type // of the stamps
 }
 
 // BucketsKey is the context key under which a run offers its *Buckets.
@@ -61,7 +62,7 @@ func (s *stamp) Eval(ctx *sql.Context, row sql.Row) (Value, error) {
 	}
 	cell, err := s.column.Cell(ctx, v, wallclock.ZoneOf(ctx))
 	if at, inside := s.buckets.find(int64(cell.Bits)); inside && err == nil {
-		return s.buckets.Stamps[at], nil
+		return s.buckets.Stamp(at, int64(cell.Bits)), nil
 	}
 	return nil, err
 }

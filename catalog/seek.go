@@ -1,0 +1,85 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/keyrange"
+	"github.com/cqsql/cqsql/internal/store"
+)
+
+// Least returns the least value, not below from, of a column that is stored as
+// an integer. With an index on the column that costs one seek for each
+// combination of the columns before it. With none it reads the table.
+func (t *Table) Least(ctx context.Context, column int, from int64) (least int64, found bool, err error) {
+	scan, err := t.Scan(ctx, sql.IndexLookup{})
+	if err != nil {
+		return 0, false, err
+	}
+	keys, position := t.bestIndexOn(column)
+	if keys != nil {
+		scan.narrow(keys, position, from)
+	}
+	field, rows := t.rows.Layout.Field(column), scan.Open(ctx)
+	for more := rows.Next(); more && ctx.Err() == nil; {
+		value := int64(field.Bits(rows.Row()))
+		wanted := !field.IsNull(rows.Row()) && value >= from
+		if wanted && (!found || value < least) {
+			least, found = value, true
+		}
+		if wanted && keys != nil {
+			more = rows.skipGroup(position)
+		} else {
+			more = rows.Next()
+		}
+	}
+	return least, found, errors.Join(context.Cause(ctx), rows.Err(), rows.Close())
+}
+
+// bestIndexOn returns the index that has a column earliest, and where.
+func (t *Table) bestIndexOn(column int) (best *schema.Keys, position int) {
+	for _, keys := range slices.Concat([]*schema.Keys{t.rows.Primary}, t.rows.Indexes) {
+		at := slices.IndexFunc(keys.Parts, func(p schema.KeyPart) bool { return p.Position == column })
+		if at >= 0 && (best == nil || at < position) {
+			best, position = keys, at
+		}
+	}
+	return best, position
+}
+
+// narrow makes the scan read the entries of an index whose column at position is not below from.
+func (s *Scan) narrow(keys *schema.Keys, position int, from int64) {
+	box := keyrange.Box{Prefix: keys.Prefix}
+	for _, part := range keys.Parts[:position] {
+		box.Columns = append(box.Columns, keyColumn(part, []coltype.Range{{}}, true))
+	}
+	part, ranges := keys.Parts[position], []coltype.Range{{}}
+	switch fits := part.Type.Form.Holds(uint64(from)) && (from >= 0 || part.Type.Form.IsSigned()); {
+	case fits:
+		ranges[0].Low = &codec.Cell{Bits: uint64(from)}
+	case from > 0:
+		ranges = nil
+	}
+	box.Columns = append(box.Columns, keyColumn(part, ranges, false))
+	s.keys, s.pieces = keys, nil
+	s.add(piece{box: box})
+}
+
+// skipGroup moves to the next row that differs from this one in the index's first columns.
+func (c *Cursor) skipGroup(columns int) bool {
+	entry, end := c.entries.Key(), len(c.scan.keys.Prefix)
+	for _, part := range c.scan.keys.Parts[:columns] {
+		n, _ := part.Len(entry[end:]) // the box has checked them
+		end += n
+	}
+	if !c.entries.Seek(store.PrefixEnd(entry[:end])) {
+		return false
+	}
+	return c.accept(c.entries.Key(), c.entries.Value()) || c.Next()
+}
