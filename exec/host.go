@@ -6,6 +6,7 @@ import (
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
 // functionHost is a query as SQL functions see it.
@@ -18,6 +19,8 @@ func (h *functionHost) MaxPacket() int      { return h.session.engine.MaxPacket(
 func (h *functionHost) Watermark() tso.TSO  { return h.session.engine.Watermark() }
 func (h *functionHost) LastCommit() tso.TSO { return h.session.lastCommit }
 func (h *functionHost) Account() string     { return h.session.Account().String() }
+
+func (h *functionHost) SystemZone() *wallclock.Zone { return h.session.engine.zone }
 
 func (h *functionHost) User() string {
 	if client := h.session.login.Client; client != nil {

@@ -32,12 +32,18 @@ func (c call) Resolved() bool {
 }
 
 // String is SQL, as the text of a default or a check is stored and read again.
-func (c call) String() string {
+func (c call) String() string { return spelledAs(c.name)(c.spelledArgs()) }
+
+func (c call) spelledArgs() []string {
 	texts := make([]string, len(c.args))
 	for i, arg := range c.args {
 		texts[i] = arg.String()
 	}
-	return c.name + "(" + strings.Join(texts, ", ") + ")"
+	return texts
+}
+
+func spelledAs(name string) func(args []string) string {
+	return func(args []string) string { return name + "(" + strings.Join(args, ", ") + ")" }
 }
 
 // define returns a function of minArgs to maxArgs arguments.
@@ -54,9 +60,9 @@ func define(name string, minArgs, maxArgs int, build func(ctx *sql.Context, c ca
 // statement, for the same arguments, or does more than answer.
 func Varies(f sql.FunctionExpression) bool {
 	switch f.FunctionName() {
-	case "rand", "random_bytes", "uuid", "uuid_short", "sysdate", "sleep", "commit_watermark", "last_insert_id", "load_file",
-		"get_lock", "release_lock", "release_all_locks", "is_free_lock", "is_used_lock", "values":
+	case "rand", "random_bytes", "uuid", "uuid_short", "sleep", "last_insert_id", "values":
 		return true
 	}
-	return false
+	_, varies := f.(volatile)
+	return varies
 }

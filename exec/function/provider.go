@@ -10,12 +10,14 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
 // Host is what functions need to know of the server and the session.
 type Host interface {
 	Version() string
 	MaxPacket() int // max_allowed_packet
+	SystemZone() *wallclock.Zone
 	Watermark() tso.TSO
 	LastCommit() tso.TSO // of the session; 0 if it has committed nothing
 	User() string        // user@host, as the client connected
@@ -43,6 +45,9 @@ func NewProvider() *Provider {
 	for _, group := range [][]sql.Function{
 		aggregateFunctions,
 		bucketFunctions,
+		scalars(nowFunctions),
+		scalars(epochFunctions),
+		scalars(sessionFunctions),
 	} {
 		for _, f := range group {
 			p.byName[f.FunctionName()] = f

@@ -1,0 +1,235 @@
+package function
+
+import (
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+const (
+	maxFraction = types.MaxDatetimePrecision // digits of a second
+	anyLength   = math.MaxUint32             // of text
+
+	literalCoercibility = 4
+)
+
+// signature is a call as a binder sees it.
+type signature struct {
+	call
+	ctx   *sql.Context
+	types []sql.Type
+	resultTraits
+	err error
+}
+
+// resultTraits are what the engine's types cannot say of a result.
+type resultTraits struct {
+	timeDigits   int  // of a TIME's fraction
+	coercibility byte // of text
+}
+
+func newSignature(ctx *sql.Context, c call) *signature {
+	s := &signature{call: c, ctx: ctx, types: make([]sql.Type, len(c.args))}
+	for i, arg := range c.args {
+		s.types[i] = arg.Type(ctx)
+		if variable, ok := s.types[i].(sql.SystemVariableType); ok {
+			s.types[i] = variable.UnderlyingType()
+		}
+		if columns := types.NumColumns(s.types[i]); columns != 1 {
+			s.err = sql.ErrInvalidOperandColumns.New(1, columns)
+		}
+	}
+	return s
+}
+
+func (s *signature) fail(code sqlerr.Code, format string, args ...any) {
+	s.err = sqlerr.New(code, format, args...)
+}
+
+// constant returns an argument's value, if it is made of literals and not NULL.
+func (s *signature) constant(i int) (Value, bool) {
+	varies := transform.InspectExpr(s.ctx, s.args[i], func(_ *sql.Context, e sql.Expression) bool {
+		switch e.(type) {
+		case *expression.Literal, *expression.UnaryMinus:
+			return false
+		}
+		return true
+	})
+	if varies {
+		return nil, false
+	}
+	v, err := s.args[i].Eval(s.ctx, nil)
+	return v, v != nil && err == nil
+}
+
+func (s *signature) constantText(i int) (string, bool) {
+	v, ok := s.constant(i)
+	if !ok {
+		return "", false
+	}
+	text, err := toText(s.ctx, v, s.types[i])
+	return text, err == nil
+}
+
+func (s *signature) constantInteger(i int) (int64, bool) {
+	v, ok := s.constant(i)
+	if !ok {
+		return 0, false
+	}
+	n, err := toInteger(s.ctx, v, s.types[i])
+	return n, err == nil
+}
+
+// fractionDigits returns how many digits of a second an argument has, as a time or a count of seconds.
+func (s *signature) fractionDigits(i int) int {
+	switch t := s.types[i].(type) {
+	case sql.DatetimeType:
+		return t.Precision()
+	case sql.DecimalType:
+		return min(int(t.Scale()), maxFraction)
+	}
+	if arg, ok := s.args[i].(*scalar); ok && types.IsTimespan(arg.typ) {
+		return arg.timeDigits
+	}
+	if class := classOf(s.types[i]); class <= unsigned {
+		return 0
+	}
+	if text, ok := s.constantText(i); ok && types.IsText(s.types[i]) {
+		return spelledFractionDigits(text)
+	}
+	return maxFraction
+}
+
+func spelledFractionDigits(text string) int {
+	point := strings.LastIndexByte(text, '.')
+	if point < 0 || strings.Count(text, ".") == 2 && !strings.Contains(text, ":") { // as in 2024.02.10
+		return 0
+	}
+	return min(digitRun(text[point+1:]), maxFraction)
+}
+
+func digitRun(text string) int {
+	n := 0
+	for n < len(text) && text[n]-'0' <= 9 {
+		n++
+	}
+	return n
+}
+
+// length returns the most characters that an argument has as text.
+func (s *signature) length(i int) int64 {
+	const ofNumberOrTime = 80
+	if literal, ok := s.args[i].(*expression.Literal); ok {
+		if text, ok := literal.Val.(string); ok {
+			return int64(utf8.RuneCountInString(text))
+		}
+	}
+	if t, ok := s.types[i].(sql.StringType); ok {
+		return t.MaxCharacterLength()
+	}
+	if classOf(s.types[i]) < textual {
+		return ofNumberOrTime
+	}
+	return anyLength
+}
+
+// textType returns the type of text with the collation that those arguments
+// agree on, or else the session's.
+func (s *signature) textType(length int64, from ...sql.Expression) sql.Type {
+	const longestVarchar = 16383
+	var collation sql.CollationID
+	collation, s.coercibility = collationOf(s.ctx, from...)
+	if length > longestVarchar {
+		return types.CreateLongText(collation)
+	}
+	return types.MustCreateString(sqltypes.VarChar, length, collation)
+}
+
+func collationOf(ctx *sql.Context, args ...sql.Expression) (collation sql.CollationID, coercibility byte) {
+	for _, arg := range args {
+		t, isText := arg.Type(ctx).(sql.TypeWithCollation)
+		if !isText || types.IsJSON(arg.Type(ctx)) {
+			continue
+		}
+		_, weakness := sql.GetCoercibility(ctx, arg)
+		switch {
+		case collation == sql.Collation_Unspecified:
+			collation, coercibility = t.Collation(), weakness
+		case weakness == coercibility && t.Collation() == sql.Collation_binary:
+			collation = sql.Collation_binary
+		case weakness != coercibility || collation != sql.Collation_binary:
+			collation, coercibility = sql.ResolveCoercibility(collation, coercibility, t.Collation(), weakness)
+		}
+	}
+	if collation == sql.Collation_Unspecified {
+		return ctx.GetCollation(), literalCoercibility
+	}
+	return collation, coercibility
+}
+
+// timeType returns TIME, and notes its digits, which the engine's type lacks.
+func (s *signature) timeType(digits int) sql.Type {
+	s.timeDigits = digits
+	return types.Time
+}
+
+func datetimeType(digits int) sql.Type {
+	return types.MustCreateDatetimeType(sqltypes.Datetime, digits)
+}
+
+// decimalType returns the DECIMAL nearest to one with so many digits before and after the point.
+func decimalType(whole, scale int) sql.Type {
+	scale = min(scale, types.DecimalTypeMaxScale)
+	return types.MustCreateDecimalType(uint8(min(max(whole+scale, 1), types.DecimalTypeMaxPrecision)), uint8(scale))
+}
+
+// class is the kind of value that a type holds. Numbers are in the order in which they widen.
+type class uint8
+
+const (
+	null class = iota
+	signed
+	unsigned
+	exact
+	approximate
+	date
+	datetime // also TIMESTAMP
+	clock    // TIME
+	textual  // all else
+)
+
+// classOf counts only BIGINT UNSIGNED as unsigned, as the engine gives the
+// smaller unsigned types to plain literals such as 200.
+func classOf(t sql.Type) class {
+	switch kind := t.Type(); kind {
+	case sqltypes.Null:
+		return null
+	case sqltypes.Uint64, sqltypes.Bit:
+		return unsigned
+	case sqltypes.Decimal:
+		return exact
+	case sqltypes.Float32, sqltypes.Float64:
+		return approximate
+	case sqltypes.Date:
+		return date
+	case sqltypes.Datetime, sqltypes.Timestamp:
+		return datetime
+	case sqltypes.Time:
+		return clock
+	default:
+		if sqltypes.IsIntegral(kind) {
+			return signed
+		}
+		return textual
+	}
+}
+
+func (s *signature) class(i int) class { return classOf(s.types[i]) }
