@@ -42,6 +42,12 @@ func (t *Table) Least(ctx context.Context, column int, from int64) (least int64,
 	return least, found, errors.Join(context.Cause(ctx), rows.Err(), rows.Close())
 }
 
+// IsIndexed reports whether Least has an index for a column.
+func (t *Table) IsIndexed(column int) bool {
+	keys, _ := t.bestIndexOn(column)
+	return keys != nil
+}
+
 // bestIndexOn returns the index that has a column earliest, and where.
 func (t *Table) bestIndexOn(column int) (best *schema.Keys, position int) {
 	for _, keys := range slices.Concat([]*schema.Keys{t.rows.Primary}, t.rows.Indexes) {

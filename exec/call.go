@@ -29,7 +29,7 @@ func (q *query) call(stmt *parse.Statement, args []sql.Expression) error {
 			return errRecursion(node.Name)
 		}
 	}
-	q.enter(Execution)
+	q.beginScript()
 	s := q.session
 	database := s.GetCurrentDatabase()
 	s.SetCurrentDatabase(node.Database().Name())

@@ -13,6 +13,7 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/kill"
 )
 
 // explain returns the error that the client gets for err.
@@ -60,6 +61,7 @@ var knownErrors = []struct {
 	{txn.ErrKilled, sqlerr.Interrupted, "Query execution was interrupted: its transaction was killed"},
 	{jobs.ErrKilled, sqlerr.Interrupted, "Query execution was interrupted: its job was killed"},
 	{jobs.ErrClosed, sqlerr.ShuttingDown, "Server shutdown in progress"},
+	{kill.ErrCancelled, sqlerr.Interrupted, errKilled.Message},
 	{context.Canceled, sqlerr.Interrupted, errKilled.Message},
 	{context.DeadlineExceeded, sqlerr.StatementTimeout, "Query execution was interrupted: its time is up"},
 	{txn.ErrUnknownOutcome, sqlerr.CommitFailed, ""},

@@ -36,7 +36,7 @@ func (q *query) transact(effect parse.Effect, work func(*Statement) error) error
 	if isNew {
 		t = s.newTxn(s.nextCharacteristics(), s.autocommit || effect == parse.Defines)
 	}
-	q.setTransaction(t.ID())
+	q.setTransaction(t.ID(), effect)
 	st, err := q.attempt(t, effect, q.sink, work)
 	if errors.Is(err, txn.ErrKilled) {
 		err = errTransactionKilled(t)

@@ -16,19 +16,40 @@ type Viewer struct {
 	Account  kill.Account
 	SeesAll  bool // PROCESS
 	KillsAll bool // SUPER or CONNECTION_ADMIN
+
+	privileges mysql_db.PrivilegeSet
 }
 
 // Sees reports whether the viewer may see the work of owner.
 func (v Viewer) Sees(owner kill.Account) bool { return v.SeesAll || v.Account == owner }
 
+// Has reports whether the viewer has a privilege on a table, or on a database if table is empty.
+func (v Viewer) Has(privilege sql.PrivilegeType, database, table string) bool {
+	p := v.privileges
+	return p.Has(sql.PrivilegeType_Super) || p.Has(privilege) || p.Database(database).Has(privilege) ||
+		p.Database(database).Table(table).Has(privilege)
+}
+
 // Viewer returns what the session's account may see and kill.
 func (s *Session) Viewer() Viewer {
-	privileges := s.privileges(s.newContext(context.Background()))
+	return newViewer(s.Account(), s.privileges(s.newContext(context.Background())))
+}
+
+// Viewer returns what an account may see and kill.
+func (e *Engine) Viewer(account kill.Account) Viewer {
+	session := sql.NewBaseSessionWithClientServer("", sql.Client{User: account.User, Address: account.Host}, 0)
+	ctx := sql.NewContext(context.Background(), sql.WithSession(session), sql.WithMemoryManager(e.caches))
+	return newViewer(account, e.Catalog.Accounts().Grants.UserActivePrivilegeSet(ctx))
+}
+
+func newViewer(account kill.Account, privileges mysql_db.PrivilegeSet) Viewer {
 	super := privileges.Has(sql.PrivilegeType_Super)
 	return Viewer{
-		Account:  s.Account(),
+		Account:  account,
 		SeesAll:  super || privileges.Has(sql.PrivilegeType_Process),
 		KillsAll: super || privileges.HasDynamic("connection_admin"),
+
+		privileges: privileges,
 	}
 }
 
@@ -44,17 +65,9 @@ func (s *Session) privileges(ctx *sql.Context) mysql_db.PrivilegeSet {
 	return s.engine.Catalog.Accounts().Grants.UserActivePrivilegeSet(ctx)
 }
 
-// HasPrivilege reports whether the account of a statement has a privilege on a
-// table, or on a database if table is empty.
-func HasPrivilege(ctx *sql.Context, privilege sql.PrivilegeType, database, table string) bool {
-	s, ok := ctx.Session.(*Session)
-	subject := sql.PrivilegeCheckSubject{Database: database, Table: table}
-	return ok && s.engine.Catalog.Accounts().Grants.UserHasPrivileges(ctx, sql.NewPrivilegedOperation(subject, privilege))
-}
-
-// Require fails unless HasPrivilege holds.
+// Require fails unless the account has a privilege on a table, or on a database if table is empty.
 func (st *Statement) Require(privilege sql.PrivilegeType, database, table string) error {
-	if HasPrivilege(st.ctx, privilege, database, table) {
+	if st.session.Viewer().Has(privilege, database, table) {
 		return nil
 	}
 	account := st.session.Account()

@@ -9,6 +9,7 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -57,6 +58,7 @@ type query struct {
 	mu     sync.Mutex
 	text   string
 	schema string
+	kind   string
 	txID   kill.ID
 	sealed bool
 }
@@ -127,10 +129,18 @@ func (q *query) setText(text string) {
 	q.text = text
 }
 
-func (q *query) setTransaction(id kill.ID) {
+func (q *query) setTransaction(id kill.ID, effect parse.Effect) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.txID = id
+	q.txID, q.kind = id, [...]string{parse.Reads: "QUERY", parse.Writes: "DML", parse.Defines: "DDL"}[effect]
+}
+
+// beginScript marks a query that runs others.
+func (q *query) beginScript() {
+	q.enter(Execution)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.kind = "SCRIPT"
 }
 
 // Value offers the layers below what they need of the statement.
@@ -165,6 +175,7 @@ type QueryInfo struct {
 	ID, ParentID, TxID, JobID kill.ID // the last three may be zero
 	Phase                     Phase
 	SQL                       string // without passwords
+	Type                      string // QUERY, DML, DDL or SCRIPT; empty until it is parsed
 	Schema                    string
 	Started                   time.Time
 	ConnectionID              uint32 // 0 for the server's own work
@@ -191,7 +202,7 @@ func (q *query) info() QueryInfo {
 		RowsRead: q.rowsRead.Load(), MemoryBytes: q.budget.Used(),
 	}
 	q.mu.Lock()
-	info.SQL, info.Schema, info.TxID = q.text, q.schema, q.txID
+	info.SQL, info.Type, info.Schema, info.TxID = q.text, q.kind, q.schema, q.txID
 	q.mu.Unlock()
 	info.SQL = syntax.Redact(truncate(info.SQL, maxShownSQL), q.mode)
 	if q.parent != nil {

@@ -34,7 +34,7 @@ func (s *Session) RunScript(ctx context.Context, text string, sink Sink) error {
 		if rest == "" {
 			return script.runFirst(stmt)
 		}
-		script.enter(Execution)
+		script.beginScript()
 		for {
 			if err := script.runChild(stmt, sink); err != nil {
 				return err

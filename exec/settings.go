@@ -36,7 +36,7 @@ type characteristics struct {
 // decoders keep settings equal to their variables.
 var decoders = map[string]func(s *Session, value coltype.Value){
 	"time_zone":             func(s *Session, v coltype.Value) { s.zone = s.engine.zoneNamed(asText(v)) },
-	"sql_mode":              func(s *Session, v coltype.Value) { s.parsing = parseOptions(asText(v)) },
+	"sql_mode":              func(s *Session, v coltype.Value) { s.parsing = parse.ModeOf(asText(v)) },
 	"autocommit":            func(s *Session, v coltype.Value) { s.autocommit = asInt(v) != 0 },
 	"transaction_read_only": func(s *Session, v coltype.Value) { s.readOnly = asInt(v) != 0 },
 	"transaction_isolation": func(s *Session, v coltype.Value) {
@@ -108,13 +108,6 @@ func (e *Engine) zoneNamed(name string) *wallclock.Zone {
 		return e.zone
 	}
 	return wallclock.NewZone(location)
-}
-
-func parseOptions(sqlMode string) parse.Options {
-	mode := sql.NewSqlModeFromString(sqlMode)
-	options := parse.Options{PipesAsConcat: mode.PipesAsConcat()}
-	options.AnsiQuotes, options.NoBackslashEscapes = mode.AnsiQuotes(), mode.ModeEnabled("NO_BACKSLASH_ESCAPES")
-	return options
 }
 
 func asText(v coltype.Value) string {

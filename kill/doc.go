@@ -1,4 +1,5 @@
 // Package kill names running work and stops it.
 //
-// The ids and the Registry serve the server and are not a supported API.
+// Handle is for programs that embed cqsql. The ids, the Registry and Join serve
+// the server and are not a supported API.
 package kill

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -19,6 +20,14 @@ type Options struct {
 	syntax.Mode
 	PipesAsConcat bool
 	MaxDepth      int // how deeply a statement may nest
+}
+
+// ModeOf returns the options that a value of sql_mode sets.
+func ModeOf(sqlMode string) Options {
+	mode := sql.NewSqlModeFromString(sqlMode)
+	options := Options{PipesAsConcat: mode.PipesAsConcat()}
+	options.AnsiQuotes, options.NoBackslashEscapes = mode.AnsiQuotes(), mode.ModeEnabled("NO_BACKSLASH_ESCAPES")
+	return options
 }
 
 // Statement is one parsed statement. Own and AST are both nil if it is empty.
@@ -106,6 +115,9 @@ func (s *Statement) parseMended(ctx context.Context, text string, mends edits, o
 		end = len(source)
 	}
 	s.Source = strings.TrimRight(source[:end], spaces+";")
+	if ddl, ok := s.AST.(*ast.DDL); ok { // the body of a view or a program, which ends with what was trimmed
+		ddl.SubStatementPositionEnd = min(ddl.SubStatementPositionEnd, len(s.Source))
+	}
 	return mends.original(end), nil
 }
 

@@ -1,0 +1,39 @@
+// Command cqsqld is the cqsql server.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/cqsql/cqsql"
+)
+
+type commands struct {
+	Serve   serveCommand   `cmd:"" default:"withargs" help:"Serve the database. This is the default."`
+	Demo    demoCommand    `cmd:"" help:"Serve a scratch database with generated readings and two continuous queries."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	_, err := fmt.Println("cqsqld", cqsql.Version())
+	return err
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	command := kong.Parse(&commands{},
+		kong.Name("cqsqld"),
+		kong.Description("A MySQL-compatible server for time-stamped data, with continuous queries."),
+		kong.DefaultEnvars("CQSQL"),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	command.FatalIfErrorf(command.Run())
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/cqsql/cqsql"
+)
+
+type serveCommand struct {
+	DataDir string `default:"./cqsql-data" help:"Folder of the embedded store."`
+	serverFlags
+}
+
+func (c *serveCommand) Run(ctx context.Context) error {
+	return c.serve(ctx, c.config(c.DataDir), func(*running) error { return nil })
+}
+
+// running is a server that has begun to serve.
+type running struct {
+	*cqsql.Engine
+	sql, http net.Addr // http may be nil
+}
+
+// serve serves until ctx ends, and calls ready once it has begun.
+func (f *serverFlags) serve(ctx context.Context, config cqsql.Config, ready func(*running) error) (err error) {
+	options, err := f.serveOptions()
+	if err != nil {
+		return err
+	}
+	tuneCollector(config)
+	engine, err := cqsql.Open(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, shutDown(engine, config)) }()
+	r := &running{Engine: engine}
+	if r.sql, err = listen("--listen", f.Listen, options, engine.ServeSQL); err != nil {
+		return err
+	}
+	if f.HTTP != "" {
+		if r.http, err = listen("--http", f.HTTP, options, engine.ServeREST); err != nil {
+			return err
+		}
+	}
+	config.Log.Info().Str("version", cqsql.Version()).Stringer("sql", r.sql).Stringer("http", r.http).Str("data", config.DataDir).Msg("serving")
+	r.greet(options)
+	if err := ready(r); err != nil && ctx.Err() == nil {
+		return err
+	}
+	<-ctx.Done()
+	return nil
+}
+
+func listen(flag, address string, options cqsql.ServeOptions, serve func(net.Listener, cqsql.ServeOptions) error) (net.Addr, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w: choose another address with %s", err, flag)
+	}
+	return listener.Addr(), serve(listener, options)
+}
+
+func (r *running) greet(options cqsql.ServeOptions) {
+	fmt.Printf("cqsql is listening on %s (MySQL protocol)", r.sql)
+	if r.http != nil {
+		scheme := map[bool]string{false: "http", true: "https"}[options.RequireTLS || options.TLS != nil]
+		fmt.Printf(" and %s://%s", scheme, r.http)
+	}
+	fmt.Printf("\nConnect with: %s\n", r.mysqlCommand())
+}
+
+func (r *running) mysqlCommand() string {
+	host, port, _ := net.SplitHostPort(r.sql.String()) // a listener's address always splits
+	if net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	command := fmt.Sprintf("mysql -h %s -P %s -u root --local-infile=1", host, port)
+	if r.RootHasPassword() {
+		command += " -p"
+	}
+	return command
+}
+
+// tuneCollector has Go collect seldom while memory is plentiful, and hard near the limit.
+func tuneCollector(config cqsql.Config) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(cmp.Or(config.MemoryLimit, cqsql.DefaultMemoryLimit()))
+	}
+}
+
+// shutDown closes the engine, but does not wait for ever: what is committed is on disk already.
+func shutDown(engine *cqsql.Engine, config cqsql.Config) error {
+	const patience = 8 * time.Second
+	config.Log.Info().Msg("shutting down")
+	closed := make(chan error, 1)
+	go func() { closed <- engine.Close() }()
+	select {
+	case err := <-closed:
+		return err
+	case <-time.After(patience):
+		config.Log.Warn().Msg("some work has not stopped; leaving it, as a crash would")
+		return nil
+	}
+}

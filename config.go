@@ -1,0 +1,130 @@
+package cqsql
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/cqsql/cqsql/cq"
+	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/internal/machine"
+)
+
+// Config says how to open an Engine. Only DataDir is required: a field left at
+// its zero value takes the default that its comment gives.
+type Config struct {
+	// DataDir is the folder of the embedded store. It is created if it is missing.
+	DataDir string
+	// RootPassword is given to the root account of a new store.
+	RootPassword string
+	// TimeZone is that of new sessions, by name or offset. Default: the machine's.
+	TimeZone string
+	// FileDir is the one folder for LOAD DATA, INTO OUTFILE and LOAD_FILE. Default: none.
+	FileDir string
+	// NodeName names this server in messages. Default: the host's name.
+	NodeName string
+	// DisabledCapabilities are withheld during a rolling upgrade.
+	DisabledCapabilities []string
+
+	// MemoryLimit is the bytes that the server may use. Default: 70% of the machine's or its cgroup's.
+	MemoryLimit int64
+	// QueryMemoryLimit is the bytes that one query may hold. Default: a quarter of MemoryLimit.
+	QueryMemoryLimit int64
+	// CacheSize is the bytes of the store's cache. Default: a quarter of MemoryLimit, up to 1 GiB.
+	CacheSize int64
+	// MaxTransactionSize is the bytes that one transaction may write. Default: 512 MiB.
+	MaxTransactionSize int64
+	// MaxPacket is the bytes of the longest statement or value. Default: 64 MiB.
+	MaxPacket int64
+	// MaxConnections is how many clients may be connected. Default: 1000.
+	MaxConnections int
+	// MaxNestingDepth is how deeply a statement may nest. Default: 1000.
+	MaxNestingDepth int
+	// MaxWindowBuckets is how many buckets one window of a continuous query may have. Default: 100,000.
+	MaxWindowBuckets int
+	// MinEvery is the shortest period of a continuous query. Default: 1s.
+	MinEvery calendar.Duration
+
+	// Log takes the server's messages. Default: they are dropped.
+	Log zerolog.Logger
+
+	now func() time.Time
+}
+
+// DefaultMemoryLimit returns the default of Config.MemoryLimit on this machine.
+func DefaultMemoryLimit() int64 { return machine.Memory() / 10 * 7 }
+
+// complete checks the configuration and fills in its defaults.
+func (c *Config) complete() error {
+	if c.DataDir == "" {
+		return errors.New("no data folder is given")
+	}
+	for _, name := range c.DisabledCapabilities {
+		if name != cq.CalendarCapability {
+			return fmt.Errorf("unknown capability %q: the only one is %s", name, cq.CalendarCapability)
+		}
+	}
+	host, _ := os.Hostname() // without one the node has a plainer name
+	c.NodeName = cmp.Or(c.NodeName, host, "cqsql")
+	c.MinEvery = cmp.Or(c.MinEvery, calendar.Duration{Fixed: time.Second})
+	if c.now == nil {
+		c.now = time.Now
+	}
+	return errors.Join(c.completeLimits(), c.completeFileDir())
+}
+
+func (c *Config) completeLimits() error {
+	const leastMemory = 64 << 20
+	c.MemoryLimit = cmp.Or(c.MemoryLimit, DefaultMemoryLimit())
+	c.QueryMemoryLimit = cmp.Or(c.QueryMemoryLimit, c.MemoryLimit/4)
+	c.CacheSize = cmp.Or(c.CacheSize, min(c.MemoryLimit/4, 1<<30))
+	c.MaxTransactionSize = cmp.Or(c.MaxTransactionSize, 512<<20)
+	c.MaxPacket = cmp.Or(c.MaxPacket, 64<<20)
+	c.MaxConnections = cmp.Or(c.MaxConnections, 1000)
+	c.MaxNestingDepth = cmp.Or(c.MaxNestingDepth, 1000)
+	c.MaxWindowBuckets = cmp.Or(c.MaxWindowBuckets, 100_000)
+	switch {
+	case min(c.QueryMemoryLimit, c.CacheSize, c.MaxTransactionSize, c.MaxPacket) < 0, min(c.MaxConnections, c.MaxNestingDepth, c.MaxWindowBuckets) < 0:
+		return errors.New("a limit is negative")
+	case c.MemoryLimit < leastMemory:
+		return fmt.Errorf("the memory limit must be at least %d MiB", leastMemory>>20)
+	case c.CacheSize > c.MemoryLimit/2:
+		return errors.New("the cache must not be more than half of the memory limit")
+	}
+	return nil
+}
+
+func (c *Config) completeFileDir() (err error) {
+	if c.FileDir == "" {
+		return nil
+	}
+	if c.FileDir, err = filepath.Abs(c.FileDir); err != nil {
+		return err
+	}
+	if info, err := os.Stat(c.FileDir); err != nil || !info.IsDir() {
+		return fmt.Errorf("the folder for server-side files, %s, does not exist", c.FileDir)
+	}
+	return nil
+}
+
+func (c *Config) zone() (*time.Location, error) {
+	if c.TimeZone == "" {
+		return machine.Zone(), nil
+	}
+	return calendar.LoadZone(c.TimeZone)
+}
+
+func (c *Config) limits() exec.Limits {
+	return exec.Limits{
+		// The rest is room for garbage, the store's tables in memory, and what is not counted.
+		Memory:      max((c.MemoryLimit-c.CacheSize)/2, min(c.QueryMemoryLimit, c.MemoryLimit)),
+		QueryMemory: c.QueryMemoryLimit, TransactionSize: c.MaxTransactionSize, Packet: c.MaxPacket,
+		Connections: int64(c.MaxConnections), NestingDepth: int64(c.MaxNestingDepth), WindowBuckets: int64(c.MaxWindowBuckets),
+	}
+}

@@ -1,0 +1,200 @@
+package cq
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/internal/changelog"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/wallclock"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+// debt is what some changes of the source have made stale.
+type debt struct {
+	pieces  []piece
+	span    calendar.Interval // of them all
+	covered windows           // when it was worked out
+	changes int
+}
+
+// debt reads the source's changes in [from, to). With justOne it stops at the first that is owed a repair.
+func (w *writer) debt(from, to tso.TSO, now time.Time, justOne bool) (d debt, err error) {
+	ctx := w.st.Context()
+	source, column, err := w.open(w.Source)
+	if err != nil {
+		return d, err
+	}
+	view, err := w.st.Store().Latest(ctx)
+	if err != nil {
+		return d, err
+	}
+	stale, err := w.newStaleSet(now)
+	if err != nil {
+		return d, err
+	}
+	times := timeReader{table: source.Definition(), column: source.Definition().Columns[column].ID}
+	changes := changelog.Read(ctx, view, w.Source.ID, from, to)
+	defer func() { err = errors.Join(err, changes.Err(), changes.Close()) }()
+	for ; (!justOne || stale.isEmpty()) && changes.Next(); d.changes++ {
+		for _, image := range [][]byte{changes.Entry().Before, changes.Entry().After} {
+			stored, ok, err := times.read(image)
+			if ok {
+				err = stale.add(ctx, stored)
+			}
+			if err = errors.Join(err, context.Cause(ctx)); err != nil {
+				return d, err
+			}
+		}
+	}
+	d.covered = stale.covered
+	if d.pieces, err = stale.pieces(ctx); len(d.pieces) > 0 {
+		last := d.pieces[len(d.pieces)-1]
+		d.span = calendar.Interval{Start: d.pieces[0][0].Start, End: last[len(last)-1].End}
+	}
+	return d, err
+}
+
+// timeReader reads the time column of rows in any layout that their table has had.
+type timeReader struct {
+	table  *schema.Table
+	column schema.ColumnID
+
+	number uint32
+	layout *codec.Layout
+	field  *codec.Field // nil if the layout lacks the column
+}
+
+func (r *timeReader) read(row []byte) (stored int64, ok bool, err error) {
+	if row == nil {
+		return 0, false, nil
+	}
+	number, err := codec.LayoutNumber(row)
+	if err != nil {
+		return 0, false, err
+	}
+	if r.layout == nil || number != r.number {
+		then, rows, err := r.table.RowsOfLayout(number)
+		if err != nil {
+			return 0, false, err
+		}
+		r.number, r.layout, r.field = number, rows.Layout, nil
+		if at := then.ColumnWithID(r.column); at >= 0 {
+			r.field = rows.Layout.Field(at)
+		}
+	}
+	if err := r.layout.Check(row); err != nil || r.field == nil || r.field.IsNull(row) {
+		return 0, false, err
+	}
+	return int64(r.field.Bits(row)), true, nil
+}
+
+// staleSet gathers the buckets, or for FILL the windows, that hold some times.
+type staleSet struct {
+	cutter
+	column  timeColumn
+	covered windows
+	repairs wallclock.Span // the stored times that can be in a covered window
+	oldest  time.Time      // a bucket that has ended by then is too old
+	known   wallclock.Span // stored times that would add nothing
+	buckets bucketSet
+	windows map[int64]struct{}
+}
+
+func (w *writer) newStaleSet(now time.Time) (s *staleSet, err error) {
+	s = &staleSet{cutter: cutter{Schedule: w.schedule, body: w.body}, column: w.Source.Time, buckets: bucketSet{}, windows: map[int64]struct{}{}}
+	if w.Covered == nil {
+		return s, nil
+	}
+	s.covered = *w.Covered
+	if within := w.Repair.Within; within != nil {
+		if s.oldest, err = w.shift(now, *within, -1); err != nil {
+			s.oldest = time.Time{} // before all times
+		}
+	}
+	if s.lastEnded, err = lastEnded(w.schedule, now); err != nil {
+		return nil, err
+	}
+	s.lastEnded = max(s.lastEnded, s.covered.Last)
+	span, err := s.span(s.covered)
+	s.repairs = s.column.span(span)
+	return s, err
+}
+
+func (s *staleSet) isEmpty() bool { return len(s.buckets)+len(s.windows) == 0 }
+
+func (s *staleSet) add(ctx context.Context, stored int64) error {
+	if !s.repairs.Holds(stored) || s.known.Holds(stored) {
+		return nil
+	}
+	t := s.column.instant(stored)
+	first, err := s.FirstEndingAfter(t)
+	if err != nil {
+		return err
+	}
+	past, err := s.FirstStartingFrom(t.Add(time.Nanosecond))
+	s.known = wallclock.Span{Start: stored, End: stored + 1}
+	for n := max(first, s.covered.First); n < past && n <= s.covered.Last && err == nil; n++ {
+		err = s.addIn(ctx, n, t)
+	}
+	return err
+}
+
+// addIn adds what holds t in window n.
+func (s *staleSet) addIn(ctx context.Context, n int64, t time.Time) error {
+	buckets, err := s.Buckets(n)
+	if err != nil {
+		return err
+	}
+	from, to, err := buckets.Holding(t)
+	if from == to || err != nil {
+		return err
+	}
+	last, err := buckets.At(to - 1)
+	if err != nil {
+		return err
+	}
+	if span, err := s.StartOffset.Sub(s.EndOffset); err == nil && span == s.Every && s.Step == s.Width {
+		s.known = s.column.span(last) // nothing overlaps, so no other bucket holds these
+	}
+	if !last.End.After(s.oldest) {
+		return nil
+	}
+	if s.body.Fill.Kind != syntax.NoFill {
+		s.windows[n] = struct{}{}
+		return nil
+	}
+	return s.collect(ctx, s.buckets, n, buckets, from, to)
+}
+
+// pieces returns the stale buckets in runs that are near enough to be read together.
+func (s *staleSet) pieces(ctx context.Context) ([]piece, error) {
+	const maxRun = 256
+	var pieces []piece
+	for _, n := range slices.Sorted(maps.Keys(s.windows)) {
+		window, err := s.cutter.pieces(ctx, windows{n, n})
+		if err != nil {
+			return nil, err
+		}
+		pieces = append(pieces, window...)
+	}
+	for _, bucket := range s.buckets.sorted() {
+		last := len(pieces) - 1
+		switch {
+		case !bucket.End.After(s.oldest):
+		case last < 0 || len(pieces[last]) == maxRun || pieces[last][len(pieces[last])-1].End.Before(bucket.Start):
+			pieces = append(pieces, piece{bucket})
+		case s.body.Aggregates:
+			pieces[last] = append(pieces[last], bucket)
+		default: // the ranges of a copy must not overlap
+			pieces[last][0].End = later(pieces[last][0].End, bucket.End)
+		}
+	}
+	return pieces, nil
+}

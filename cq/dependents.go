@@ -1,0 +1,141 @@
+package cq
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+var _ catalog.Dependents = (*Manager)(nil)
+
+// DropDatabase drops the queries of a database that is being dropped.
+func (m *Manager) DropDatabase(ctx context.Context, database string) error {
+	access, err := catalog.AccessOf(ctx)
+	if err != nil {
+		return err
+	}
+	view, release, err := access.Statement.Newest(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	var keys []key
+	err = eachRecord(ctx, view, keyOf(database, ""), func(k key, _ []byte) error {
+		keys = append(keys, k)
+		return nil
+	})
+	for i := 0; i < len(keys) && err == nil; i++ {
+		err = m.dropQuery(ctx, access.Statement, keys[i])
+	}
+	return err
+}
+
+// CheckTableChange refuses DDL that would break a query.
+func (m *Manager) CheckTableChange(ctx context.Context, before, after *schema.Table) error {
+	access, err := catalog.AccessOf(ctx)
+	if err != nil {
+		return err
+	}
+	view, err := access.Statement.Latest(ctx)
+	if err != nil {
+		return err
+	}
+	for _, u := range []use{writes, reads} {
+		keys, err := users(ctx, view, before.ID, u)
+		if err != nil {
+			return err
+		}
+		for _, k := range keys {
+			q, err := load(ctx, view, k)
+			if err != nil {
+				return err
+			}
+			if reason := q.breakage(u, before, after); reason != "" {
+				return sqlerr.New(sqlerr.WrongArguments, "This would break continuous query %s, which %s: drop or replace it first", q, reason)
+			}
+		}
+	}
+	return nil
+}
+
+// breakage says why the query could not run after a table's change, or nothing.
+func (q *query) breakage(u use, before, after *schema.Table) string {
+	verb := map[use]string{reads: "reads", writes: "writes"}[u]
+	if after == nil || !strings.EqualFold(before.FullName(), after.FullName()) {
+		return fmt.Sprintf("%s table %s", verb, before.FullName())
+	}
+	uses, times := q.columnsUsed(u, before)
+	for _, old := range before.Columns {
+		at := after.ColumnWithID(old.ID)
+		gone := at < 0 || !strings.EqualFold(after.Columns[at].Name, old.Name)
+		isTime := strings.EqualFold(old.Name, times)
+		if (isTime || uses(old.Name)) && gone || isTime && !sameTimeType(u, old, after.Columns[at]) {
+			return fmt.Sprintf("%s column %s", verb, old.Name)
+		}
+	}
+	if u == writes {
+		if name, ok := unwritten(after, q); ok {
+			return fmt.Sprintf("would give no value to column %s", name)
+		}
+		return ""
+	}
+	for i, column := range after.Columns {
+		moved := i >= len(before.Columns) || before.Columns[i].ID != column.ID
+		if moved && !column.ForIndex && q.hasStar() || before.ColumnNamed(column.Name) < 0 && len(q.Tables) > 1 && uses(column.Name) {
+			return fmt.Sprintf("would then read column %s", column.Name)
+		}
+	}
+	return ""
+}
+
+// columnsUsed returns a test of a table's column names, and the name of its time column if it has one.
+// A column counts as read if the body has its name anywhere.
+func (q *query) columnsUsed(u use, t *schema.Table) (uses func(string) bool, time string) {
+	names := q.Columns
+	if time = q.Target.Time.Name; u == reads {
+		if names, time = q.words(), ""; t.ID == q.Source.ID {
+			time = q.Source.Time.Name
+		}
+	}
+	star := u == reads && q.hasStar()
+	return func(column string) bool {
+		return star || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, column) })
+	}, time
+}
+
+func (q *query) words() (words []string) {
+	mode := parse.ModeOf(q.SQLMode).Mode
+	lexer := syntax.NewLexer(q.Body, mode)
+	for token := lexer.Next(); token.Kind != syntax.EOF; token = lexer.Next() {
+		if token.Kind == syntax.Word || token.Kind == syntax.Identifier {
+			words = append(words, mode.Unquote(token))
+		}
+	}
+	return words
+}
+
+func (q *query) hasStar() bool {
+	body, err := q.parseBody()
+	return err != nil || slices.ContainsFunc(body.Items, func(item syntax.Item) bool { return item.Star })
+}
+
+// sameTimeType reports whether a time column still holds what the query expects.
+func sameTimeType(u use, before, after schema.Column) bool {
+	if reflect.DeepEqual(before.Type, after.Type) {
+		return true
+	}
+	old, oldErr := before.Type.Type()
+	now, nowErr := after.Type.Type()
+	if oldErr != nil || nowErr != nil || old.Class != now.Class || after.Generated != nil {
+		return false
+	}
+	return u == reads || tickOf(old.SQL)%tickOf(now.SQL) == 0
+}

@@ -1,0 +1,133 @@
+package cq
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// task is a kind of work that a query needs.
+type task uint8
+
+const (
+	running task = iota
+	repairingLate
+	previewingOpen
+	refreshing
+	scheduling // deciding on the others; never a job
+	taskCount
+)
+
+// String returns the KIND of the task's jobs.
+func (t task) String() string {
+	return [...]string{"CQ_RUN", "CQ_REPAIR", "CQ_PARTIAL", "CQ_REFRESH", "scheduling"}[t]
+}
+
+// jobFilter picks the jobs that a statement cancels.
+type jobFilter func(task) bool
+
+func allJobs(task) bool         { return true }
+func scheduledJobs(t task) bool { return t != refreshing }
+
+// submit starts a job that suspend can find. It returns nil while the runner is suspended.
+func (r *runner) submit(t task, spec jobs.Spec, q *query, do func(context.Context, *work) error) (*jobs.Job, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.suspended > 0 && t != refreshing {
+		return nil, nil
+	}
+	spec.Kind, spec.Subject, spec.Scheduled = t.String(), q.String(), t != refreshing
+	job, err := r.Engine.Jobs.Submit(spec, func(ctx context.Context) error {
+		return r.withWork(q, func(w *work) error { return do(ctx, w) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	for other := range r.jobs {
+		if other.Info().Status.Finished() {
+			delete(r.jobs, other)
+		}
+	}
+	r.jobs[job], r.lastJob = t, job.ID()
+	return job, nil
+}
+
+// perform runs a job to its end, and notes how it went.
+func (r *runner) perform(ctx context.Context, t task, spec jobs.Spec, q *query, do func(context.Context, *work) error) (succeeded bool) {
+	spec.Owner = q.Definer
+	job, err := r.submit(t, spec, q, do)
+	if job != nil {
+		err = job.Wait(ctx)
+	}
+	if job == nil && err == nil || ctx.Err() != nil || isStale(err) {
+		return false
+	}
+	r.setBack(t, func(s setback) setback {
+		switch {
+		case err == nil:
+			return setback{}
+		case r.suspended > 0: // cancelled by PAUSE, DROP or REPLACE
+			return s
+		case errors.Is(err, jobs.ErrKilled) || sqlerr.Is(err, sqlerr.Interrupted):
+			return s.wasKilled(err, q.schedule, r.Now())
+		}
+		r.Log.Warn().Err(err).Stringer("query", q).Stringer("kind", t).Msg("continuous query failed")
+		return s.failed(err, sqlerr.Is(err, sqlerr.StatementTimeout), r.Now())
+	})
+	return err == nil
+}
+
+func (r *runner) setback(t task) setback {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.setbacks[t]
+}
+
+func (r *runner) setBack(t task, change func(setback) setback) setback {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.setbacks[t] = change(r.setbacks[t])
+	return r.setbacks[t]
+}
+
+// forgive forgets the failures, so that what is owed is tried at once.
+func (r *runner) forgive() {
+	r.mu.Lock()
+	r.setbacks = [taskCount]setback{}
+	r.mu.Unlock()
+	r.signal()
+}
+
+// suspend kills some jobs, and starts no scheduled one until resume is called.
+func (r *runner) suspend(which jobFilter) (resume func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.suspended++
+	var killed []*jobs.Job
+	for job, t := range r.jobs {
+		if which(t) && job.Kill() {
+			killed = append(killed, job)
+		}
+	}
+	return sync.OnceFunc(func() {
+		for _, job := range killed {
+			<-job.Done()
+		}
+		r.mu.Lock()
+		r.suspended--
+		r.mu.Unlock()
+		if len(killed) > 0 {
+			r.forgive()
+		}
+		r.signal()
+	})
+}
+
+func (r *runner) isSuspended() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.suspended > 0
+}

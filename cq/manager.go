@@ -1,0 +1,176 @@
+// Package cq keeps continuous queries and runs them. It serves the server and
+// is not a supported API; its calendar package is.
+//
+// What is owed follows from the stored record and the time alone. Every write to
+// a target is a transaction that locks that record, checks it, replaces whole
+// buckets and stores the progress, so each window is written exactly once
+// whatever crashes, and doing a piece of work twice is harmless.
+package cq
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/tso"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+// CalendarCapability names the ability to store calendar durations, in format 2.
+const CalendarCapability = "CQ_CALENDAR_DURATION_V1"
+
+// Watermarks says how far commits have settled.
+type Watermarks interface {
+	Watermark() tso.TSO
+	WaitPast(ctx context.Context, ts tso.TSO) error
+}
+
+// Config is what a Manager needs.
+type Config struct {
+	Engine     *exec.Engine
+	Store      store.Store
+	Watermarks Watermarks
+	Log        zerolog.Logger
+	Now        func() time.Time
+	MinEvery   calendar.Duration
+	// LackingCalendar returns the nodes that lack CalendarCapability.
+	LackingCalendar func(ctx context.Context, reader store.Reader) ([]string, error)
+}
+
+// Manager runs the statements about continuous queries, and a runner for each query.
+type Manager struct {
+	Config
+	ctx     context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	backlog chan struct{} // a place for each catch-up that may start
+
+	mu       sync.RWMutex
+	runners  map[key]*runner
+	bySource map[codec.TableID]map[*runner]struct{}
+}
+
+// New returns a manager that serves the engine's CQ statements. Nothing runs until Start.
+func New(config Config) *Manager {
+	m := &Manager{
+		Config:   config,
+		backlog:  make(chan struct{}, max(runtime.GOMAXPROCS(0)/2, 1)),
+		runners:  map[key]*runner{},
+		bySource: map[codec.TableID]map[*runner]struct{}{},
+	}
+	m.ctx, m.stop = context.WithCancel(context.Background())
+	e := config.Engine
+	exec.Handle(e, exec.Handler[*syntax.CreateCQ]{Effect: parse.Defines, Run: m.create})
+	exec.Handle(e, exec.Handler[*syntax.DropCQ]{Effect: parse.Defines, Run: m.drop})
+	exec.Handle(e, exec.Handler[*syntax.AlterCQ]{Effect: parse.Defines, Run: m.alter})
+	exec.Handle(e, exec.Handler[*syntax.RefreshCQ]{Effect: parse.Defines, Columns: refreshColumns, Run: m.refresh})
+	exec.Handle(e, exec.Handler[*syntax.ExplainCQ]{Columns: explainColumns, Run: m.explain})
+	exec.Handle(e, exec.Handler[*syntax.ShowCQs]{Columns: showColumns, Run: m.show})
+	exec.Handle(e, exec.Handler[*syntax.ShowCreateCQ]{Columns: showCreateColumns, Run: m.showCreate})
+	e.Catalog.SetDependents(m)
+	return m
+}
+
+// Start runs the stored queries.
+func (m *Manager) Start(ctx context.Context) error {
+	return m.eachStored(ctx, func(k key, _ []byte) error {
+		m.runnerOf(k)
+		return nil
+	})
+}
+
+// RequireFormat1 fails if the store holds a query that a node without CalendarCapability could not run.
+func (m *Manager) RequireFormat1(ctx context.Context) error {
+	return m.eachStored(ctx, func(k key, encoded []byte) error {
+		if formatOf(encoded) == fixedFormat {
+			return nil
+		}
+		return sqlerr.New(sqlerr.NotSupported, "The store holds continuous query %s in format 2, which needs capability %s", k, CalendarCapability)
+	})
+}
+
+// Close stops the runners. Their jobs end with the pool.
+func (m *Manager) Close() {
+	m.mu.Lock() // no runner starts after this
+	m.stop()
+	m.mu.Unlock()
+	m.running.Wait()
+}
+
+// runnerOf wakes and returns a query's runner, which it starts if there is none.
+func (m *Manager) runnerOf(k key) *runner {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.runnerLocked(k)
+}
+
+func (m *Manager) runnerLocked(k key) *runner {
+	r, ok := m.runners[k]
+	if !ok {
+		r = newRunner(m, k)
+		m.runners[k] = r
+		if m.ctx.Err() == nil {
+			m.running.Go(func() { r.loop(m.ctx) })
+		}
+	}
+	r.signal()
+	return r
+}
+
+// retire forgets the runner of a query that is gone, unless it has been woken since it looked.
+func (m *Manager) retire(r *runner) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(r.woken) > 0 || r.isSuspended() {
+		return false
+	}
+	delete(m.runners, r.key)
+	m.unwatch(r)
+	return true
+}
+
+// watch has a runner told of what happens to its source.
+func (m *Manager) watch(r *runner, source codec.TableID) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.unwatch(r)
+	if m.bySource[source] == nil {
+		m.bySource[source] = map[*runner]struct{}{}
+	}
+	m.bySource[source][r], r.source = struct{}{}, source
+}
+
+func (m *Manager) unwatch(r *runner) {
+	if delete(m.bySource[r.source], r); len(m.bySource[r.source]) == 0 {
+		delete(m.bySource, r.source)
+	}
+}
+
+// TablesChanged tells the queries that read some tables of a commit. It does not block.
+func (m *Manager) TablesChanged(tables []codec.TableID, at tso.TSO) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, table := range tables {
+		for r := range m.bySource[table] {
+			r.sourceChanged(at)
+		}
+	}
+}
+
+// wakeReaders wakes the queries that may be waiting for the one that writes table.
+func (m *Manager) wakeReaders(table codec.TableID) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for r := range m.bySource[table] {
+		r.signal()
+	}
+}

@@ -1,0 +1,67 @@
+package cq
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/internal/changelog"
+	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/tso"
+)
+
+// preview writes the windows that are still open, if the source has changed since it last did.
+func (r *runner) preview(ctx context.Context, q *query, watermark tso.TSO) error {
+	var lastChange tso.TSO
+	err := r.read(ctx, func(reader store.Reader) (err error) {
+		lastChange, err = changelog.Latest(ctx, reader, q.Source.ID)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if lastChange < q.Partial.Position {
+		r.late.partial.position = watermark
+		return nil
+	}
+	now := r.Now()
+	last, err := q.schedule.FirstEndingAfter(now)
+	if err != nil {
+		return err
+	}
+	open := windows{q.next, max(q.next, last)}
+	span, err := cutter{Schedule: q.schedule}.span(open)
+	if err != nil {
+		return err
+	}
+	succeeded := r.perform(ctx, previewingOpen, jobs.Spec{RangeStart: span.Start, RangeEnd: span.End}, q, func(ctx context.Context, w *work) error {
+		return w.transact(ctx, "partial result", func(wr *writer) error { return wr.writeOpen(open, now, watermark) })
+	})
+	if succeeded {
+		r.late.partial.position = watermark
+		r.late.partial.nextAt, err = q.shift(now, q.Partial.Every, 1)
+	}
+	return err
+}
+
+// writeOpen writes those buckets of the open windows that have begun.
+func (w *writer) writeOpen(open windows, now time.Time, watermark tso.TSO) error {
+	if w.next != open.First || w.Paused {
+		return errStale
+	}
+	pieces, err := cutter{w.schedule, w.body, open.Last}.pieces(w.st.Context(), open)
+	if err != nil {
+		return err
+	}
+	for i := range pieces {
+		pieces[i] = slices.DeleteFunc(pieces[i], func(bucket calendar.Interval) bool { return bucket.Start.After(now) })
+	}
+	rows, err := w.write(pieces...)
+	if err != nil {
+		return err
+	}
+	w.Partial.Position = watermark
+	return w.complete(rows)
+}

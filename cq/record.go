@@ -1,0 +1,217 @@
+package cq
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/kill"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+// The formats of a record.
+const (
+	fixedFormat    = 1 // fixed durations, and the last execution time
+	calendarFormat = 2 // structured durations, and the next occurrence
+)
+
+// record is a continuous query as it is stored: its definition and its progress.
+type record struct {
+	Format  int          `json:"format"`
+	Token   string       `json:"token"` // new at each CREATE
+	Schema  string       `json:"schema"`
+	Name    string       `json:"name"`
+	Definer kill.Account `json:"definer"`
+
+	Text    string `json:"text"` // the CREATE as written; only ever shown
+	Body    string `json:"body"` // run, but never read for the schedule
+	SQLMode string `json:"sqlMode"`
+	Zone    string `json:"zone"`
+	Policy  Policy `json:"policy"`
+
+	Source table `json:"source"`
+	Target table `json:"target"`
+	// Columns has, for each column of the body's result, the target's column that takes it, or "".
+	Columns []string        `json:"columns"`
+	Tables  []codec.TableID `json:"tables"` // all that the body reads
+
+	Fixed    *fixedSchedule    `json:"fixed,omitempty"`
+	Calendar *calendarSchedule `json:"calendar,omitempty"`
+
+	Paused    bool        `json:"paused,omitempty"`
+	Discarded int64       `json:"discarded,omitempty"`
+	Covered   *windows    `json:"covered,omitempty"` // from the earliest ever run to the latest
+	Repair    *repairing  `json:"repair,omitempty"`
+	Partial   *previewing `json:"partial,omitempty"`
+}
+
+// table is the source or the target.
+type table struct {
+	ID     codec.TableID `json:"id"`
+	Schema string        `json:"schema"`
+	Name   string        `json:"name"`
+	Time   timeColumn    `json:"time"`
+}
+
+func (t table) String() string { return t.Schema + "." + t.Name }
+func (t table) quoted() string { return syntax.Name{Schema: t.Schema, Name: t.Name}.String() }
+
+// windows are the occurrences from First to Last.
+type windows struct {
+	First int64 `json:"first"`
+	Last  int64 `json:"last"`
+}
+
+func (w windows) count() int64 { return max(w.Last-w.First+1, 0) }
+
+type repairing struct {
+	Within   *calendar.Duration `json:"within,omitempty"`
+	Position tso.TSO            `json:"position"` // the changes before it have been dealt with
+}
+
+type previewing struct {
+	Every    calendar.Duration `json:"every"`
+	Position tso.TSO           `json:"position"` // the last partial result has the changes before it
+}
+
+type fixedSchedule struct {
+	Every         time.Duration `json:"everyNs"`
+	StartOffset   time.Duration `json:"startOffsetNs"`
+	EndOffset     time.Duration `json:"endOffsetNs"`
+	Width         time.Duration `json:"widthNs"`
+	Step          time.Duration `json:"stepNs"`
+	Boundary      time.Time     `json:"boundary"`
+	LastExecution time.Time     `json:"lastExecution"`
+}
+
+// calendarSchedule has pointers, so that a missing field is never taken for a zero.
+type calendarSchedule struct {
+	Every            *parts     `json:"every"`
+	StartOffset      *parts     `json:"startOffset"`
+	EndOffset        *parts     `json:"endOffset"`
+	Width            *parts     `json:"width"`
+	Step             *parts     `json:"step"`
+	Anchor           *time.Time `json:"anchor"`
+	ExplicitBoundary *bool      `json:"explicitBoundary"`
+	Next             *int64     `json:"next"`
+}
+
+// parts are the months, days and nanoseconds of a duration.
+type parts []int64
+
+func partsOf(d calendar.Duration) *parts { return &parts{d.Months, d.Days, int64(d.Fixed)} }
+
+// query is a record with its schedule decoded.
+type query struct {
+	record
+	schedule         calendar.Schedule
+	explicitBoundary bool
+	next             int64
+}
+
+func formatOf(encoded []byte) int {
+	var header struct{ Format int }
+	_ = json.Unmarshal(encoded, &header) // 0 if it cannot be read
+	return header.Format
+}
+
+func decode(encoded []byte) (*query, error) {
+	q := &query{}
+	err := json.Unmarshal(encoded, &q.record)
+	if q.Format > calendarFormat {
+		return nil, fmt.Errorf("its record is in format %d, and this server knows only formats 1 and 2", q.Format)
+	}
+	if err == nil {
+		err = q.decodeSchedule()
+	}
+	if err == nil {
+		err = errors.Join(q.schedule.Check(calendar.Limits{}), q.Source.Time.resolve(), q.Target.Time.resolve())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("its record is damaged: %w", err)
+	}
+	return q, nil
+}
+
+func (q *query) decodeSchedule() (err error) {
+	if q.schedule.Zone, err = calendar.LoadZone(q.Zone); err != nil {
+		return err
+	}
+	switch {
+	case q.Format == fixedFormat && q.Fixed != nil:
+		return q.decodeFixed()
+	case q.Format == calendarFormat && q.Calendar != nil:
+		return q.decodeCalendar()
+	}
+	return fmt.Errorf("it lacks the schedule of format %d", q.Format)
+}
+
+func (q *query) decodeFixed() (err error) {
+	f, s := q.Fixed, &q.schedule
+	s.Anchor, q.explicitBoundary = f.Boundary.In(s.Zone), !f.Boundary.Equal(time.Unix(0, 0))
+	s.Every.Fixed, s.StartOffset.Fixed, s.EndOffset.Fixed = f.Every, f.StartOffset, f.EndOffset
+	s.Width.Fixed, s.Step.Fixed = f.Width, f.Step
+	if err := s.Check(calendar.Limits{}); err != nil {
+		return err
+	}
+	q.next, err = s.FirstNotBefore(f.LastExecution.Add(time.Nanosecond))
+	return err
+}
+
+func (q *query) decodeCalendar() error {
+	c, s := q.Calendar, &q.schedule
+	if c.Anchor == nil || c.ExplicitBoundary == nil || c.Next == nil || *c.Next < 0 {
+		return errors.New("its anchor or next occurrence is missing or invalid")
+	}
+	s.Anchor, q.explicitBoundary, q.next = c.Anchor.In(s.Zone), *c.ExplicitBoundary, *c.Next
+	for into, from := range map[*calendar.Duration]*parts{
+		&s.Every: c.Every, &s.StartOffset: c.StartOffset, &s.EndOffset: c.EndOffset, &s.Width: c.Width, &s.Step: c.Step,
+	} {
+		if from == nil || len(*from) != 3 {
+			return errors.New("one of its durations is missing or incomplete")
+		}
+		*into = calendar.Duration{Months: (*from)[0], Days: (*from)[1], Fixed: time.Duration((*from)[2])}
+	}
+	return nil
+}
+
+// encode returns the record, in the format that it was created in.
+func (q *query) encode() ([]byte, error) {
+	s, anchor := q.schedule, q.schedule.Anchor.UTC()
+	if q.Format == calendarFormat {
+		q.Calendar = &calendarSchedule{
+			Every: partsOf(s.Every), StartOffset: partsOf(s.StartOffset), EndOffset: partsOf(s.EndOffset),
+			Width: partsOf(s.Width), Step: partsOf(s.Step), Anchor: &anchor, ExplicitBoundary: &q.explicitBoundary, Next: &q.next,
+		}
+		return json.Marshal(q.record)
+	}
+	last, err := s.Execution(q.next - 1)
+	if err != nil {
+		return nil, err
+	}
+	q.Fixed = &fixedSchedule{
+		Every: s.Every.Fixed, StartOffset: s.StartOffset.Fixed, EndOffset: s.EndOffset.Fixed, Width: s.Width.Fixed, Step: s.Step.Fixed,
+		Boundary: anchor, LastExecution: last.UTC(),
+	}
+	return json.Marshal(q.record)
+}
+
+func (q *query) key() key       { return keyOf(q.Schema, q.Name) }
+func (q *query) String() string { return q.Schema + "." + q.Name }
+
+func (q *query) parseBody() (*syntax.Body, error) {
+	return syntax.ParseBody(q.Body, parse.ModeOf(q.SQLMode).Mode)
+}
+
+// cover adds windows to those that have been run.
+func (q *query) cover(w windows) {
+	if q.Covered != nil {
+		w = windows{min(w.First, q.Covered.First), max(w.Last, q.Covered.Last)}
+	}
+	q.Covered = &w
+}

@@ -1,0 +1,160 @@
+package cq
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+var refreshColumns = sql.Schema{
+	{Name: "JOB_ID", Type: exec.IDType},
+	{Name: "WINDOWS", Type: types.Int64, Nullable: true},
+	{Name: "ROWS", Type: types.Int64, Nullable: true},
+}
+
+func (m *Manager) refresh(st *exec.Statement, stmt *syntax.RefreshCQ) error {
+	k, err := authorize(st, stmt.Name)
+	if err != nil {
+		return err
+	}
+	q, err := m.find(st, k)
+	if err != nil {
+		return err
+	}
+	r := &refresh{pace: newPace(), now: m.Now()}
+	if r.from, err = instantOf(st, q, "FROM", stmt.From, time.Time{}); err != nil {
+		return err
+	}
+	if r.to, err = instantOf(st, q, "TO", stmt.To, r.now); err != nil {
+		return err
+	}
+	if !stmt.From.IsZero() && !stmt.To.IsZero() && !r.from.Before(r.to) {
+		return sqlerr.New(sqlerr.WrongArguments, "REFRESH: FROM must be before TO")
+	}
+	job, err := m.runnerOf(k).submit(refreshing, jobs.Spec{Owner: st.Session().Account()}, q, r.do)
+	if err != nil {
+		return err
+	}
+	if stmt.NoWait {
+		return st.AddRow(sql.Row{job.ID().String(), nil, nil})
+	}
+	if err := job.Wait(st.Context()); err != nil {
+		job.Kill() // if it is the statement that was stopped
+		<-job.Done()
+		return err
+	}
+	if r.all.count() == 0 {
+		st.Warn(sqlerr.WrongArguments, "Nothing to refresh: no window of %s that has ended lies wholly in that time, or the source has no rows there", q)
+	}
+	return st.AddRow(sql.Row{job.ID().String(), r.all.count(), job.Info().RowsWritten})
+}
+
+// instantOf reads an argument as an instant in the query's zone.
+func instantOf(st *exec.Statement, q *query, clause string, arg syntax.Value, otherwise time.Time) (time.Time, error) {
+	if arg.IsZero() {
+		return otherwise, nil
+	}
+	text, err := st.Text(arg)
+	if err != nil {
+		return time.Time{}, err
+	}
+	t, err := calendar.ParseInstant(text, q.schedule.Zone)
+	if err != nil {
+		return time.Time{}, sqlerr.New(sqlerr.WrongArguments, "%s: %v", clause, err)
+	}
+	return t, nil
+}
+
+// refresh is one REFRESH job.
+type refresh struct {
+	from, to, now time.Time // from is zero for the oldest source row
+	pace          pace
+	all           windows
+}
+
+func (r *refresh) do(ctx context.Context, w *work) error {
+	if err := w.transact(ctx, "refresh", r.findWindows); err != nil {
+		return err
+	}
+	job := jobs.FromContext(ctx)
+	for left := r.all; left.count() > 0; {
+		var batch windows
+		var rows int64
+		err := w.transact(ctx, "refresh", func(wr *writer) (err error) {
+			batch, rows, err = r.write(wr, left, w.Now())
+			return err
+		})
+		if r.pace.learn(batch.count(), rows, err) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		left.First = batch.Last + 1
+		job.AddRows(rows)
+		job.SetProgress(1 - float64(left.count())/float64(r.all.count()))
+	}
+	return job.Seal()
+}
+
+func (r *refresh) findWindows(w *writer) (err error) {
+	if err := w.checkPrivileges(); err != nil {
+		return err
+	}
+	if r.from.IsZero() {
+		var oldest time.Time
+		if oldest, err = w.firstTime(w.Source, earliest, true); err == nil {
+			r.all.First, err = w.schedule.FirstEndingAfter(oldest)
+		}
+	} else {
+		r.all.First, err = w.schedule.FirstStartingFrom(r.from)
+	}
+	if err == nil {
+		r.all.Last, err = lastEnded(w.schedule, earlier(r.to, r.now))
+	}
+	if err != nil || r.all.count() == 0 {
+		return overflow(err)
+	}
+	span, err := cutter{Schedule: w.schedule}.span(r.all)
+	jobs.FromContext(w.st.Context()).SetRange(span.Start, span.End)
+	return overflow(err)
+}
+
+// write writes the next batch of the windows that are left.
+func (r *refresh) write(w *writer, left windows, now time.Time) (batch windows, rows int64, err error) {
+	if batch, err = w.skipEmpty(left, r.pace.idle); err != nil {
+		return batch, 0, err
+	}
+	if batch = r.pace.take(w.query, batch); batch.count() > 0 {
+		c := cutter{Schedule: w.schedule, body: w.body}
+		if c.lastEnded, err = lastEnded(w.schedule, now); err != nil {
+			return batch, 0, err
+		}
+		pieces, err := c.pieces(w.st.Context(), batch)
+		if err == nil {
+			rows, err = w.write(pieces...)
+		}
+		if err != nil {
+			return batch, 0, err
+		}
+	}
+	w.cover(windows{left.First, batch.Last})
+	return batch, rows, w.save(w.st.Store())
+}
+
+// overflow gives an error of the calendar's its number.
+func overflow(err error) error {
+	if errors.Is(err, calendar.ErrOverflow) {
+		return sqlerr.New(sqlerr.WrongArguments, "%v", err)
+	}
+	return err
+}

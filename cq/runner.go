@@ -1,0 +1,143 @@
+package cq
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/kill"
+)
+
+// maxSleep bounds how late a clock that jumps forward makes a run.
+const maxSleep = time.Minute
+
+// runner does one query's background work, one job at a time. Each query has
+// its own, so none waits for another. It holds nothing that a restart would
+// miss: the record says what is owed, and a signal is only a hint to read that.
+type runner struct {
+	*Manager
+	key    key
+	woken  chan struct{}
+	source codec.TableID // guarded by the Manager's mutex
+
+	changedAt atomic.Uint64 // the TSO of the source's last commit that it has heard of
+	listening atomic.Bool   // the next such commit should wake it
+
+	token string // of the query that the rest is about
+	pace  pace
+	late  lateState
+
+	mu        sync.Mutex // after the Manager's
+	jobs      map[*jobs.Job]task
+	suspended int
+	lastJob   kill.ID
+	setbacks  [taskCount]setback
+}
+
+func newRunner(m *Manager, k key) *runner {
+	return &runner{Manager: m, key: k, woken: make(chan struct{}, 1), jobs: map[*jobs.Job]task{}}
+}
+
+func (r *runner) signal() {
+	select {
+	case r.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (r *runner) sourceChanged(at tso.TSO) {
+	for last := r.changedAt.Load(); last < uint64(at) && !r.changedAt.CompareAndSwap(last, uint64(at)); {
+		last = r.changedAt.Load()
+	}
+	if r.listening.Load() && r.listening.Swap(false) {
+		r.signal()
+	}
+}
+
+func (r *runner) loop(ctx context.Context) {
+	for ctx.Err() == nil {
+		select {
+		case <-r.woken: // the pass is about to see whatever this was for
+		default:
+		}
+		wakeAt, err := r.pass(ctx)
+		switch {
+		case sqlerr.Is(err, sqlerr.NoSuchQuery):
+			if r.retire(r) {
+				return
+			}
+			wakeAt = latest
+		case err != nil && ctx.Err() == nil:
+			wakeAt = r.setBack(scheduling, func(s setback) setback { return s.failed(err, false, r.Now()) }).retryAt
+		default:
+			r.setBack(scheduling, func(setback) setback { return setback{} })
+		}
+		r.sleep(ctx, wakeAt)
+	}
+}
+
+func (r *runner) sleep(ctx context.Context, until time.Time) {
+	for wait := until.Sub(r.Now()); wait > 0; wait = until.Sub(r.Now()) {
+		select {
+		case <-time.After(min(wait, maxSleep)):
+		case <-r.woken:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// pass does one piece of what is owed, and returns when to look again: at once if it has done any.
+func (r *runner) pass(ctx context.Context) (wakeAt time.Time, err error) {
+	var q *query
+	var o outlook
+	err = r.read(ctx, func(reader store.Reader) (err error) {
+		if q, err = load(ctx, reader, r.key); err != nil {
+			return err
+		}
+		if q.Token != r.token {
+			// Watching comes first, and the next pass then misses nothing that the upstream does.
+			r.token, r.pace, r.late = q.Token, newPace(), lateState{}
+			r.watch(r, q.Source.ID)
+			r.sourceChanged(r.Watermarks.Watermark())
+			r.signal()
+		}
+		o, err = q.currentOutlook(ctx, reader, r.Now())
+		return err
+	})
+	if err != nil || q.Paused || r.isSuspended() {
+		return latest, err
+	}
+	if wakeAt = o.execution; o.waiting {
+		wakeAt = latest
+	}
+	if o.due.count() > 0 {
+		if wakeAt = r.setback(running).retryAt; !wakeAt.After(r.Now()) {
+			return time.Time{}, r.runDue(ctx, q, o.due)
+		}
+	}
+	lateAt, err := r.followSource(ctx, q, o)
+	return earlier(wakeAt, lateAt), err
+}
+
+func (q *query) currentOutlook(ctx context.Context, reader store.Reader, now time.Time) (outlook, error) {
+	complete, err := q.sourceComplete(ctx, reader)
+	if err != nil {
+		return outlook{}, err
+	}
+	return q.outlook(now, complete)
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

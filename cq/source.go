@@ -1,0 +1,137 @@
+package cq
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/internal/lock"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+// hold returns a stored table, or nil, and keeps it from being redefined until the query is stored.
+func (c *creation) hold(name syntax.Name) (*catalog.Table, error) {
+	t, err := c.st.Catalog().Table(c.ctx, cmp.Or(name.Schema, c.q.Schema), name.Name)
+	if t == nil {
+		return nil, err
+	}
+	if t.IsTemporary() {
+		return nil, refuse("%s is a temporary table, which its runs could not see", name)
+	}
+	return t, t.Hold(c.ctx, lock.IS)
+}
+
+func (c *creation) findTables() error {
+	body := c.stmt.Body
+	if _, err := c.describe(""); err != nil { // says first if a table is missing, or not the account's to read
+		return err
+	}
+	for i, name := range body.Tables {
+		t, err := c.hold(name)
+		switch {
+		case err != nil:
+			return err
+		case t == nil && i == 0:
+			return refuse("its source, %s, must be a stored table, not a view", name)
+		case i == 0:
+			c.source = t
+		case t == nil:
+			continue
+		}
+		c.q.Tables = append(c.q.Tables, t.Definition().ID)
+	}
+	c.q.Source = tableOf(c.source)
+	return nil
+}
+
+func tableOf(t *catalog.Table) table {
+	def := t.Definition()
+	return table{ID: def.ID, Schema: def.Database, Name: def.Name}
+}
+
+// describe plans the body, and returns the columns of its result. With no time column it only tries the tables.
+func (c *creation) describe(timeColumn string) (sql.Schema, error) {
+	if timeColumn == "" {
+		return c.st.Describe("SELECT 1 FROM " + c.stmt.Body.Source.String())
+	}
+	columns, err := c.st.Describe(c.stmt.Body.Select(syntax.Rewrite{Stamp: "0", TimeColumn: timeColumn}))
+	if err != nil {
+		return nil, err
+	}
+	return columns[1:], nil
+}
+
+func (c *creation) findTimeColumn() error {
+	at, err := c.chooseTimeColumn()
+	if err != nil {
+		return err
+	}
+	t, column := c.source.Rows().Types[at], &c.q.Source.Time
+	kind, isTime := timeKindOf(t)
+	*column = timeColumn{Name: c.source.Definition().Columns[at].Name, Kind: kind, Unit: c.stmt.Unit}
+	switch {
+	case !isTime:
+		return refuse("time column %s is a %s; it must be a TIMESTAMP, DATETIME, DATE or integer", column.Name, t.SQL)
+	case c.source.Definition().Columns[at].Virtual:
+		return refuse("time column %s is virtual; make it STORED", column.Name)
+	case kind == countedTime && column.Unit == 0:
+		return refuse("time column %[1]s is an integer; say what it counts, as in TIME COLUMN %[1]s UNIT ms", column.Name)
+	case kind != countedTime && column.Unit != 0:
+		return refuse("UNIT is for an integer time column, and %s is a %s; leave it out", column.Name, t.SQL)
+	case kind != localTime && c.stmt.StoredIn != "":
+		return refuse("STORED IN is for a DATETIME or DATE time column, and %s is a %s; leave it out", column.Name, t.SQL)
+	case c.stmt.Body.WhereMentions(column.Name):
+		return refuse("WHERE has a condition on time column %s; leave it out, as the server adds each window's own (see RANGE)", column.Name)
+	case kind == localTime:
+		column.StoredIn = cmp.Or(c.stmt.StoredIn, c.q.Zone)
+	}
+	c.tick = cmp.Or(column.Unit, time.Microsecond)
+	if types.IsDateType(t.SQL) {
+		c.tick = 24 * time.Hour
+	}
+	if err := column.resolve(); err != nil {
+		return refuse("STORED IN: %v", err)
+	}
+	return nil
+}
+
+// chooseTimeColumn returns the named column, or else the only time in the primary key, or else in the table.
+func (c *creation) chooseTimeColumn() (int, error) {
+	def, rows := c.source.Definition(), c.source.Rows()
+	if name := c.stmt.TimeColumn; name != "" {
+		at := def.ColumnNamed(name)
+		if at < 0 {
+			return 0, refuse("TIME COLUMN: table %s has no column %s", def.FullName(), name)
+		}
+		return at, nil
+	}
+	isTime := func(at int) bool {
+		return rows.Types[at].Class == coltype.Instant || rows.Types[at].Class == coltype.Local
+	}
+	var inKey, inTable []int
+	for _, part := range rows.Primary.Parts {
+		if isTime(part.Position) {
+			inKey = append(inKey, part.Position)
+		}
+	}
+	var names []string
+	for at, column := range def.Columns {
+		if isTime(at) && !column.ForIndex {
+			inTable, names = append(inTable, at), append(names, column.Name)
+		}
+	}
+	switch {
+	case len(inKey) == 1:
+		return inKey[0], nil
+	case len(inTable) == 1:
+		return inTable[0], nil
+	case len(inTable) == 0:
+		return 0, refuse("table %s has no TIMESTAMP, DATETIME or DATE column; for an integer, write TIME COLUMN name UNIT s", def.FullName())
+	}
+	return 0, refuse("table %s has several time columns (%s); choose one with TIME COLUMN", def.FullName(), strings.Join(names, ", "))
+}

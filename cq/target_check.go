@@ -1,0 +1,159 @@
+package cq
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/wallclock"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+// matchTarget checks that runs can write the target, and notes the columns that they write.
+func (c *creation) matchTarget(target *catalog.Table, names []string, results []result) error {
+	def, q := target.Definition(), c.q
+	for i, name := range names {
+		at := def.ColumnNamed(name)
+		switch {
+		case name == "":
+			continue
+		case at < 0:
+			return refuse("target %s has no column %s; rename a select item with AS, or list the columns after INTO, the time first", q.Target, name)
+		case def.Columns[at].Generated != nil:
+			return refuse("column %s of target %s is generated, and cannot be written", name, q.Target)
+		case i > 0 && !canHold(target.Rows().Types[at].SQL, results[i-1].kind):
+			return refuse("column %s of target %s is a %s, which cannot hold the %s of select item %s",
+				name, q.Target, target.Rows().Types[at].SQL, results[i-1].kind, results[i-1].name)
+		}
+		names[i] = def.Columns[at].Name
+	}
+	q.Target.Time.Name, q.Columns = names[0], names[1:]
+	if name, ok := unwritten(def, q); ok {
+		return refuse("column %s of target %s is NOT NULL and has no default, but no select item fills it", name, q.Target)
+	}
+	return cmp.Or(c.checkUniqueKeys(def, results), c.checkFill(def, results), c.matchTime(target.Rows().Types[def.ColumnNamed(names[0])]))
+}
+
+func canHold(column, value sql.Type) bool {
+	isNumber := func(t sql.Type) bool { return types.IsInteger(t) || types.IsFloat(t) || types.IsDecimal(t) }
+	return (!isNumber(column) || !types.IsTime(value)) && (!types.IsTime(column) || !isNumber(value))
+}
+
+// unwritten returns a column that needs a value which the query's runs do not give it.
+func unwritten(target *schema.Table, q *query) (string, bool) {
+	for _, column := range target.Columns {
+		needsValue := !column.Nullable && column.Default == nil && column.Generated == nil && !column.AutoIncrement
+		if needsValue && column.Name != q.Target.Time.Name && !slices.Contains(q.Columns, column.Name) {
+			return column.Name, true
+		}
+	}
+	return "", false
+}
+
+// checkUniqueKeys refuses a key that the rows of two buckets, or of two groups, would share.
+func (c *creation) checkUniqueKeys(target *schema.Table, results []result) error {
+	if !c.stmt.Body.Aggregates {
+		return nil
+	}
+	identity := []string{c.q.Target.Time.Name}
+	for i, r := range results {
+		if r.key {
+			identity = append(identity, c.q.Columns[i])
+		}
+	}
+	for _, index := range append([]schema.Index{target.Primary}, target.Indexes...) {
+		var names []string
+		for _, column := range index.Columns {
+			names = append(names, target.Columns[target.ColumnWithID(column.ID)].Name)
+		}
+		isOther := func(name string) bool { return !slices.Contains(identity, name) }
+		if index.Unique && len(names) > 0 && len(names) < len(identity) && !slices.ContainsFunc(names, isOther) {
+			return refuse("key %s of target %s is unique on %v, but its rows differ only by all of %v", index.Name, c.q.Target, names, identity)
+		}
+	}
+	return nil
+}
+
+func (c *creation) checkFill(target *schema.Table, results []result) error {
+	fill := c.stmt.Body.Fill
+	for i, r := range results {
+		if r.key || fill.Kind == syntax.NoFill {
+			continue
+		}
+		column := target.Columns[target.ColumnNamed(c.q.Columns[i])]
+		if (fill.Kind != syntax.FillConstant || fill.Constant == "NULL") && !column.Nullable {
+			return refuse("FILL can give NULL, which column %s of target %s cannot hold", column.Name, c.q.Target)
+		}
+	}
+	if fill.Kind != syntax.FillConstant {
+		return nil
+	}
+	constant, err := fillConstant(c.st, fill)
+	for i := 0; i < len(results) && err == nil; i++ {
+		if r := results[i]; !r.key {
+			if _, _, err := coltype.Strict(columnType(r)).Convert(c.ctx, constant); err != nil {
+				return refuse("FILL (%s) is no value for select item %s, which is a %s", fill.Constant, r.name, r.kind)
+			}
+		}
+	}
+	return err
+}
+
+// matchTime checks that the target's time column can tell all stamps apart.
+func (c *creation) matchTime(t *coltype.Type) error {
+	source, column := c.q.Source.Time, &c.q.Target.Time
+	kind, isTime := timeKindOf(t)
+	switch column.Kind = kind; {
+	case !isTime, kind == countedTime && source.Kind != countedTime:
+		return refuse("time column %s of target %s is a %s; make it a TIMESTAMP(6)", column.Name, c.q.Target, t.SQL)
+	case kind == countedTime:
+		column.Unit = source.Unit
+		return nil
+	case kind == localTime:
+		column.StoredIn = cmp.Or(source.StoredIn, c.q.Zone)
+	}
+	if err := column.resolve(); err != nil {
+		return err
+	}
+	if !c.holdsStamps(tickOf(t.SQL)) {
+		return refuse("time column %s of target %s is a %s, which cannot hold each row's time exactly; make it a TIMESTAMP(6), or for nanoseconds a BIGINT",
+			column.Name, c.q.Target, t.SQL)
+	}
+	return nil
+}
+
+func tickOf(t sql.Type) time.Duration {
+	if datetime, ok := t.(sql.DatetimeType); ok && !types.IsDateType(t) {
+		return time.Duration(math.Pow10(9 - datetime.Precision()))
+	}
+	return 24 * time.Hour
+}
+
+// holdsStamps reports whether the target's time column, with that resolution, holds every stamp exactly.
+func (c *creation) holdsStamps(tick time.Duration) bool {
+	s, source, target := c.q.schedule, c.q.Source.Time, c.q.Target.Time
+	repeats := target.Kind == localTime && !target.zone.IsFixed() // an hour, which it cannot tell from the one before
+	if !c.stmt.Body.Aggregates {
+		sourceType := c.source.Rows().Types[c.source.Definition().ColumnNamed(source.Name)].SQL
+		return cmp.Or(source.Unit, tickOf(sourceType))%tick == 0 && (!repeats || source.Kind == localTime)
+	}
+	anchor := s.Anchor.UnixMicro()
+	if target.Kind == localTime {
+		anchor = target.from(s.Anchor)
+	}
+	for _, fixed := range []time.Duration{s.Every.Fixed, s.StartOffset.Fixed, s.Step.Fixed} {
+		const day = 24 * time.Hour
+		if fixed%tick != 0 || repeats && fixed != 0 && (tick == day || fixed%day != 0 && source.Kind != localTime) {
+			return false
+		}
+	}
+	sameCalendar := tick < 24*time.Hour || target.StoredIn == c.q.Zone || target.zone.IsFixed() && wallclock.NewZone(s.Zone).IsFixed()
+	return anchor%tick.Microseconds() == 0 && s.Anchor.Nanosecond()%int(time.Microsecond) == 0 && sameCalendar
+}

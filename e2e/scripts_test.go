@@ -1,0 +1,36 @@
+package e2e
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/internal/sqltest"
+)
+
+func eachScript(t *testing.T, pattern string, run func(t *testing.T, path string)) {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join("testdata", pattern, "*.sql"))
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".sql"), func(t *testing.T) { run(t, path) })
+	}
+}
+
+func TestScripts(t *testing.T) {
+	eachScript(t, "*sql", func(t *testing.T, path string) {
+		t.Parallel()
+		sqltest.RunScript(t, sqltest.Target{Address: sqltest.Start(t, cqsql.Config{}).Address}, path)
+	})
+}
+
+// TestScriptsOnMySQL shows that the answers in those scripts are MySQL's.
+func TestScriptsOnMySQL(t *testing.T) {
+	t.Parallel()
+	target := sqltest.Target{Address: realMySQL(t).Address, IsMySQL: true}
+	eachScript(t, "mysql", func(t *testing.T, path string) { sqltest.RunScript(t, target, path) })
+}

@@ -1,0 +1,54 @@
+package peer
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+)
+
+// Build builds cqsqld, as it is shipped, in dir.
+func Build(ctx context.Context, dir string) (string, error) {
+	binary := filepath.Join(dir, "cqsqld")
+	build := exec.CommandContext(ctx, "go", "build", "-tags", "gms_pure_go", "-o", binary, "github.com/cqsql/cqsql/cmd/cqsqld")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	return binary, run(build)
+}
+
+// Server is a running cqsqld.
+type Server struct {
+	*Process
+	Address, HTTPAddress string
+	// Output is what it prints after its first line.
+	Output *bufio.Reader
+}
+
+var greeting = regexp.MustCompile(`listening on (\S+) .* https?://(\S+)`)
+
+// StartServer runs a cqsqld command on free ports, with its log in dir, and returns once it serves.
+func StartServer(command *exec.Cmd, dir string) (*Server, error) {
+	command.Args = append(command.Args, "--listen=127.0.0.1:0", "--http=127.0.0.1:0")
+	output, pipe, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	command.Stdout = pipe
+	process, err := start(command, filepath.Join(dir, "cqsqld.log"))
+	pipe.Close()
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{Process: process, Output: bufio.NewReader(output)}
+	line, _ := s.Output.ReadString('\n') // if it has ended, the line does not match
+	addresses := greeting.FindStringSubmatch(line)
+	if addresses == nil {
+		_, _ = io.Copy(io.Discard, output)
+		return nil, fmt.Errorf("cqsqld did not start: %w\n%s%s", process.Wait(), line, process.Log())
+	}
+	s.Address, s.HTTPAddress = addresses[1], addresses[2]
+	return s, nil
+}

@@ -1,0 +1,133 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/kill"
+)
+
+// member is a row of a view, by field.
+type member map[string]coltype.Value
+
+// field returns the JSON name of a column.
+func (r resource) field(column string) string {
+	if name, ok := r.renamed[column]; ok {
+		return name
+	}
+	words := strings.Split(strings.ToLower(column), "_")
+	for i := 1; i < len(words); i++ {
+		words[i] = strings.ToUpper(words[i][:1]) + words[i][1:]
+	}
+	return strings.Join(words, "")
+}
+
+func (a *API) members(ctx context.Context, r resource, viewer exec.Viewer) ([]member, error) {
+	view := a.views.View(r.view)
+	rows, err := view.Read(ctx, viewer)
+	members := make([]member, len(rows))
+	for i, row := range rows {
+		members[i] = member{}
+		for n, column := range view.Columns() {
+			value := row[n]
+			if column.Type == types.Boolean {
+				value = value == int8(1)
+			}
+			members[i][r.field(column.Name)] = value
+		}
+	}
+	return members, err
+}
+
+func (a *API) list(r resource) viewerHandler {
+	return func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer) {
+		members, err := a.members(request.Context(), r, viewer)
+		if err != nil {
+			refuse(w, http.StatusServiceUnavailable, err.Error())
+			return
+		}
+		reply(w, http.StatusOK, members)
+	}
+}
+
+func (a *API) get(r resource) viewerHandler {
+	return withID(func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer, id kill.ID) {
+		if found, ok := a.find(w, request, r, viewer, id); ok {
+			reply(w, http.StatusOK, found)
+		}
+	})
+}
+
+// find returns a member, or else answers the request.
+func (a *API) find(w http.ResponseWriter, request *http.Request, r resource, viewer exec.Viewer, id kill.ID) (member, bool) {
+	members, err := a.members(request.Context(), r, viewer)
+	at := slices.IndexFunc(members, func(m member) bool { return m["id"] == id.String() })
+	switch {
+	case err != nil:
+		refuse(w, http.StatusServiceUnavailable, err.Error())
+	case at < 0:
+		refuse(w, http.StatusNotFound, fmt.Sprintf("There is no %s with id %s.", r.kind, id))
+	default:
+		return members[at], true
+	}
+	return nil, false
+}
+
+func withID(next func(http.ResponseWriter, *http.Request, exec.Viewer, kill.ID)) viewerHandler {
+	return func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer) {
+		id, err := kill.ParseID(request.PathValue("id"))
+		if err != nil {
+			refuse(w, http.StatusBadRequest, err.Error())
+			return
+		}
+		next(w, request, viewer, id)
+	}
+}
+
+// killed is the answer to a DELETE.
+type killed struct {
+	ID      kill.ID `json:"id"`
+	Stopped bool    `json:"stopped"` // false if it was not waited for
+}
+
+func (a *API) kill(r resource) viewerHandler {
+	return withID(func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer, id kill.ID) {
+		wait, err := strconv.ParseBool(cmp.Or(request.URL.Query().Get("wait"), "true"))
+		if err != nil {
+			refuse(w, http.StatusBadRequest, "wait must be true or false.")
+			return
+		}
+		outcome, stopped, err := a.engine.Kill(viewer, r.kind, id)
+		switch {
+		case sqlerr.Is(err, sqlerr.KillDenied):
+			refuse(w, http.StatusForbidden, err.Error())
+		case err != nil:
+			refuse(w, http.StatusServiceUnavailable, err.Error())
+		case outcome == exec.TooLate:
+			refuse(w, http.StatusConflict, fmt.Sprintf("The %s could no longer be stopped.", r.kind))
+		case outcome == exec.NotRunning:
+			viewer.SeesAll = viewer.SeesAll || viewer.KillsAll
+			if _, inHistory := a.find(w, request, r, viewer, id); inHistory {
+				refuse(w, http.StatusConflict, fmt.Sprintf("The %s has finished already.", r.kind))
+			}
+		case !wait:
+			reply(w, http.StatusAccepted, killed{id, false})
+		default:
+			select {
+			case <-stopped:
+				reply(w, http.StatusOK, killed{id, true})
+			case <-request.Context().Done():
+			}
+		}
+	})
+}

@@ -1,0 +1,72 @@
+package cqsql
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+
+	"github.com/cqsql/cqsql/exec/frontend"
+	"github.com/cqsql/cqsql/exec/wire"
+	"github.com/cqsql/cqsql/internal/rest"
+)
+
+// ServeOptions says how clients may connect.
+type ServeOptions struct {
+	// TLS is offered to clients. Default: a self-signed certificate.
+	TLS *tls.Config
+	// RequireTLS refuses a client that does not use it.
+	RequireTLS bool
+}
+
+// ServeSQL starts to serve the MySQL protocol on a listener, until Close. The
+// Engine owns the listener, even if this fails. One that reaches beyond loopback
+// is refused while root has no password.
+func (e *Engine) ServeSQL(listener net.Listener, options ServeOptions) error {
+	if err := e.checkServing(listener, &options); err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	server := wire.NewServer(wire.Config{
+		Handler: frontend.Handler{Engine: e.exec}, TLS: options.TLS, RequireTLS: options.RequireTLS,
+		Version: e.exec.Version, MaxPacket: e.exec.MaxPacket, Log: e.config.Log,
+	})
+	e.sqlAddress.Store(new(listener.Addr().String()))
+	return e.serve(listener, server.Serve, server.Close)
+}
+
+// ServeREST is like ServeSQL for the HTTP API. It takes both http and https.
+func (e *Engine) ServeREST(listener net.Listener, options ServeOptions) error {
+	if err := e.checkServing(listener, &options); err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	server := rest.NewServer(rest.New(e.exec, e.views), options.TLS, options.RequireTLS, e.config.Log)
+	return e.serve(listener, server.Serve, server.Close)
+}
+
+// serve runs a server until Close stops it.
+func (e *Engine) serve(listener net.Listener, run func(net.Listener) error, stop func()) error {
+	ended := make(chan error, 1)
+	err := e.onClose(func() error {
+		stop()
+		return <-ended
+	})
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	go func() { ended <- run(listener) }()
+	return nil
+}
+
+func (e *Engine) checkServing(listener net.Listener, options *ServeOptions) (err error) {
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() && !e.exec.RootHasPassword() {
+		return fmt.Errorf("refusing to listen on %s, beyond loopback, while root has no password: "+
+			"set CQSQL_ROOT_PASSWORD for a new store, or run ALTER USER root IDENTIFIED BY '...' over loopback", address)
+	}
+	if options.TLS == nil {
+		options.TLS, err = wire.SelfSignedTLS()
+	}
+	return err
+}
+
+// RootHasPassword reports whether the root account has a password.
+func (e *Engine) RootHasPassword() bool { return e.exec.RootHasPassword() }

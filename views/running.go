@@ -1,0 +1,109 @@
+package views
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/kill"
+)
+
+func visibleTransactions(engine *exec.Engine, viewer exec.Viewer) []txn.Info {
+	return slices.DeleteFunc(engine.Txns.List(), func(t txn.Info) bool { return !viewer.Sees(t.Owner) })
+}
+
+func transactions(engine *exec.Engine) *View {
+	type row = txn.Info
+	return newView("TRANSACTIONS",
+		func(_ context.Context, viewer exec.Viewer) ([]row, error) {
+			return visibleTransactions(engine, viewer), nil
+		},
+		node("COORDINATOR_NODE_ID", func(t row) kill.ID { return t.ID }),
+		word("STATE", func(t row) string { return t.State.String() }),
+		id("ID", func(t row) kill.ID { return t.ID }),
+		instant("START_TIME", func(t row) time.Time { return t.StartTime }),
+		flag("IMPLICIT", func(t row) bool { return t.Implicit }),
+		word("TYPE", func(t row) string { return map[bool]string{true: "READ_ONLY", false: "READ_WRITE"}[t.ReadOnly] }),
+		word("PRIORITY", func(t row) string { return t.Priority.String() }),
+		optional("CONNECTION_ID", types.Int64, func(t row) int64 { return int64(t.ConnectionID) }),
+		word("USER_NAME", func(t row) string { return t.Owner.User }),
+		count("ROWS_WRITTEN", func(t row) int64 { return t.RowsWritten }),
+	)
+}
+
+func locks(engine *exec.Engine) *View {
+	type row = lock.Info
+	list := func(_ context.Context, viewer exec.Viewer) ([]row, error) {
+		all, visible := engine.Txns.Locks(), map[kill.ID]bool{}
+		for _, t := range visibleTransactions(engine, viewer) {
+			visible[t.ID] = true
+		}
+		return slices.DeleteFunc(all, func(l row) bool { return !viewer.SeesAll && !visible[l.Owner] }), nil
+	}
+	return newView("LOCKS", list,
+		node("OWNING_NODE_ID", func(l row) kill.ID { return l.Owner }),
+		id("TX_ID", func(l row) kill.ID { return l.Owner }),
+		word("OBJECT_ID", func(l row) string { return l.Object.Name }),
+		word("MODE", func(l row) string { return l.Mode.String() }),
+		flag("GRANTED", func(l row) bool { return l.Granted }),
+		id("BLOCKED_BY_TX_ID", func(l row) kill.ID { return l.BlockedBy }),
+		count("ROW_COUNT", func(l row) int64 { return l.Rows }),
+	)
+}
+
+func sqlQueries(engine *exec.Engine) *View {
+	type row = exec.QueryInfo
+	list := func(_ context.Context, viewer exec.Viewer) ([]row, error) {
+		queries := slices.DeleteFunc(engine.Queries(), func(q row) bool { return !viewer.Sees(q.Owner) })
+		slices.SortFunc(queries, func(a, b row) int { return a.Started.Compare(b.Started) })
+		return queries, nil
+	}
+	v := newView("SQL_QUERIES", list,
+		node("INITIATOR_NODE_ID", func(q row) kill.ID { return q.ID }),
+		word("PHASE", func(q row) string { return q.Phase.String() }),
+		id("QUERY_ID", func(q row) kill.ID { return q.ID }),
+		id("PARENT_QUERY_ID", func(q row) kill.ID { return q.ParentID }),
+		text("ORIGINAL_SQL", func(q row) string { return q.SQL }),
+		instant("START_TIME", func(q row) time.Time { return q.Started }),
+		word("SCHEMA_NAME", func(q row) string { return q.Schema }),
+		id("TX_ID", func(q row) kill.ID { return q.TxID }),
+		optional("CONNECTION_ID", types.Int64, func(q row) int64 { return int64(q.ConnectionID) }),
+		word("USER_NAME", func(q row) string { return q.Owner.User }),
+		id("JOB_ID", func(q row) kill.ID { return q.JobID }),
+		count("ROWS_READ", func(q row) int64 { return q.RowsRead }),
+		count("MEMORY_BYTES", func(q row) int64 { return q.MemoryBytes }),
+		word("TYPE", func(q row) string { return q.Type }),
+	)
+	v.apiOnly = 1
+	return v
+}
+
+func computeJobs(engine *exec.Engine) *View {
+	type row = jobs.Info
+	list := func(ctx context.Context, viewer exec.Viewer) ([]row, error) {
+		all, err := engine.Jobs.List(ctx)
+		return slices.DeleteFunc(all, func(j row) bool { return !viewer.Sees(j.Owner) }), err
+	}
+	return newView("COMPUTE_JOBS", list,
+		id("ID", func(j row) kill.ID { return j.ID }),
+		node("COORDINATOR_NODE_ID", func(j row) kill.ID { return j.ID }),
+		word("STATUS", func(j row) string { return j.Status.String() }),
+		instant("CREATE_TIME", func(j row) time.Time { return j.CreateTime }),
+		instant("START_TIME", func(j row) time.Time { return j.StartTime }),
+		instant("FINISH_TIME", func(j row) time.Time { return j.FinishTime }),
+		word("KIND", func(j row) string { return j.Kind }),
+		word("SUBJECT", func(j row) string { return j.Subject }),
+		instant("RANGE_START", func(j row) time.Time { return j.RangeStart }),
+		instant("RANGE_END", func(j row) time.Time { return j.RangeEnd }),
+		count("ROWS_WRITTEN", func(j row) int64 { return j.RowsWritten }),
+		column[row]{"PROGRESS", types.Float64, func(j row) coltype.Value { return j.Progress }},
+		text("ERROR", func(j row) string { return j.Error }),
+	)
+}
