@@ -12,7 +12,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
-	"github.com/cqsql/cqsql/internal/codec"
 )
 
 // Keyer makes keys that are equal for the rows in which some expressions are
@@ -27,9 +26,7 @@ type Keyer struct {
 func NewKeyer(ctx *sql.Context, expressions []sql.Expression) *Keyer {
 	k := &Keyer{expressions: expressions, weighers: make([]sql.CollationSorter, len(expressions))}
 	for i, e := range expressions {
-		if t, ok := e.Type(ctx).(sql.StringType); ok && types.IsTextOnly(t) && t.Collation() != sql.Collation_utf8mb4_0900_bin {
-			k.weighers[i] = t.Collation().Sorter()
-		}
+		k.weighers[i] = weigherOf(e.Type(ctx))
 	}
 	return k
 }
@@ -58,29 +55,25 @@ func appendValue(ctx *sql.Context, key []byte, v coltype.Value, weigh sql.Collat
 		return key, nil
 	}
 	key = append(key, 1)
+	if n, ok := asInt64(v); ok {
+		return strconv.AppendInt(key, n, 10), nil
+	}
 	switch v := v.(type) {
 	case string:
 		if weigh == nil {
 			return append(key, v...), nil
 		}
-		for _, r := range v {
-			key = codec.AppendWeight(key, weigh(r))
-		}
-		return key, nil
+		return appendWeights(key, v, weigh), nil
 	case []byte:
 		return append(key, v...), nil
 	case time.Time:
 		return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(key, uint64(v.Unix())), uint32(v.Nanosecond())), nil
-	case int64:
-		return strconv.AppendInt(key, v, 10), nil
-	case int32:
-		return strconv.AppendInt(key, int64(v), 10), nil
+	case uint64:
+		return strconv.AppendUint(key, v, 10), nil
 	case float64:
 		return appendFloat(key, v), nil
 	case float32:
 		return appendFloat(key, float64(v)), nil
-	case bool:
-		return strconv.AppendInt(key, map[bool]int64{true: 1}[v], 10), nil
 	case *apd.Decimal:
 		var reduced apd.Decimal
 		reduced.Reduce(v)

@@ -31,8 +31,8 @@ func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard
 		}
 	}
 	p := pass{
-		nodes:       []transform.NodeFunc{guard, skipScan, lockTargets, strictInserts},
-		expressions: []transform.ExprFunc{strictAssignments},
+		nodes:       []transform.NodeFunc{guard, skipScan, lockTargets, countHeldRows, strictInserts},
+		expressions: []transform.ExprFunc{countSubqueryRows, strictAssignments},
 	}
 	if _, isDDL := stmt.AST.(*ast.DDL); !isDDL {
 		p.nodes = append([]transform.NodeFunc{undoTruncate}, p.nodes...)

@@ -97,10 +97,14 @@ func (p pass) applyToExpression(ctx *sql.Context, e sql.Expression) (sql.Express
 		}
 	case *plan.Subquery:
 		query, identity, err := p.apply(ctx, typed.Query)
-		if err != nil || identity == same {
-			return e, same, err
+		if err != nil {
+			return nil, same, err
 		}
-		return typed.WithQuery(query), changed, nil
+		if identity == changed {
+			e = typed.WithQuery(query)
+		}
+		e, own, err := chain(ctx, e, p.expressions...)
+		return e, identity && own, err
 	}
 	children, identity, err := each(ctx, e.Children(), p.applyToExpression)
 	if err == nil && identity == changed {

@@ -1,0 +1,218 @@
+package operator
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/wallclock"
+)
+
+// sortKey is one value to sort by. A lesser rank means a lesser value, which
+// settles most comparisons without a look at the values. NULL has rank 0.
+type sortKey struct {
+	rank  uint64
+	value coltype.Value
+}
+
+// sortColumn makes and compares the keys of one expression of an ORDER BY.
+type sortColumn struct {
+	expression sql.Expression
+	valueType  sql.Type // orders the values of keys
+	descending bool
+	weigh      sql.CollationSorter // makes a text's key hold its weights
+	// rank is nil for a type that has no ranks, and once a value has had none.
+	rank  func(coltype.Value) (uint64, bool)
+	exact bool // equal ranks mean equal values, NULL apart
+}
+
+func newSortColumn(ctx *sql.Context, condition sql.SortCondition) sortColumn {
+	t := condition.Expr.Type(ctx)
+	c := sortColumn{expression: condition.Expr, valueType: t, descending: condition.Order == sql.Descending, exact: true}
+	_, byInstant := condition.Expr.(*function.ByInstant)
+	switch {
+	case byInstant:
+		c.rank = instantRanker(wallclock.ZoneOf(ctx))
+	case types.IsDateType(t):
+		c.rank = rankDate
+	case types.IsTime(t):
+		c.rank = rankTime
+	case types.IsUnsigned(t):
+		c.rank = rankUnsigned
+	case types.IsInteger(t):
+		c.rank = rankSigned
+	case types.IsFloat(t):
+		c.rank = rankFloat
+	case types.IsText(t):
+		c.rank, c.exact, c.weigh = rankText, false, weigherOf(t)
+	default:
+		c.exact = false
+	}
+	return c
+}
+
+func (c *sortColumn) key(ctx *sql.Context, row sql.Row) (key sortKey, err error) {
+	if key.value, err = c.expression.Eval(ctx, row); err != nil || key.value == nil || c.rank == nil {
+		return key, err
+	}
+	if !c.exact {
+		if key.value, err = c.orderedBytes(ctx, key.value); err != nil {
+			return key, err
+		}
+	}
+	var ok bool
+	if key.rank, ok = c.rank(key.value); !ok {
+		c.rank, c.exact = nil, false
+	}
+	return key, nil
+}
+
+// orderedBytes returns a string whose bytes are in the order of a text's collation.
+func (c *sortColumn) orderedBytes(ctx *sql.Context, v coltype.Value) (coltype.Value, error) {
+	text, isString := v.(string)
+	if isString && c.weigh == nil {
+		return v, nil
+	}
+	if !isString {
+		converted, _, err := types.LongBlob.Convert(ctx, v)
+		if err != nil {
+			return nil, err
+		}
+		bytes, _ := converted.([]byte)
+		text = string(bytes)
+	}
+	if c.weigh == nil {
+		return text, nil
+	}
+	var buffer [64]byte
+	return string(appendWeights(buffer[:0], text, c.weigh)), nil
+}
+
+// compare orders two keys, ascending.
+func (c *sortColumn) compare(ctx *sql.Context, a, b *sortKey) (int, error) {
+	switch {
+	case c.rank != nil && a.rank != b.rank:
+		return cmp.Compare(a.rank, b.rank), nil
+	case a.value == nil && b.value == nil:
+		return 0, nil
+	case a.value == nil:
+		return -1, nil
+	case b.value == nil:
+		return 1, nil
+	case c.exact:
+		return 0, nil
+	}
+	switch x := a.value.(type) {
+	case string:
+		if y, ok := b.value.(string); ok && c.rank != nil {
+			return strings.Compare(x, y), nil
+		}
+	case *apd.Decimal:
+		if y, ok := b.value.(*apd.Decimal); ok && types.IsDecimal(c.valueType) {
+			return x.Cmp(y), nil
+		}
+	}
+	return c.valueType.Compare(ctx, a.value, b.value)
+}
+
+// weigherOf returns nil for a type whose values are in the order of their bytes.
+func weigherOf(t sql.Type) sql.CollationSorter {
+	if text, ok := t.(sql.StringType); ok && types.IsTextOnly(t) && text.Collation() != sql.Collation_utf8mb4_0900_bin {
+		return text.Collation().Sorter()
+	}
+	return nil
+}
+
+func appendWeights(key []byte, text string, weigh sql.CollationSorter) []byte {
+	for _, r := range text {
+		key = codec.AppendWeight(key, weigh(r))
+	}
+	return key
+}
+
+const signBit = 1 << 63
+
+func rankSigned(v coltype.Value) (uint64, bool) {
+	n, ok := asInt64(v)
+	return uint64(n) ^ signBit, ok
+}
+
+func rankUnsigned(v coltype.Value) (uint64, bool) {
+	if n, ok := v.(uint64); ok {
+		return n, true
+	}
+	n, ok := asInt64(v)
+	return uint64(n), ok && n >= 0
+}
+
+func asInt64(v coltype.Value) (int64, bool) {
+	switch n := v.(type) {
+	case int64:
+		return n, true
+	case int32:
+		return int64(n), true
+	case int16:
+		return int64(n), true
+	case int8:
+		return int64(n), true
+	case int:
+		return int64(n), true
+	case uint32:
+		return int64(n), true
+	case uint16:
+		return int64(n), true
+	case uint8:
+		return int64(n), true
+	case bool:
+		if n {
+			return 1, true
+		}
+		return 0, true
+	}
+	return 0, false
+}
+
+func rankFloat(v coltype.Value) (uint64, bool) {
+	x, ok := v.(float64)
+	if narrow, isNarrow := v.(float32); isNarrow {
+		x, ok = float64(narrow), true
+	}
+	if x < 0 {
+		return ^math.Float64bits(x), ok
+	}
+	return math.Float64bits(x) | signBit, ok
+}
+
+func rankTime(v coltype.Value) (uint64, bool) {
+	wall, ok := v.(time.Time)
+	return uint64(wall.UnixMicro()) ^ signBit, ok && wall.Nanosecond()%int(time.Microsecond) == 0
+}
+
+func rankDate(v coltype.Value) (uint64, bool) {
+	wall, ok := v.(time.Time)
+	return uint64(wall.Truncate(24*time.Hour).Unix()) ^ signBit, ok
+}
+
+func instantRanker(zone *wallclock.Zone) func(coltype.Value) (uint64, bool) {
+	return func(v coltype.Value) (uint64, bool) {
+		wall, ok := v.(time.Time)
+		instant, exists := zone.Instant(wall)
+		return uint64(instant) ^ signBit, ok && exists
+	}
+}
+
+func rankText(v coltype.Value) (uint64, bool) {
+	var first [8]byte
+	text, ok := v.(string)
+	copy(first[:], text)
+	return binary.BigEndian.Uint64(first[:]), ok
+}
