@@ -38,7 +38,7 @@ type Scope struct {
 type Access struct {
 	Scope
 	catalog  *Catalog
-	owned    map[codec.TableID]bool // tables locked for DDL in an earlier attempt
+	owned    map[codec.TableID]bool // tables that have had no writer since before this attempt read anything
 	usedData bool
 	attempt
 }
@@ -72,15 +72,19 @@ func (c *Catalog) NewAccess(scope Scope) *Access {
 func (a *Access) Restart() {
 	for id, mode := range a.held {
 		if mode == lock.X {
-			if a.owned == nil {
-				a.owned = map[codec.TableID]bool{}
-			}
-			a.owned[id] = true
+			a.markOwned(id)
 		}
 	}
 	a.Undo()
 	a.Statement.Restart()
 	a.attempt = attempt{start: a.start}
+}
+
+func (a *Access) markOwned(id codec.TableID) {
+	if a.owned == nil {
+		a.owned = map[codec.TableID]bool{}
+	}
+	a.owned[id] = true
 }
 
 // Undo takes back all that the statement has done.

@@ -113,6 +113,7 @@ func (d *Database) CreateIndexedTable(ctx *sql.Context, name string, columns sql
 	if err := a.put(ctx, def); err != nil {
 		return err
 	}
+	a.markOwned(def.ID) // nobody else has seen it
 	return a.holdTable(ctx, def, lock.X)
 }
 

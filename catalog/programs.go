@@ -11,6 +11,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	syntax "github.com/cqsql/cqsql/sql"
 )
 
 var (
@@ -100,17 +101,36 @@ func (d *Database) DropTrigger(ctx *sql.Context, name string) error {
 	return a.remove(ctx, trigger)
 }
 
-func (d *Database) moveTriggers(ctx context.Context, oldTable, _ string) error {
-	_, s, err := schemaOf(ctx)
+// moveTriggers has a table's triggers follow it to its new name.
+func (d *Database) moveTriggers(ctx context.Context, oldTable, newTable string) error {
+	a, s, err := schemaOf(ctx)
 	if err != nil {
 		return err
 	}
 	for trigger := range schema.In[*schema.Trigger](s, d.Name()) {
-		if strings.EqualFold(trigger.Table, oldTable) {
-			return sqlerr.New(sqlerr.NotSupported, "Table '%s' cannot be renamed while it has trigger '%s'", oldTable, trigger.Name)
+		if !strings.EqualFold(trigger.Table, oldTable) {
+			continue
+		}
+		moved := *trigger
+		moved.Table, moved.Create = newTable, withTriggerTable(trigger.Program, newTable)
+		if err := a.put(ctx, &moved); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// withTriggerTable returns a CREATE TRIGGER with another table between its ON and its FOR EACH ROW.
+func withTriggerTable(trigger schema.Program, table string) string {
+	lexer := syntax.NewLexer(trigger.Create, syntax.Mode{AnsiQuotes: sql.NewSqlModeFromString(trigger.SQLMode).AnsiQuotes()})
+	skipTo := func(keyword string) (token syntax.Token) {
+		for token = lexer.Next(); token.Kind != syntax.EOF && !token.Is(keyword); {
+			token = lexer.Next()
+		}
+		return token
+	}
+	start, end := skipTo("ON").End, skipTo("FOR").Start
+	return trigger.Create[:start] + " " + syntax.QuoteName(table) + " " + trigger.Create[end:]
 }
 
 // GetStoredProcedure returns a procedure.

@@ -42,13 +42,13 @@ func (e *Engine) CreateRoot(ctx context.Context, password string) error {
 
 // onPrivateGrants makes an account statement change a copy of the grant tables.
 func (st *Statement) onPrivateGrants(node sql.Node) (sql.Node, error) {
-	editor, ok := node.(sql.Databaser)
-	if !ok {
-		return nil, fmt.Errorf("%T does not say which grant tables it changes", node)
-	}
 	grants, err := st.access.EditGrants(st.ctx)
 	if err != nil {
 		return nil, err
+	}
+	editor, ok := changeDynamic(node, grants).(sql.Databaser)
+	if !ok {
+		return nil, fmt.Errorf("%T does not say which grant tables it changes", node)
 	}
 	return editor.WithDatabase(grants)
 }

@@ -22,7 +22,7 @@ func skipScan(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity
 		return node, same, nil
 	}
 	read, ok := operator.TableReadBy(filter)
-	whole, isWhole := read.Access.(*plan.ResolvedTable)
+	_, isWhole := read.Access.(*plan.ResolvedTable)
 	if !ok || !isWhole || len(read.Table.Rows().Primary.Parts) < 2 {
 		return node, same, nil
 	}
@@ -34,30 +34,22 @@ func skipScan(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity
 	for _, condition := range expression.SplitConjunction(ctx, filter.Expression) {
 		bounds.add(ctx, condition)
 	}
-	if !bounds.any {
+	if !bounds.found {
 		return node, same, nil
 	}
 	lookup, err := bounds.builder.Build(ctx)
 	if err != nil {
 		return nil, same, err
 	}
-	indexed, err := plan.NewStaticIndexedAccessForTableNode(ctx, plan.NewResolvedTable(read.Table, whole.SqlDatabase, nil), lookup)
-	if err != nil {
-		return nil, same, err
-	}
-	return transform.NodeWithOpaque(ctx, node, func(_ *sql.Context, n sql.Node) (sql.Node, transform.TreeIdentity, error) {
-		if n == sql.Node(whole) {
-			return indexed, changed, nil
-		}
-		return n, same, nil
-	})
+	node, err = withLookup(ctx, node, read, lookup)
+	return node, changed, err
 }
 
 type keyBounds struct {
 	primary sql.Index
 	table   operator.TableRead
 	builder *sql.MySQLIndexBuilder
-	any     bool
+	found   bool
 }
 
 // add narrows the key by a comparison of one of its columns with a constant of the same kind.
@@ -84,7 +76,7 @@ func (b *keyBounds) add(ctx *sql.Context, condition sql.Expression) {
 	default:
 		return
 	}
-	b.any = true
+	b.found = true
 }
 
 func sameKind(a, b sql.Type) bool {

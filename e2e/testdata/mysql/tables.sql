@@ -74,6 +74,21 @@ DELETE FROM t
 ----
 ok 5
 
+SELECT MAX(id) FROM t; SELECT (SELECT MIN(n) FROM t) IS NULL
+----
+NULL
+1
+
+CREATE TABLE latest (series INT, ts INT, n INT, PRIMARY KEY (series, ts), KEY (n));
+INSERT INTO latest VALUES (1, 5, NULL), (1, 9, 3), (2, 7, 4), (2, 1, 8);
+SELECT MAX(ts) FROM latest WHERE series = 2; SELECT MAX(ts) FROM latest WHERE series >= 1; SELECT MIN(n) FROM latest;
+SELECT l.ts, (SELECT MAX(series) FROM latest) FROM latest l WHERE ts > 5 AND ts <= 7
+----
+7
+9
+3
+7 | 2
+
 # A table with no primary key, and rows that are the same.
 CREATE TABLE bag (a INT, b VARCHAR(5), KEY (a));
 INSERT INTO bag VALUES (1, 'x'), (1, 'x'), (2, 'x'), (2, 'x'), (3, NULL)

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+const (
+	seriesCount = 100
+	readingStep = 10 * time.Minute
+)
+
+// firstReading is early enough for every month of the readings to have ended.
+func (b *bench) firstReading() time.Time {
+	return time.Date(2024, 12, 1, 0, 0, 0, 0, time.UTC).Add(-time.Duration(b.Rows/seriesCount) * readingStep)
+}
+
+// loadReadings gives both servers the same table of readings, once.
+func (b *bench) loadReadings(ctx context.Context) error {
+	if b.haveReadings {
+		return nil
+	}
+	path := filepath.Join(b.dir, "readings.tsv")
+	if err := b.writeReadings(path); err != nil {
+		return err
+	}
+	var times [2]time.Duration
+	for i, s := range []server{b.ours, b.mysql} {
+		err := s.run(ctx, "CREATE TABLE readings (ts TIMESTAMP NOT NULL, series INT NOT NULL, v DOUBLE, PRIMARY KEY (ts, series))")
+		if err == nil {
+			times[i], err = timed(func() error { return s.run(ctx, "LOAD DATA LOCAL INFILE '"+path+"' INTO TABLE readings") })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	b.haveReadings = true
+	b.report.note("loaded %d readings in %.1f s, MySQL in %.1f s", b.Rows, times[0].Seconds(), times[1].Seconds())
+	return nil
+}
+
+// writeReadings writes values in quarters, whose sums are exact in any order.
+func (b *bench) writeReadings(path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	out, random := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 2))
+	for step := range b.Rows / seriesCount {
+		ts := b.firstReading().Add(time.Duration(step) * readingStep).Format(time.DateTime)
+		for series := range seriesCount {
+			fmt.Fprintf(out, "%s\t%d\t%g\n", ts, series, float64(random.IntN(40_000))/4)
+		}
+	}
+	return errors.Join(out.Flush(), file.Close())
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// report prints measurements as they come, and remembers the targets that were missed.
+type report struct{ missed []string }
+
+func (*report) note(format string, args ...any) { fmt.Printf("  "+format+"\n", args...) }
+
+// check prints a measurement beside its target.
+func (r *report) check(work, measured, target string, met bool) {
+	mark := "ok    "
+	if !met {
+		mark, r.missed = "MISSED", append(r.missed, work)
+	}
+	fmt.Printf("%s  %-44s %s (target: %s)\n", mark, work, measured, target)
+}
+
+// faster checks that a number of things took us at most 1/times of a peer's time.
+func (r *report) faster(work string, things int, ours, theirs time.Duration, peer string, times float64) {
+	rate := func(d time.Duration) string { return fmt.Sprintf("%.2f M/s", float64(things)/d.Seconds()/1e6) }
+	ratio := theirs.Seconds() / ours.Seconds()
+	r.check(work, fmt.Sprintf("%s, %s %s: %.1f x", rate(ours), peer, rate(theirs), ratio), fmt.Sprintf("%g x", times), ratio >= times)
+}
+
+func (r *report) verdict() error {
+	if len(r.missed) > 0 {
+		return fmt.Errorf("targets missed: %q", r.missed)
+	}
+	return nil
+}
+
+func timed(work func() error) (time.Duration, error) {
+	start := time.Now()
+	err := work()
+	return time.Since(start), err
+}
+
+// median returns the middle time of five runs, after one to warm the caches.
+func median(work func() error) (time.Duration, error) {
+	times := make([]time.Duration, 6)
+	for i := range times {
+		var err error
+		if times[i], err = timed(work); err != nil {
+			return 0, err
+		}
+	}
+	return percentile(times[1:], 50), nil
+}
+
+func percentile(times []time.Duration, p int) time.Duration {
+	slices.Sort(times)
+	return times[(len(times)*p+99)/100-1]
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/cqsql/cqsql/internal/peer"
+)
+
+// bench is the running servers, each with 1 GiB of cache and its default durability.
+type bench struct {
+	options
+	dir          string
+	ours, mysql  server
+	report       report
+	haveReadings bool
+}
+
+// server is a server of the MySQL protocol, with a pool in its database named bench.
+type server struct {
+	*sql.DB
+	process *peer.Process
+	address string
+}
+
+func start(ctx context.Context, o options) (b *bench, err error) {
+	b = &bench{options: o}
+	if b.dir, err = os.MkdirTemp("", "cqsql-bench-"); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(b.startOurs(ctx), b.startMySQL(ctx)); err != nil {
+		return nil, errors.Join(err, b.close())
+	}
+	return b, nil
+}
+
+func (b *bench) startOurs(ctx context.Context) error {
+	binary, err := peer.Build(ctx, b.dir)
+	if err != nil {
+		return err
+	}
+	s, err := peer.StartServer(exec.Command(binary, "--data-dir", filepath.Join(b.dir, "cqsql"), "--cache-size=1GiB", "--time-zone=UTC"), b.dir)
+	if err != nil {
+		return err
+	}
+	return b.ours.open(ctx, s.Process, s.Address)
+}
+
+func (b *bench) startMySQL(ctx context.Context) error {
+	m, err := peer.StartMySQL(ctx, b.dir, "--innodb-buffer-pool-size=1G", "--default-time-zone=+00:00")
+	if err != nil {
+		return err
+	}
+	return b.mysql.open(ctx, m.Process, m.Address)
+}
+
+func (s *server) open(ctx context.Context, process *peer.Process, address string) error {
+	s.process, s.address = process, address
+	admin := peer.Connect(address, "root", "", "")
+	defer admin.Close()
+	s.DB = peer.Connect(address, "root", "", "bench")
+	_, err := admin.ExecContext(ctx, "CREATE DATABASE bench")
+	return err
+}
+
+func (s *server) run(ctx context.Context, statements string) error {
+	if _, err := s.ExecContext(ctx, statements); err != nil {
+		return fmt.Errorf("%.80s: %w", statements, err)
+	}
+	return nil
+}
+
+func (b *bench) close() error {
+	for _, s := range []server{b.ours, b.mysql} {
+		if s.process != nil {
+			s.Close()
+			s.process.Kill()
+		}
+	}
+	return os.RemoveAll(b.dir)
+}

@@ -1,0 +1,62 @@
+CREATE TABLE t (a INT, b VARCHAR(5), c INT, KEY by_c (c));
+INSERT INTO t VALUES (1, 'x', 5), (2, 'y', 5), (3, NULL, 6)
+
+# A failed ALTER leaves nothing, not even its first clauses.
+ALTER TABLE t ADD COLUMN d INT DEFAULT 1, ADD UNIQUE KEY (c)
+----
+error 1062
+
+ALTER TABLE t ADD PRIMARY KEY (a), ADD COLUMN d INT NOT NULL DEFAULT 9 FIRST, ADD UNIQUE KEY by_b (b);
+ALTER TABLE t MODIFY c BIGINT, RENAME COLUMN b TO name;
+ALTER TABLE t MODIFY name VARCHAR(50);
+SELECT * FROM t WHERE name = 'y' AND c = 5
+----
+9 | 2 | y | 5
+
+INSERT INTO t VALUES (0, 4, 'x', 0)
+----
+error 1062: for key 't.by_b'
+
+ALTER TABLE t MODIFY a INT AUTO_INCREMENT; INSERT INTO t (c) VALUES (7); ALTER TABLE t AUTO_INCREMENT = 100; INSERT INTO t (c) VALUES (8);
+ALTER TABLE t DROP COLUMN c; SELECT a FROM t ORDER BY a
+----
+1
+2
+3
+4
+100
+
+ALTER TABLE t ADD CONSTRAINT small CHECK (d < 5)
+----
+error 3819
+
+ALTER TABLE t ADD COLUMN twice INT AS (d * 2) STORED, ADD COLUMN thrice INT AS (d * 3) VIRTUAL; CREATE INDEX by_thrice ON t (thrice);
+UPDATE t SET d = 1 WHERE a = 2; SELECT a, twice FROM t WHERE thrice = 3
+----
+2 | 2
+
+CREATE TABLE log (n INT); CREATE TABLE total (n INT); INSERT INTO total VALUES (0);
+CREATE TRIGGER counted AFTER INSERT ON log FOR EACH ROW UPDATE total SET n = (SELECT COUNT(*) FROM log)
+
+INSERT INTO log VALUES (1), (2), (3); SELECT n FROM total
+----
+3
+
+DROP TRIGGER counted; CREATE TRIGGER added AFTER INSERT ON log FOR EACH ROW UPDATE total SET n = n + NEW.n
+
+RENAME TABLE log TO journal; INSERT INTO journal VALUES (4); SELECT n FROM total
+----
+7
+
+CREATE TEMPORARY TABLE t (only_mine INT PRIMARY KEY); INSERT INTO t VALUES (1); SELECT * FROM t
+----
+1
+
+@other
+SELECT COUNT(*) FROM t
+----
+5
+
+DROP TEMPORARY TABLE t; TRUNCATE t; INSERT INTO t (d) VALUES (1); SELECT a FROM t
+----
+1

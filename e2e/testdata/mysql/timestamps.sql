@@ -1,0 +1,83 @@
+# TIMESTAMP is an instant, shown in the session's zone.
+
+CREATE TABLE t (ts TIMESTAMP PRIMARY KEY, n INT, local DATETIME);
+INSERT INTO t VALUES ('2024-11-03 04:30:00', 1, '2024-11-03 04:30:00'), ('2024-11-03 05:10:00', 2, NULL), ('2024-11-03 05:50:00', 3, NULL),
+  ('2024-11-03 06:10:00', 4, NULL), ('2024-11-03 06:50:00', 5, NULL), ('2024-11-03 07:30:00', 6, NULL)
+
+SET time_zone = 'America/New_York'
+
+SELECT ts, n, local, UNIX_TIMESTAMP(ts) FROM t ORDER BY ts
+----
+2024-11-03 00:30:00 | 1 | 2024-11-03 04:30:00 | 1730608200
+2024-11-03 01:10:00 | 2 | NULL | 1730610600
+2024-11-03 01:50:00 | 3 | NULL | 1730613000
+2024-11-03 01:10:00 | 4 | NULL | 1730614200
+2024-11-03 01:50:00 | 5 | NULL | 1730616600
+2024-11-03 02:30:00 | 6 | NULL | 1730619000
+
+# A row of the repeated hour keeps its identity.
+UPDATE t SET n = n * 10 WHERE n IN (2, 4)
+----
+ok 2
+
+DELETE FROM t WHERE n = 5
+----
+ok 1
+
+SELECT COUNT(*) FROM t WHERE ts < '2100-01-01' AND ts > '1960-01-01'
+----
+5
+
+SELECT n FROM t WHERE ts >= '2024-11-03 09:30:00+02:00'
+----
+6
+
+SELECT n FROM t WHERE ts = '2024-11-03T02:30'
+----
+6
+
+# A time that the clocks skip is refused, and one that they repeat is the earlier.
+INSERT INTO t VALUES ('2024-03-10 02:30:00', 7, NULL)
+----
+error 1292: a clock change in America/New_York skips that time
+
+INSERT INTO t VALUES ('2024-11-03 01:20:00', 8, NULL), ('2024-11-03 01:20:00-05:00', 9, '2024-07-01 12:00:00+00:00')
+
+SELECT n, UNIX_TIMESTAMP(ts), local FROM t WHERE n IN (8, 9) ORDER BY n
+----
+8 | 1730611200 | NULL
+9 | 1730614800 | 2024-07-01 08:00:00
+
+INSERT INTO t VALUES ('2024-02-30 00:00:00', 0, NULL)
+----
+error 1292: for column 'ts' at row 1
+
+UPDATE t SET local = '2024-02-10 11:00 noon'
+----
+error 1292
+
+INSERT INTO t VALUES ('2039-01-01', 0, NULL)
+----
+error 1292
+
+SELECT CAST('2024-02-30' AS DATE), CAST('2024-02-10T11:00' AS DATETIME)
+----
+NULL | 2024-02-10 11:00:00
+
+SELECT CONVERT_TZ('2024-03-10 07:30:00', 'UTC', 'America/New_York'), FROM_UNIXTIME(1710055800), FROM_UNIXTIME(1730614200)
+----
+2024-03-10 03:30:00 | 2024-03-10 03:30:00 | 2024-11-03 01:10:00
+
+SET time_zone = 'europe/berlin'; SELECT MIN(ts) FROM t
+----
+2024-11-03 05:30:00
+
+SET time_zone = '+25:00'
+----
+error 1298
+
+CREATE TABLE fractions (a TIMESTAMP(3), b DATETIME(6), c TIMESTAMP);
+INSERT INTO fractions VALUES ('2024-01-01 10:00:00.0505', '2024-01-01 10:00:00.05', '2024-01-01 10:00:00.5');
+SELECT * FROM fractions
+----
+2024-01-01 10:00:00.051 | 2024-01-01 10:00:00.050000 | 2024-01-01 10:00:01
