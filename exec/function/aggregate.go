@@ -28,12 +28,28 @@ var aggregateFunctions = []sql.Function{
 }
 
 func defineAggregate(name string, kind AggregateKind, args int) sql.Function {
-	return define(name, 1, args, func(_ *sql.Context, c call) (sql.Expression, error) {
+	return define(name, 1, args, func(ctx *sql.Context, c call) (_ sql.Expression, err error) {
 		if len(c.args) < args {
 			return nil, sqlerr.New(sqlerr.ParameterCount, "Outside a continuous query %[1]s needs the time to go by: write %[1]s(x, time_column)", name)
 		}
-		return &Aggregate{call: c, Kind: kind}, nil
+		if kind == Sum || kind == Avg {
+			c.args[0], err = asNumber(ctx, c)
+		}
+		return &Aggregate{call: c, Kind: kind}, err
 	})
+}
+
+// asNumber returns the first argument, cast to a number if it is none.
+func asNumber(ctx *sql.Context, c call) (sql.Expression, error) {
+	switch s := newSignature(ctx, c); {
+	case s.class(0) < date:
+		return c.args[0], nil
+	case s.class(0) == textual:
+		return target{name: "DOUBLE"}.apply(ctx, c.args[0])
+	default:
+		x := s.shape(0)
+		return target{name: "DECIMAL", length: int64(x.whole + x.scale), scale: int64(x.scale), hasLength: true}.apply(ctx, c.args[0])
+	}
 }
 
 // Aggregate is one of our aggregate functions.
@@ -141,11 +157,7 @@ func (a *Aggregate) NewWindowFunction(ctx *sql.Context) (sql.WindowFunction, err
 	if a.Kind == First || a.Kind == Last {
 		return nil, errors.New("FIRST and LAST take no OVER clause: use FIRST_VALUE or LAST_VALUE")
 	}
-	window := a.window
-	if window == nil {
-		window = &sql.WindowDefinition{}
-	}
-	framing, err := aggregation.NewSumAgg(a.args[0]).WithWindow(ctx, window)
+	framing, err := a.framing(ctx)
 	return &windowTotal{WindowFunction: framing, arg: a.args[0], kind: a.Kind, exact: a.IsExact(ctx)}, err
 }
 

@@ -219,8 +219,6 @@ func evalText(ctx *sql.Context, e sql.Expression, row sql.Row) (text string, ok 
 	if v == nil || err != nil {
 		return "", false, err
 	}
-	if text, ok = v.(string); !ok {
-		text, err = types.ConvertToString(ctx, v, types.LongText, nil)
-	}
+	text, err = toText(ctx, v, e.Type(ctx))
 	return text, err == nil, err
 }

@@ -60,9 +60,15 @@ func define(name string, minArgs, maxArgs int, build func(ctx *sql.Context, c ca
 // statement, for the same arguments, or does more than answer.
 func Varies(f sql.FunctionExpression) bool {
 	switch f.FunctionName() {
-	case "rand", "random_bytes", "uuid", "uuid_short", "sleep", "last_insert_id", "values":
+	case "rand", "random_bytes", "uuid", "uuid_short", "last_insert_id", "values":
 		return true
 	}
 	_, varies := f.(volatile)
 	return varies
+}
+
+// IsAmbient reports whether a function's answer depends on when or for whom its statement runs.
+func IsAmbient(f sql.FunctionExpression) bool {
+	s, ours := f.(*scalar)
+	return ours && (s.def.traits&ambient != 0 || s.name == "UNIX_TIMESTAMP" && len(s.args) == 0)
 }

@@ -4,5 +4,21 @@ import "github.com/cqsql/cqsql/internal/sqlerr"
 
 // MySQL's numbers for the errors and warnings that only functions raise.
 const (
-	precisionTooBig sqlerr.Code = 1426
+	corruptCompressed  sqlerr.Code = 1259
+	concatCut          sqlerr.Code = 1260
+	divisionByZero     sqlerr.Code = 1365
+	wrongValueForType  sqlerr.Code = 1411
+	scaleTooBig        sqlerr.Code = 1425
+	precisionTooBig    sqlerr.Code = 1426
+	scaleOverPrecision sqlerr.Code = 1427
+	datetimeOverflow   sqlerr.Code = 1441
+	badLockName        sqlerr.Code = 3057
+	lockDeadlock       sqlerr.Code = 3058
+	nullMemberName     sqlerr.Code = 3158
+	documentTooDeep    sqlerr.Code = 3157
+	regexpArgument     sqlerr.Code = 3685
+	regexpIndex        sqlerr.Code = 3686
+	regexpSyntax       sqlerr.Code = 3688
+	regexpTooBig       sqlerr.Code = 3700
+	lockNameTooLong    sqlerr.Code = 4163
 )

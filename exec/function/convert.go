@@ -13,6 +13,8 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
+const floatDigits = 6 // that a FLOAT shows
+
 // These convert a value that is not NULL, of an expression of type t, as MySQL
 // does. The engine's conversions write 6e+06, drop a time's fraction, and read
 // a date as its year.
@@ -26,7 +28,6 @@ func toText(ctx *sql.Context, v Value, t sql.Type) (string, error) {
 	case float64:
 		return floatText(v), nil
 	case float32:
-		const floatDigits = 6
 		shown, err := strconv.ParseFloat(strconv.FormatFloat(float64(v), 'e', floatDigits-1, 64), 64)
 		return floatText(shown), err
 	case *apd.Decimal:
@@ -34,7 +35,7 @@ func toText(ctx *sql.Context, v Value, t sql.Type) (string, error) {
 	case time.Time:
 		return wallText(v, t), nil
 	case types.Timespan:
-		return v.String(), nil
+		return strings.TrimSuffix(v.String(), ".000000"), nil
 	case sql.JSONWrapper:
 		return types.JsonToMySqlString(ctx, v)
 	}
@@ -74,17 +75,19 @@ func wallText(wall time.Time, t sql.Type) string {
 
 // toInteger rounds, and gives the nearest end for what is out of range.
 func toInteger(ctx *sql.Context, v Value, t sql.Type) (int64, error) {
-	if n, ok := wholeOf(v); ok {
-		return n.clamped(), nil
-	}
 	n, err := toWhole(ctx, v, t)
 	return n.clamped(), err
 }
 
 // toWhole rounds a number, and cuts the fraction off text.
 func toWhole(ctx *sql.Context, v Value, t sql.Type) (whole, error) {
+	if n, ok := wholeOf(v); ok {
+		return n, nil
+	}
 	rounding := apd.RoundHalfUp
-	switch v.(type) {
+	switch typed := v.(type) {
+	case time.Time:
+		v = typed.Round(time.Second)
 	case float32, float64:
 		rounding = apd.RoundHalfEven
 	case string, []byte:

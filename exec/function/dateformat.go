@@ -22,8 +22,10 @@ func wallFields(wall time.Time) fields {
 // specifierGrowth is the most characters that a format gives for each of its own.
 const specifierGrowth = 6
 
-func (s *signature) formattedType(format int) sql.Type {
-	return s.textType(s.length(format) * specifierGrowth)
+func formatter(read func(*operands) fields) binder {
+	return func(s *signature) (sql.Type, evaluator) {
+		return s.textType(s.length(1) * specifierGrowth), func(a *operands) Value { return a.format(read(a), a.text(1)) }
+	}
 }
 
 // format is NULL for an empty format, or one that asks a TIME for its date.
@@ -43,7 +45,7 @@ func (a *operands) format(f fields, format string) Value {
 		if i++; !f.hasDate && strings.IndexByte("MbWaDjUuVvXxw", format[i]) >= 0 {
 			return nil
 		}
-		if i%stride < 2 && i >= stride && !a.alive() {
+		if !a.step() {
 			return nil
 		}
 		out = f.appendField(out, format[i])

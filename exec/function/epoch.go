@@ -35,7 +35,7 @@ func bindUnixTimestamp(s *signature) (sql.Type, evaluator) {
 	if digits == 0 {
 		return types.Int64, func(a *operands) Value { return unixMicros(a) / microsPerSecond }
 	}
-	return decimalType(secondsDigits, digits), func(a *operands) Value { return apd.New(unixMicros(a), -maxFraction) }
+	return shape{secondsDigits, digits}.decimalType(), func(a *operands) Value { return apd.New(unixMicros(a), -maxFraction) }
 }
 
 // unixMicros is 0 for what is no time or is out of range.
@@ -68,7 +68,7 @@ func instantIn(zone *wallclock.Zone, wall time.Time) int64 {
 
 func bindFromUnixtime(s *signature) (sql.Type, evaluator) {
 	if len(s.args) == 2 {
-		return s.formattedType(1), func(a *operands) Value { return a.format(wallFields(fromUnixtime(a)), a.text(1)) }
+		return formatter(func(a *operands) fields { return wallFields(fromUnixtime(a)) })(s)
 	}
 	digits := s.fractionDigits(0)
 	if s.class(0) == textual {

@@ -16,18 +16,18 @@ const day = 24 * time.Hour
 // clock change, and report six digits whatever was asked for. It knows a
 // column's default by the spelling NOW(), so the synonyms take that.
 var nowFunctions = []definition{
-	{"NOW", 0, 1, currentDatetime((*operands).now), neverNull, nil},
-	{"CURRENT_TIMESTAMP", 0, 1, currentDatetime((*operands).now), neverNull, spelledAs("NOW")},
-	{"LOCALTIME", 0, 1, currentDatetime((*operands).now), neverNull, spelledAs("NOW")},
-	{"LOCALTIMESTAMP", 0, 1, currentDatetime((*operands).now), neverNull, spelledAs("NOW")},
+	{"NOW", 0, 1, currentDatetime((*operands).now), neverNull | ambient, nil},
+	{"CURRENT_TIMESTAMP", 0, 1, currentDatetime((*operands).now), neverNull | ambient, spelledAs("NOW")},
+	{"LOCALTIME", 0, 1, currentDatetime((*operands).now), neverNull | ambient, spelledAs("NOW")},
+	{"LOCALTIMESTAMP", 0, 1, currentDatetime((*operands).now), neverNull | ambient, spelledAs("NOW")},
 	{"SYSDATE", 0, 1, currentDatetime(systemNow), neverNull | varying, nil},
-	{"CURDATE", 0, 0, currentDate((*operands).now), neverNull, nil},
-	{"CURRENT_DATE", 0, 0, currentDate((*operands).now), neverNull, nil},
-	{"CURTIME", 0, 1, currentTime((*operands).now), neverNull, nil},
-	{"CURRENT_TIME", 0, 1, currentTime((*operands).now), neverNull, nil},
-	{"UTC_TIMESTAMP", 0, 1, currentDatetime(utcNow), neverNull, nil},
-	{"UTC_DATE", 0, 0, currentDate(utcNow), neverNull, nil},
-	{"UTC_TIME", 0, 1, currentTime(utcNow), neverNull, nil},
+	{"CURDATE", 0, 0, currentDate((*operands).now), neverNull | ambient, nil},
+	{"CURRENT_DATE", 0, 0, currentDate((*operands).now), neverNull | ambient, nil},
+	{"CURTIME", 0, 1, currentTime((*operands).now), neverNull | ambient, nil},
+	{"CURRENT_TIME", 0, 1, currentTime((*operands).now), neverNull | ambient, nil},
+	{"UTC_TIMESTAMP", 0, 1, currentDatetime(utcNow), neverNull | ambient, nil},
+	{"UTC_DATE", 0, 0, currentDate(utcNow), neverNull | ambient, nil},
+	{"UTC_TIME", 0, 1, currentTime(utcNow), neverNull | ambient, nil},
 }
 
 // now returns the session's clock at the statement's start, marked in a repeated hour.

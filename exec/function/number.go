@@ -110,7 +110,7 @@ func (n whole) String() string {
 // none round it to tens, hundreds and so on. It does not change d.
 func rescale(d *apd.Decimal, scale int64, rounding apd.Rounder) *apd.Decimal {
 	shift := int64(d.Exponent) + scale
-	if shift == 0 && scale >= 0 && !(d.Negative && d.IsZero()) {
+	if shift == 0 && scale >= 0 && (!d.Negative || !d.IsZero()) {
 		return d
 	}
 	result := &apd.Decimal{Exponent: int32(-max(scale, 0))}

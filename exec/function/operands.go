@@ -22,6 +22,9 @@ type operands struct {
 	of   *scalar
 	null bool
 	err  error
+
+	steps   uint32 // of long loops
+	granted int64  // the size of result that there is room for
 }
 
 func (a *operands) count() int    { return len(a.of.args) }
@@ -37,6 +40,12 @@ func (a *operands) check(err error) bool {
 
 // alive reports whether long work should go on.
 func (a *operands) alive() bool { return a.check(context.Cause(a.ctx)) }
+
+// step is alive for the inside of a loop: it looks only now and then.
+func (a *operands) step() bool {
+	a.steps++
+	return !a.stopped() && (a.steps%stride != 0 || a.alive())
+}
 
 // fail makes the call an error.
 func (a *operands) fail(code sqlerr.Code, format string, args ...any) Value {
@@ -78,33 +87,44 @@ func (a *operands) value(i int) Value {
 	return v
 }
 
-// number is value, with all the digits of a quotient.
-func (a *operands) number(i int) Value {
-	arg, ours := a.of.args[i].(*scalar)
-	if !ours || a.stopped() {
-		return a.value(i)
-	}
-	var v Value
-	v, a.err = arg.evalUnrounded(a.ctx, a.row)
-	a.null = v == nil
-	return v
-}
-
 // convert returns v, the value of argument i, as a T.
 func convert[T any](a *operands, i int, v Value, to func(*sql.Context, Value, sql.Type) (T, error)) (converted T) {
-	if v != nil {
+	if v != nil && a.err == nil {
 		converted, a.err = to(a.ctx, v, a.of.argTypes[i])
 	}
 	return converted
 }
 
-func (a *operands) text(i int) string   { return convert(a, i, a.value(i), toText) }
-func (a *operands) integer(i int) int64 { return convert(a, i, a.number(i), toInteger) }
-func (a *operands) float(i int) float64 { return convert(a, i, a.number(i), toFloat) }
+// numeric is value, with a literal such as 0x1F read as one.
+func (a *operands) numeric(i int) Value {
+	v := a.value(i)
+	if digits, ok := v.([]byte); ok && isHexLiteral(a.of.args[i]) {
+		var n uint64
+		for _, digit := range digits {
+			n = n<<8 | uint64(digit)
+		}
+		return n
+	}
+	return v
+}
+
+func (a *operands) asText(i int, v Value) string {
+	if span, isTime := v.(types.Timespan); isTime {
+		if arg, ours := a.of.args[i].(*scalar); ours {
+			return clockText(span.AsTimeDuration(), arg.timeDigits)
+		}
+	}
+	return convert(a, i, v, toText)
+}
+
+func (a *operands) text(i int) string   { return a.asText(i, a.value(i)) }
+func (a *operands) whole(i int) whole   { return convert(a, i, a.numeric(i), toWhole) }
+func (a *operands) integer(i int) int64 { return a.whole(i).clamped() }
+func (a *operands) float(i int) float64 { return convert(a, i, a.numeric(i), toFloat) }
 
 // decimal returns a value that the caller must not change.
 func (a *operands) decimal(i int) *apd.Decimal {
-	if d := convert(a, i, a.number(i), toDecimal); d != nil {
+	if d := convert(a, i, a.numeric(i), toDecimal); d != nil {
 		return d
 	}
 	return new(apd.Decimal)

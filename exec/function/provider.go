@@ -5,6 +5,7 @@ package function
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -37,21 +38,18 @@ func hostOf(ctx context.Context) (Host, bool) {
 // Provider offers the functions to one engine, ahead of its built-in ones.
 type Provider struct {
 	byName map[string]sql.Function
+	locks  *namedLocks
 }
 
 // NewProvider returns a provider of all the functions.
 func NewProvider() *Provider {
-	p := &Provider{byName: map[string]sql.Function{}}
-	for _, group := range [][]sql.Function{
-		aggregateFunctions,
-		bucketFunctions,
-		scalars(nowFunctions),
-		scalars(epochFunctions),
-		scalars(sessionFunctions),
-	} {
-		for _, f := range group {
-			p.byName[f.FunctionName()] = f
-		}
+	p := &Provider{byName: map[string]sql.Function{}, locks: newNamedLocks()}
+	tables := slices.Concat(nowFunctions, epochFunctions, dateFunctions, timeFunctions, numberFunctions, choiceFunctions,
+		textFunctions, searchFunctions, regexpFunctions, borrowedFunctions, jsonFunctions, encodingFunctions,
+		sessionFunctions, waitFunctions, p.locks.functions())
+	for _, f := range slices.Concat(scalars(tables), intervalFunctions, bucketFunctions, aggregateFunctions, spreadFunctions, documentFunctions,
+		[]sql.Function{floorFunction, concatFunction, castFunction, mendFunction}) {
+		p.byName[f.FunctionName()] = f
 	}
 	return p
 }
@@ -63,4 +61,4 @@ func (p *Provider) Function(_ *sql.Context, _, name string) (sql.Function, bool)
 }
 
 // EndSession frees what a session's functions hold.
-func (p *Provider) EndSession(uint32) {}
+func (p *Provider) EndSession(id uint32) { p.locks.releaseAll(id) }

@@ -1,6 +1,8 @@
 package function
 
 import (
+	"context"
+
 	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
@@ -27,25 +29,33 @@ func (a *operands) room(size int64) bool {
 	if size <= smallResult || a.stopped() {
 		return !a.stopped()
 	}
-	if limit := a.maxResult(); size > limit {
-		a.fail(sqlerr.ResultTooLarge, "Result of %s() was larger than max_allowed_packet (%d)", a.of.FunctionName(), limit)
+	if size <= a.granted {
+		return true
 	}
-	if !a.alive() {
+	if !a.check(checkResult(a.ctx, a.of.FunctionName(), size)) || !a.alive() {
 		return false
 	}
-	wanted := holding{budget.Of(a.ctx), size}
+	a.granted = min(size+size/8, maxResult(a.ctx)) // a result that grows need not ask at each step
+	wanted, missing := holding{budget.Of(a.ctx), a.granted}, a.granted
 	if held := a.of.held.Load(); held != nil && held.budget == wanted.budget {
-		size -= held.size
+		missing -= held.size
 	}
-	if size > 0 && a.check(wanted.budget.Reserve(size)) {
+	if missing > 0 && a.check(wanted.budget.Reserve(missing)) {
 		a.of.held.Store(new(wanted))
 	}
 	return !a.stopped()
 }
 
-func (a *operands) maxResult() int64 {
+func checkResult(ctx context.Context, function string, size int64) error {
+	if limit := maxResult(ctx); size > limit {
+		return sqlerr.New(sqlerr.ResultTooLarge, "Result of %s() was larger than max_allowed_packet (%d)", function, limit)
+	}
+	return nil
+}
+
+func maxResult(ctx context.Context) int64 {
 	const outsideStatements = 64 << 20
-	if host, ok := hostOf(a.ctx); ok {
+	if host, ok := hostOf(ctx); ok {
 		return int64(host.MaxPacket())
 	}
 	return outsideStatements

@@ -2,10 +2,13 @@ package function
 
 import (
 	"math"
+	"reflect"
+	"slices"
 	"sync/atomic"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 )
 
@@ -34,6 +37,7 @@ const (
 	neverNull    trait = 1 << iota
 	nullIfArgIs        // and for no other reason
 	nullIfAllAre       // of the arguments
+	ambient            // see IsAmbient
 	varying            // see Varies
 )
 
@@ -81,10 +85,14 @@ func (d *definition) apply(ctx *sql.Context, args ...sql.Expression) (sql.Expres
 		}
 		s.argTypes, s.resultTraits = sig.types, sig.resultTraits
 	}
-	if d.traits&varying != 0 {
-		return volatile{s}, nil
+	return s.outer(), nil
+}
+
+func (s *scalar) outer() sql.Expression {
+	if s.def.traits&varying != 0 {
+		return volatile{s}
 	}
-	return s, nil
+	return s
 }
 
 func (s *scalar) Type(*sql.Context) sql.Type { return s.typ }
@@ -92,9 +100,25 @@ func (s *scalar) Type(*sql.Context) sql.Type { return s.typ }
 // Resolved does not walk the arguments of a call that is bound.
 func (s *scalar) Resolved() bool { return s.eval != nil || s.call.Resolved() }
 
+// noArguments stands in for them, as the engine takes a leaf for a column, and
+// so refuses NOW() beside an aggregate.
+var noArguments = []sql.Expression{expression.NewLiteral(nil, types.Null)}
+
+func (s *scalar) Children() []sql.Expression {
+	if len(s.args) == 0 {
+		return noArguments
+	}
+	return s.args
+}
+
 func (s *scalar) WithChildren(ctx *sql.Context, children ...sql.Expression) (sql.Expression, error) {
+	if len(s.args) == 0 || slices.EqualFunc(children, s.args, isSame) { // as when the engine clones an aggregate's argument for each group
+		return s.outer(), nil
+	}
 	return s.def.apply(ctx, children...)
 }
+
+func isSame(x, y sql.Expression) bool { return reflect.TypeOf(x).Kind() == reflect.Pointer && x == y }
 
 func (s *scalar) String() string {
 	if s.def.spell == nil {
@@ -124,22 +148,20 @@ func (s *scalar) CollationCoercibility(ctx *sql.Context) (sql.CollationID, byte)
 }
 
 func (s *scalar) Eval(ctx *sql.Context, row sql.Row) (Value, error) {
-	v, err := s.evalUnrounded(ctx, row)
-	if d, isDecimal := v.(*apd.Decimal); isDecimal {
-		if t, ok := s.typ.(sql.DecimalType); ok {
-			v = rescale(d, int64(t.Scale()), apd.RoundHalfUp)
-		}
-	}
-	return v, err
-}
-
-// evalUnrounded keeps the digits that a quotient has beyond its type's scale.
-// As in MySQL, further arithmetic sees them, so that 1/3*3 is 1.0000.
-func (s *scalar) evalUnrounded(ctx *sql.Context, row sql.Row) (Value, error) {
 	a := operands{ctx: ctx, row: row, of: s}
 	v := s.eval(&a)
 	if a.stopped() {
 		return nil, a.err
+	}
+	switch v := v.(type) {
+	case *apd.Decimal:
+		if t, ok := s.typ.(sql.DecimalType); ok {
+			return rescale(v, int64(t.Scale()), apd.RoundHalfUp), nil
+		}
+	case string:
+		if charactersOf(s.typ) {
+			return []byte(v), nil
+		}
 	}
 	return v, nil
 }

@@ -15,16 +15,16 @@ const (
 	tsoDigits     = 3 // a TSO counts milliseconds
 )
 
-// The engine's USER is the account and not the login, and its LOAD_FILE needs no privilege.
+// The engine cannot tell the login from the account, and its LOAD_FILE needs no privilege.
 var sessionFunctions = []definition{
-	{"VERSION", 0, 0, returnsText(accountLength, ask(Host.Version)), neverNull, nil},
-	{"USER", 0, 0, returnsText(accountLength, ask(Host.User)), 0, nil},
-	{"SESSION_USER", 0, 0, returnsText(accountLength, ask(Host.User)), 0, nil},
-	{"SYSTEM_USER", 0, 0, returnsText(accountLength, ask(Host.User)), 0, nil},
-	{"CURRENT_USER", 0, 0, returnsText(accountLength, ask(Host.Account)), 0, nil},
+	{"VERSION", 0, 0, returnsText(accountLength, ask(Host.Version)), neverNull | ambient, nil},
+	{"USER", 0, 0, returnsText(accountLength, ask(Host.User)), ambient, nil},
+	{"SESSION_USER", 0, 0, returnsText(accountLength, ask(Host.User)), ambient, nil},
+	{"SYSTEM_USER", 0, 0, returnsText(accountLength, ask(Host.User)), ambient, nil},
+	{"CURRENT_USER", 0, 0, returnsText(accountLength, ask(Host.Account)), ambient, nil},
 	{"LOAD_FILE", 1, 1, returns(types.LongBlob, loadFile), varying, nil},
 	{"COMMIT_WATERMARK", 0, 0, returns(types.Uint64, ask(watermark)), neverNull | varying, nil},
-	{"LAST_COMMIT_TSO", 0, 0, returns(types.Uint64, ask(lastCommit)), 0, nil},
+	{"LAST_COMMIT_TSO", 0, 0, returns(types.Uint64, ask(lastCommit)), ambient, nil},
 	{"TSO_TIME", 1, 1, returns(types.MustCreateDatetimeType(sqltypes.Timestamp, tsoDigits), tsoTime), 0, nil},
 }
 
@@ -49,7 +49,7 @@ func lastCommit(host Host) Value {
 
 // tsoTime is NULL for a number that is no TSO.
 func tsoTime(a *operands) Value {
-	n := convert(a, 0, a.value(0), toWhole)
+	n := a.whole(0)
 	if n.negative || n.size == 0 {
 		return nil
 	}

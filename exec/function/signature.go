@@ -7,6 +7,8 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
+	builtin "github.com/dolthub/go-mysql-server/sql/expression/function"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
@@ -18,7 +20,8 @@ const (
 	maxFraction = types.MaxDatetimePrecision // digits of a second
 	anyLength   = math.MaxUint32             // of text
 
-	literalCoercibility = 4
+	implicitCoercibility = 2
+	literalCoercibility  = 4
 )
 
 // signature is a call as a binder sees it.
@@ -46,6 +49,9 @@ func newSignature(ctx *sql.Context, c call) *signature {
 		if columns := types.NumColumns(s.types[i]); columns != 1 {
 			s.err = sql.ErrInvalidOperandColumns.New(1, columns)
 		}
+		if _, isInterval := arg.(*expression.Interval); isInterval {
+			s.fail(sqlerr.Syntax, "An INTERVAL can only be added to a time, or taken from one")
+		}
 	}
 	return s
 }
@@ -58,7 +64,7 @@ func (s *signature) fail(code sqlerr.Code, format string, args ...any) {
 func (s *signature) constant(i int) (Value, bool) {
 	varies := transform.InspectExpr(s.ctx, s.args[i], func(_ *sql.Context, e sql.Expression) bool {
 		switch e.(type) {
-		case *expression.Literal, *expression.UnaryMinus:
+		case *expression.Literal, CasedText, *expression.UnaryMinus, *builtin.GetFormat:
 			return false
 		}
 		return true
@@ -91,7 +97,7 @@ func (s *signature) constantInteger(i int) (int64, bool) {
 // fractionDigits returns how many digits of a second an argument has, as a time or a count of seconds.
 func (s *signature) fractionDigits(i int) int {
 	switch t := s.types[i].(type) {
-	case sql.DatetimeType:
+	case interface{ Precision() int }:
 		return t.Precision()
 	case sql.DecimalType:
 		return min(int(t.Scale()), maxFraction)
@@ -124,12 +130,12 @@ func digitRun(text string) int {
 	return n
 }
 
-// length returns the most characters that an argument has as text.
+// length returns at least as many characters as an argument can have as text.
 func (s *signature) length(i int) int64 {
 	const ofNumberOrTime = 80
-	if literal, ok := s.args[i].(*expression.Literal); ok {
-		if text, ok := literal.Val.(string); ok {
-			return int64(utf8.RuneCountInString(text))
+	if literal, ok := s.args[i].(interface{ Value() Value }); ok {
+		if text, ok := literal.Value().(string); ok {
+			return int64(len(text))
 		}
 	}
 	if t, ok := s.types[i].(sql.StringType); ok {
@@ -147,6 +153,9 @@ func (s *signature) textType(length int64, from ...sql.Expression) sql.Type {
 	const longestVarchar = 16383
 	var collation sql.CollationID
 	collation, s.coercibility = collationOf(s.ctx, from...)
+	if collation == sql.Collation_binary {
+		length = min(length, anyLength) * utf8.UTFMax
+	}
 	if length > longestVarchar {
 		return types.CreateLongText(collation)
 	}
@@ -159,7 +168,7 @@ func collationOf(ctx *sql.Context, args ...sql.Expression) (collation sql.Collat
 		if !isText || types.IsJSON(arg.Type(ctx)) {
 			continue
 		}
-		_, weakness := sql.GetCoercibility(ctx, arg)
+		weakness := coercibilityOf(ctx, arg)
 		switch {
 		case collation == sql.Collation_Unspecified:
 			collation, coercibility = t.Collation(), weakness
@@ -175,6 +184,16 @@ func collationOf(ctx *sql.Context, args ...sql.Expression) (collation sql.Collat
 	return collation, coercibility
 }
 
+// coercibilityOf does not ask a subquery, as the engine's stand-in for one then panics.
+func coercibilityOf(ctx *sql.Context, e sql.Expression) byte {
+	_, ours := e.(*scalar)
+	if !ours && transform.InspectExpr(ctx, e, func(_ *sql.Context, e sql.Expression) bool { _, is := e.(*plan.Subquery); return is }) {
+		return implicitCoercibility
+	}
+	_, coercibility := sql.GetCoercibility(ctx, e)
+	return coercibility
+}
+
 // timeType returns TIME, and notes its digits, which the engine's type lacks.
 func (s *signature) timeType(digits int) sql.Type {
 	s.timeDigits = digits
@@ -183,12 +202,6 @@ func (s *signature) timeType(digits int) sql.Type {
 
 func datetimeType(digits int) sql.Type {
 	return types.MustCreateDatetimeType(sqltypes.Datetime, digits)
-}
-
-// decimalType returns the DECIMAL nearest to one with so many digits before and after the point.
-func decimalType(whole, scale int) sql.Type {
-	scale = min(scale, types.DecimalTypeMaxScale)
-	return types.MustCreateDecimalType(uint8(min(max(whole+scale, 1), types.DecimalTypeMaxPrecision)), uint8(scale))
 }
 
 // class is the kind of value that a type holds. Numbers are in the order in which they widen.

@@ -79,13 +79,17 @@ func (t *Total) Result(kind AggregateKind) (Value, error) {
 		return t.exactAverage(), nil
 	}
 	sum := t.Float.Rounded + t.Float.Lost
-	if math.IsInf(sum, 0) || math.IsNaN(sum) {
-		return nil, sqlerr.New(sqlerr.ValueOutOfRange, "DOUBLE value is out of range in a sum")
-	}
 	if kind == Avg {
 		sum /= float64(t.Count)
 	}
-	return sum, nil
+	return sum, checkTotal(sum)
+}
+
+func checkTotal(x float64) error {
+	if math.IsInf(x, 0) || math.IsNaN(x) {
+		return sqlerr.New(sqlerr.ValueOutOfRange, "DOUBLE value is out of range in a sum")
+	}
+	return nil
 }
 
 // exactAverage divides to four more places than the sum has, rounding halves away from zero.

@@ -1,0 +1,208 @@
+package function
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// CastFunction is CAST as a function of the value, the type's name, and its
+// length and scale, which are NULL if left out.
+//
+// The engine's CAST counts CHAR(n) in bytes or ignores it, takes DECIMAL(n) for
+// DECIMAL(65,30), gives 0 for what does not fit, and pads BINARY(n) to any size.
+const CastFunction = "CQ_CAST"
+
+// target is the type of a CAST.
+type target struct {
+	name          string
+	length, scale int64
+	hasLength     bool
+}
+
+var casts = map[string]func(target, *signature) (sql.Type, evaluator){
+	"CHAR": target.text, "NCHAR": target.text, "BINARY": target.bytes,
+	"DATE": target.date, "DATETIME": target.datetime, "TIME": target.time, "YEAR": target.year,
+	"SIGNED": target.integer, "UNSIGNED": target.integer, "DECIMAL": target.decimal,
+	"FLOAT": target.float, "DOUBLE": target.float, "REAL": target.float,
+}
+
+// Casts reports whether CastFunction knows a type's name.
+func Casts(typeName string) bool { return casts[strings.ToUpper(typeName)] != nil }
+
+var castFunction = define(CastFunction, 4, 4, func(ctx *sql.Context, c call) (sql.Expression, error) {
+	s := &signature{call: c, ctx: ctx, types: []sql.Type{nil, types.LongText, types.Int64, types.Int64}}
+	var to target
+	to.name, _ = s.constantText(1)
+	to.length, to.hasLength = s.constantInteger(2)
+	to.scale, _ = s.constantInteger(3)
+	if to.name = strings.ToUpper(to.name); !Casts(to.name) || to.length < 0 || to.scale < 0 {
+		return nil, sqlerr.New(sqlerr.NotSupported, "A value cannot be cast to %s", to)
+	}
+	if to.name == "DATE" && c.args[0].Resolved() && types.IsTime(c.args[0].Type(ctx)) {
+		return expression.NewConvert(c.args[0], to.name), nil // it is right, and is what a rollup looks for
+	}
+	return to.apply(ctx, c.args[0])
+})
+
+func (t target) apply(ctx *sql.Context, e sql.Expression) (sql.Expression, error) {
+	bind := func(s *signature) (sql.Type, evaluator) { return casts[t.name](t, s) }
+	d := &definition{"CAST", 1, 1, bind, 0, func(args []string) string { return fmt.Sprintf("CAST(%s AS %s)", args[0], t) }}
+	return d.apply(ctx, e)
+}
+
+func (t target) String() string {
+	switch {
+	case t.scale > 0:
+		return fmt.Sprintf("%s(%d,%d)", t.name, t.length, t.scale)
+	case t.hasLength:
+		return fmt.Sprintf("%s(%d)", t.name, t.length)
+	}
+	return t.name
+}
+
+func (t target) text(s *signature) (sql.Type, evaluator) {
+	if !t.hasLength {
+		return s.castText(s.length(0)), func(a *operands) Value { return a.text(0) }
+	}
+	return s.castText(t.length), func(a *operands) Value {
+		text := a.text(0)
+		return t.cut(a, text, characters(false).offset(text, t.length))
+	}
+}
+
+func (s *signature) castText(length int64) sql.Type {
+	t := s.textType(length)
+	s.coercibility = implicitCoercibility
+	return t
+}
+
+func (t target) cut(a *operands, text string, size int) string {
+	if size < len(text) {
+		a.warn(sqlerr.BadValue, "Truncated incorrect %s value: '%.128s'", t, text)
+	}
+	return text[:min(size, len(text))]
+}
+
+func (t target) bytes(s *signature) (sql.Type, evaluator) {
+	encoder := sql.CharacterSet_binary.Encoder()
+	if text, ok := s.types[0].(sql.StringType); ok {
+		encoder = text.CharacterSet().Encoder()
+	}
+	return types.LongBlob, func(a *operands) Value {
+		encoded := encoder.EncodeReplaceUnknown([]byte(a.text(0)))
+		if !t.hasLength || !a.room(t.length) {
+			return encoded
+		}
+		padded := make([]byte, t.length)
+		copy(padded, t.cut(a, string(encoded), len(padded)))
+		return padded
+	}
+}
+
+func (target) date(*signature) (sql.Type, evaluator) {
+	return types.Date, func(a *operands) Value { return midnight(a.wall(0)) }
+}
+
+func (t target) digits(s *signature) int {
+	if t.length > maxFraction {
+		s.fail(precisionTooBig, "Too-big precision %d specified for 'CAST'. Maximum is %d.", t.length, maxFraction)
+	}
+	return int(min(t.length, maxFraction))
+}
+
+func (t target) datetime(s *signature) (sql.Type, evaluator) {
+	digits := t.digits(s)
+	return datetimeType(digits), func(a *operands) Value { return a.shift(a.wall(0).Round(tick(digits)), interval{}) }
+}
+
+func (t target) time(s *signature) (sql.Type, evaluator) {
+	digits := t.digits(s)
+	return s.timeType(digits), func(a *operands) Value { return a.asTime(a.moment(0).clock.Round(tick(digits))) }
+}
+
+func (target) year(*signature) (sql.Type, evaluator) {
+	const first, last = 1901, 2155
+	return types.Year, func(a *operands) Value {
+		v := a.value(0)
+		if wall, ok := v.(time.Time); ok {
+			v = wall.Year()
+		}
+		year := convert(a, 0, v, toInteger)
+		if _, isText := v.(string); year > 0 || year == 0 && isText {
+			year = int64(fullYear(int(year)))
+		}
+		if year != 0 && (year < first || year > last) {
+			return a.reject(sqlerr.BadValue, "Truncated incorrect YEAR value: '%d'", year)
+		}
+		return int16(year)
+	}
+}
+
+// integer keeps the 64 bits of an integer, and takes any other number to the nearest end.
+func (t target) integer(s *signature) (sql.Type, evaluator) {
+	class := signed
+	if t.name == "UNSIGNED" {
+		class = unsigned
+	}
+	keepsBits := s.class(0) != exact && s.class(0) != approximate
+	return integerType(class), func(a *operands) Value {
+		n := a.whole(0)
+		if !n.fitsSigned() && (n.negative || class == signed && !keepsBits) {
+			a.warn(sqlerr.BadValue, "Truncated incorrect INTEGER value in '%.128s'", a.of)
+			n = signedWhole(n.clamped())
+		}
+		if class == unsigned {
+			return n.bits()
+		}
+		return int64(n.bits())
+	}
+}
+
+func (t target) decimal(s *signature) (sql.Type, evaluator) {
+	const usualDigits = 10
+	switch {
+	case t.length > types.DecimalTypeMaxPrecision:
+		s.fail(precisionTooBig, "Too-big precision %d specified for 'CAST'. Maximum is %d.", t.length, types.DecimalTypeMaxPrecision)
+	case t.scale > types.DecimalTypeMaxScale:
+		s.fail(scaleTooBig, "Too big scale %d specified for 'CAST'. Maximum is %d.", t.scale, types.DecimalTypeMaxScale)
+	case t.scale > t.length:
+		s.fail(scaleOverPrecision, "For decimal(M,D), M must be >= D.")
+	case t.length == 0:
+		t.length = usualDigits
+	}
+	if s.err != nil {
+		return nil, nil
+	}
+	return shape{int(t.length - t.scale), int(t.scale)}.decimalType(), func(a *operands) Value {
+		d := rescale(a.decimal(0), t.scale, apd.RoundHalfUp)
+		if d.Coeff.Cmp(powerOfTen(t.length)) < 0 {
+			return d
+		}
+		a.warn(sqlerr.OutOfRange, "Out of range value for '%.128s'", a.of)
+		nearest := &apd.Decimal{Exponent: d.Exponent, Negative: d.Negative}
+		nearest.Coeff.Sub(powerOfTen(t.length), powerOfTen(0))
+		return nearest
+	}
+}
+
+func (t target) float(*signature) (sql.Type, evaluator) {
+	if t.name != "FLOAT" {
+		return types.Float64, func(a *operands) Value { return a.float(0) }
+	}
+	return types.Float32, func(a *operands) Value {
+		x := a.float(0)
+		if math.Abs(x) > math.MaxFloat32 {
+			return a.outOfRange("DOUBLE")
+		}
+		return float32(x)
+	}
+}

@@ -1,0 +1,130 @@
+package function
+
+import (
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
+
+	"github.com/cqsql/cqsql/exec/budget"
+)
+
+// collector is an aggregate that only the general executor computes.
+type collector struct {
+	Aggregate
+	typ       sql.Type
+	newBuffer func(ctx *sql.Context, c *collector) sql.AggregationBuffer
+}
+
+// collection binds a collector: it returns the result's type, and what makes the state of a group.
+type collection func(s *signature) (sql.Type, func(ctx *sql.Context, c *collector) sql.AggregationBuffer)
+
+func defineCollector(name string, minArgs, maxArgs int, bind collection) sql.Function {
+	return define(name, minArgs, maxArgs, func(ctx *sql.Context, c call) (sql.Expression, error) {
+		s, made := newSignature(ctx, c), &collector{Aggregate: Aggregate{call: c}}
+		made.typ, made.newBuffer = bind(s)
+		return made, s.err
+	})
+}
+
+func (c *collector) Type(*sql.Context) sql.Type { return c.typ }
+
+func (c *collector) CollationCoercibility(ctx *sql.Context) (sql.CollationID, byte) {
+	collation, _ := c.typ.CollationCoercibility(ctx)
+	return collation, implicitCoercibility
+}
+
+func (c *collector) with(changed sql.Expression) *collector {
+	copied := *c
+	if aggregate, ok := changed.(*Aggregate); ok {
+		copied.Aggregate = *aggregate
+	}
+	return &copied
+}
+
+func (c *collector) WithChildren(ctx *sql.Context, children ...sql.Expression) (sql.Expression, error) {
+	changed, err := c.Aggregate.WithChildren(ctx, children...)
+	return c.with(changed), err
+}
+
+func (c *collector) WithId(id sql.ColumnId) sql.IdExpression { //nolint:revive,staticcheck // the engine's spelling
+	return c.with(c.Aggregate.WithId(id))
+}
+
+func (c *collector) WithWindow(ctx *sql.Context, window *sql.WindowDefinition) sql.WindowAdaptableExpression {
+	return c.with(c.Aggregate.WithWindow(ctx, window))
+}
+
+func (c *collector) NewBuffer(ctx *sql.Context) (sql.AggregationBuffer, error) {
+	return c.newBuffer(ctx, c), nil
+}
+
+func (c *collector) NewWindowFunction(ctx *sql.Context) (sql.WindowFunction, error) {
+	framing, err := c.framing(ctx)
+	return &frameCollector{WindowFunction: framing, of: c}, err
+}
+
+// framing returns a function of the engine's with the same frames.
+func (a *Aggregate) framing(ctx *sql.Context) (sql.WindowFunction, error) {
+	window := a.window
+	if window == nil {
+		window = &sql.WindowDefinition{}
+	}
+	return aggregation.NewSumAgg(a.args[0]).WithWindow(ctx, window)
+}
+
+// frameCollector collects each frame, going on from the last if that only grew.
+type frameCollector struct {
+	sql.WindowFunction // for its framing
+	of                 *collector
+	buffer             sql.AggregationBuffer
+	collected          sql.WindowInterval
+}
+
+func (f *frameCollector) StartPartition(ctx *sql.Context, _ sql.WindowInterval, _ sql.WindowBuffer) error {
+	f.Dispose(ctx)
+	return nil
+}
+
+func (f *frameCollector) Dispose(ctx *sql.Context) {
+	if f.buffer != nil {
+		f.buffer.Dispose(ctx)
+		f.buffer = nil
+	}
+}
+
+func (f *frameCollector) Compute(ctx *sql.Context, frame sql.WindowInterval, rows sql.WindowBuffer) (Value, error) {
+	if f.buffer == nil || frame.Start != f.collected.Start || frame.End < f.collected.End {
+		f.Dispose(ctx)
+		f.buffer, f.collected = f.of.newBuffer(ctx, f.of), sql.WindowInterval{Start: frame.Start, End: frame.Start}
+	}
+	for ; f.collected.End < frame.End; f.collected.End++ {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := f.buffer.Update(ctx, rows[f.collected.End]); err != nil {
+			return nil, err
+		}
+	}
+	return f.buffer.Eval(ctx)
+}
+
+// reservation is what one group holds of its query's memory.
+type reservation struct {
+	budget *budget.Budget
+	size   int64
+}
+
+func (r *reservation) grow(ctx *sql.Context, size int64) error {
+	if r.budget == nil {
+		r.budget = budget.Of(ctx)
+	}
+	err := r.budget.Reserve(size)
+	if err == nil {
+		r.size += size
+	}
+	return err
+}
+
+func (r *reservation) Dispose(*sql.Context) {
+	r.budget.Release(r.size)
+	r.size = 0
+}

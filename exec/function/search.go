@@ -1,0 +1,164 @@
+package function
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// The engine's versions ignore a kill and the collation.
+var searchFunctions = []definition{
+	{"LOCATE", 2, 3, searcher(1, locate), 0, nil},
+	{"INSTR", 2, 2, searcher(0, instr), 0, nil},
+	{"FIND_IN_SET", 2, 2, searcher(1, findInSet), 0, nil},
+}
+
+// collation says which characters are the same.
+type collation struct {
+	characters
+	weigh sql.CollationSorter // nil if each is only itself
+}
+
+func (s *signature) collation(of ...sql.Expression) collation {
+	id, _ := collationOf(s.ctx, of...)
+	t := types.CreateLongText(id)
+	return collation{charactersOf(t), weigherOf(t)}
+}
+
+func (c collation) same(x, y rune) bool { return x == y || c.weigh != nil && c.weigh(x) == c.weigh(y) }
+
+// searcher binds a function that searches one of its arguments.
+func searcher(searched int, eval func(*operands, collation) Value) binder {
+	return func(s *signature) (sql.Type, evaluator) {
+		c := s.collation(s.args[searched])
+		if s.name == "FIND_IN_SET" {
+			c = s.collation(s.args...)
+		}
+		return types.Int64, func(a *operands) Value { return eval(a, c) }
+	}
+}
+
+func (c collation) cutPrefix(a *operands, text, prefix string) (rest string, found bool) {
+	for prefix != "" {
+		if text == "" || !a.step() {
+			return "", false
+		}
+		x, xSize := c.first(text)
+		y, ySize := c.first(prefix)
+		if !c.same(x, y) {
+			return "", false
+		}
+		text, prefix = text[xSize:], prefix[ySize:]
+	}
+	return text, true
+}
+
+func (c collation) locate(a *operands, wanted, text string, position int64) int64 {
+	if position < 1 || position > c.count(text)+1 {
+		return 0
+	}
+	for text = text[c.offset(text, position-1):]; !a.stopped(); position++ {
+		if _, found := c.cutPrefix(a, text, wanted); found {
+			return position
+		}
+		if text == "" {
+			break
+		}
+		_, size := c.first(text)
+		text = text[size:]
+	}
+	return 0
+}
+
+func locate(a *operands, c collation) Value {
+	return c.locate(a, a.text(0), a.text(1), a.integerOr(2, 1))
+}
+func instr(a *operands, c collation) Value { return c.locate(a, a.text(1), a.text(0), 1) }
+
+func findInSet(a *operands, c collation) Value {
+	wanted, list, position := a.text(0), a.text(1), int64(0)
+	for member := range strings.SplitSeq(list, ",") {
+		position++
+		if rest, found := c.cutPrefix(a, member, wanted); found && rest == "" && list != "" || !a.step() {
+			return position
+		}
+	}
+	return int64(0)
+}
+
+// like is text LIKE pattern [ESCAPE character]. The engine's ignores a kill,
+// and can keep the first row's pattern for all rows.
+var like = definition{"LIKE", 2, 3, bindLike, 0, func(args []string) string {
+	return "(" + args[0] + " LIKE " + strings.Join(args[1:], " ESCAPE ") + ")"
+}}
+
+// NewLike returns our version of a LIKE.
+func NewLike(ctx *sql.Context, e *expression.Like) (sql.Expression, error) {
+	if e.Escape == nil {
+		return like.apply(ctx, e.LeftChild, e.RightChild)
+	}
+	return like.apply(ctx, e.LeftChild, e.RightChild, e.Escape)
+}
+
+// isPrefixSearch reports whether the planner can rightly turn a LIKE into the range of an index.
+func isPrefixSearch(ctx *sql.Context, e *expression.Like) bool {
+	_, isColumn := e.LeftChild.(*expression.GetField)
+	literal, isLiteral := e.RightChild.(*expression.Literal)
+	if !isColumn || !isLiteral || e.Escape != nil || !types.IsTextOnly(e.LeftChild.Type(ctx)) {
+		return false
+	}
+	pattern, isText := literal.Val.(string)
+	return isText && !strings.ContainsAny(strings.TrimSuffix(pattern, "%"), `%_\`)
+}
+
+func bindLike(s *signature) (sql.Type, evaluator) {
+	c := s.collation(s.args[:2]...)
+	return types.Boolean, func(a *operands) Value {
+		text, pattern, escape := a.text(0), a.text(1), `\`
+		if a.count() > 2 {
+			escape = a.text(2)
+		}
+		if utf8.RuneCountInString(escape) > 1 {
+			return a.fail(sqlerr.WrongArguments, "Incorrect arguments to ESCAPE")
+		}
+		return c.matches(a, text, pattern, escape)
+	}
+}
+
+// matches goes back only to the last %, which is enough.
+func (c collation) matches(a *operands, text, pattern, escape string) bool {
+	var retryText, retryPattern string
+	canRetry := false
+	for a.step() {
+		escaped := escape != "" && len(pattern) > len(escape) && strings.HasPrefix(pattern, escape)
+		if escaped {
+			pattern = pattern[len(escape):]
+		}
+		switch {
+		case pattern == "%" && !escaped || pattern == "" && text == "":
+			return true
+		case pattern != "" && pattern[0] == '%' && !escaped:
+			pattern = pattern[1:]
+			retryText, retryPattern, canRetry = text, pattern, true
+			continue
+		case pattern != "" && text != "":
+			wanted, wantedSize := c.first(pattern)
+			if r, size := c.first(text); wanted == '_' && !escaped || c.same(r, wanted) {
+				text, pattern = text[size:], pattern[wantedSize:]
+				continue
+			}
+		}
+		if !canRetry || retryText == "" {
+			break
+		}
+		_, size := c.first(retryText)
+		retryText = retryText[size:]
+		text, pattern = retryText, retryPattern
+	}
+	return false
+}
