@@ -17,7 +17,7 @@ import (
 func TestValuesThroughDatabaseSQL(t *testing.T) {
 	server, _ := sqltest.Fresh(t, cqsql.Config{TimeZone: "America/New_York"})
 	c := sqltest.Use(t, server.DB("test"))
-	c.Exec("CREATE TABLE t (ts TIMESTAMP(6) PRIMARY KEY, u BIGINT UNSIGNED, d DECIMAL(5,2), b BLOB, e ENUM('x', 'y'), yes BOOL, nothing INT)")
+	c.Exec("CREATE TABLE t (ts TIMESTAMP(6) PRIMARY KEY, u BIGINT UNSIGNED, d DECIMAL(5,2), b BLOB, e ENUM('x', 'y'), flag BOOL, nothing INT)")
 	secondPass := time.Date(2024, 11, 3, 6, 30, 0, 50_000_000, time.UTC)
 	for _, at := range []time.Time{secondPass.Add(-time.Hour), secondPass} {
 		c.Exec("INSERT INTO t VALUES (?, ?, ?, ?, ?, ?, ?)", at, uint64(1<<63), "1.5", []byte{0, 0xff}, "y", true, nil)

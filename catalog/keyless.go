@@ -26,9 +26,15 @@ var twinSeed = maphash.MakeSeed()
 // bytes, or nil if there is none.
 func (w *writer) findTwin(ctx context.Context, t *Table, row []byte) (key, stored []byte, err error) {
 	content := w.content(row)
-	// Unless a sort or a join lies between, the row is the one that was just read.
+	// Unless a sort or a join lies between, the row is the one just read, or just met as a duplicate.
+	var likely [][]byte
+	if bytes.HasPrefix(w.access.verified, w.rows.Primary.Prefix) {
+		likely = append(likely, slices.Clone(w.access.verified))
+	}
 	if c := w.access.recent; c != nil && c.scan.rows == w.rows && c.Row() != nil && bytes.Equal(w.content(c.Row()), content) {
-		key = slices.Clone(c.Key())
+		likely = append(likely, slices.Clone(c.Key()))
+	}
+	for _, key := range likely {
 		if stored, err = w.lockTwin(ctx, key, content); stored != nil || err != nil {
 			return key, stored, err
 		}

@@ -1,0 +1,186 @@
+package cqsql_test
+
+import (
+	"bytes"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/internal/store"
+)
+
+const (
+	readings = "CREATE TABLE t (ts TIMESTAMP, g INT NOT NULL DEFAULT 0, v INT, PRIMARY KEY (g, ts)); "
+	hourly   = " BEGIN SELECT SUM(v) AS v INTO sums FROM t GROUP BY time(1h) END"
+	sums     = "SELECT DATE_FORMAT(ts, '%d %H:%i'), v FROM sums ORDER BY ts"
+	progress = "SELECT NEXT_OCCURRENCE, NEXT_EXECUTION_TIME, DISCARDED FROM sys.CONTINUOUS_QUERIES"
+)
+
+func parallelWorld(t *testing.T, start string) *world {
+	t.Helper()
+	t.Parallel()
+	return newWorld(t, start, cqsql.Config{})
+}
+
+func TestBlockedCatchesUpAndDiscardSkips(t *testing.T) {
+	w := parallelWorld(t, "2024-01-01T00:30:00Z")
+	w.Exec(readings + "CREATE CQ c" + hourly + `; CREATE CQ d TIMEOUT POLICY DISCARD BEGIN SELECT SUM(v) AS v INTO latest FROM t GROUP BY time(1h) END;
+		INSERT INTO t (ts, v) VALUES ('2024-01-01 00:10:00', 1), ('2024-01-01 05:00:00', 2), ('2033-12-28 23:59:59', 3)`)
+	before := w.Rows(progress)
+	w.crash(0)
+	require.Equal(t, before, w.Rows(progress))
+
+	w.crash(3650 * 24 * time.Hour)
+	w.awaitCaughtUp("c")
+	w.awaitCaughtUp("d")
+	require.Equal(t, []string{"01 00:00 | 1", "01 05:00 | 2", "28 23:00 | 3"}, w.Rows(sums))
+	require.Equal(t, "1", w.Row("SELECT SUM(v) FROM latest"))
+	require.Equal(t, []string{"560953 | 2033-12-29T01:00:00Z | 0", "560953 | 2033-12-29T01:00:00Z | 87599"}, w.Rows(progress))
+	require.Equal(t, "1", w.Row("SELECT COUNT(*) < 10 FROM sys.COMPUTE_JOBS"), "empty windows are passed over")
+}
+
+func TestTenSecondQueryRunsThroughARepeatedHour(t *testing.T) {
+	w := parallelWorld(t, "2024-11-03T04:59:51Z")
+	w.Exec(readings + `INSERT INTO t (ts, v) WITH RECURSIVE s (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM s WHERE i < 719)
+		SELECT FROM_UNIXTIME(1730610000 + 10 * i), i FROM s;
+		CREATE CQ c TIME ZONE 'America/New_York' BEGIN SELECT SUM(v) AS v INTO sums FROM t GROUP BY time(10s) END`)
+	for _, at := range []string{"05:59:51", "06:00:01", "06:00:11", "06:20:01", "07:00:01"} {
+		w.advanceTo("2024-11-03T"+at+"Z", "c")
+	}
+	require.Equal(t, []string{"5 | 360 | 360", "6 | 360 | 360"},
+		w.Rows("SELECT HOUR(ts), COUNT(*), SUM(UNIX_TIMESTAMP(ts) = 1730610000 + 10 * v) FROM sums GROUP BY 1 ORDER BY 1"))
+}
+
+func TestRefreshPassesOverAStrayRow(t *testing.T) {
+	w := parallelWorld(t, "2024-01-01T02:30:00Z")
+	w.Exec(readings + `INSERT INTO t (ts, v) VALUES ('1970-01-01 00:00:01', 1), ('2024-01-01 01:00:00', 2), ('2024-01-01 02:10:00', 4);
+		CREATE CQ c BEGIN SELECT SUM(v) AS v INTO sums FROM t GROUP BY time(1m) END`)
+	require.Regexp(t, ` \| 28401270 \| 3$`, w.Row("REFRESH CQ c"))
+	require.Equal(t, []string{"01 00:00 | 1", "01 01:00 | 2", "01 02:10 | 4"}, w.Rows(sums))
+}
+
+func TestFailuresKillsAndPauses(t *testing.T) {
+	w := parallelWorld(t, "2024-01-01T00:30:00Z")
+	const state = "SELECT STATE, NEXT_OCCURRENCE - 473353 FROM sys.CONTINUOUS_QUERIES WHERE NAME = 'c'"
+	w.Exec(readings + `CREATE TABLE sums (ts TIMESTAMP PRIMARY KEY, v TINYINT); INSERT INTO t (ts, v) VALUES ('2024-01-01 00:10:00', 1000);
+		CREATE CQ c BEGIN SELECT SUM(v + SLEEP(g)) AS v INTO sums FROM t GROUP BY time(1h) END;
+		CREATE CQ other BEGIN SELECT COUNT(*) AS n INTO counts FROM t GROUP BY time(1h) END`)
+	w.advanceTo("2024-01-01T01:00:01Z", "other")
+	w.awaitRows(state, "FAILING | 0")
+	require.Contains(t, w.Row("SELECT LAST_ERROR FROM sys.CONTINUOUS_QUERIES WHERE NAME = 'c'"), "1000")
+
+	// It is tried again by itself. This time it hangs, is killed, and waits for RESUME.
+	w.Exec("UPDATE t SET v = 1, g = 9999")
+	const running = "SELECT JOB_ID FROM sys.SQL_QUERIES WHERE ORIGINAL_SQL LIKE '/* run of continuous query test.c */%' AND ROWS_READ > 0 AND START_TIME < NOW(6) - INTERVAL 100000 MICROSECOND"
+	w.Exec("KILL COMPUTE ?", w.Await(running))
+	w.awaitRows(state, "ACTIVE | 0")
+	w.Exec("ALTER CQ c RESUME")
+	job := w.Await(running)
+	w.Exec("ALTER CQ c PAUSE")
+	w.awaitRows("SELECT STATUS FROM sys.COMPUTE_JOBS WHERE ID = '"+job+"'", "CANCELED")
+	w.advanceTo("2024-01-01T02:00:01Z", "other")
+	require.Equal(t, "PAUSED | 0", w.Row(state))
+
+	// A hanging run delays neither another query nor its own replacement, which keeps the progress.
+	w.Exec("ALTER CQ c RESUME")
+	w.Await(running)
+	w.advanceTo("2024-01-01T03:00:01Z", "other")
+	w.Exec("DROP CQ other; CREATE OR REPLACE CQ c" + hourly)
+	w.awaitRows(state, "ACTIVE | 3")
+	require.Equal(t, []string{"01 00:00 | 1"}, w.Rows(sums))
+}
+
+func TestEachRetryAfterATimeoutGetsTwiceTheTime(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "2024-01-01T00:00:00Z", cqsql.Config{MinEvery: must(calendar.ParseDuration("100ms"))})
+	w.Exec(readings + `INSERT INTO t (ts, v) VALUES ('2024-01-01 00:00:30', 1);
+		CREATE CQ c RESAMPLE BOUNDARY '2024-01-01 00:00:30.1' BEGIN SELECT SUM(v + SLEEP(0.15)) AS v INTO sums FROM t GROUP BY time(100ms) END`)
+	w.advance(instant(t, "2024-01-01T00:00:30Z").Sub(w.now()))
+	w.awaitRows("SELECT v FROM sums", "1")
+	require.Contains(t, w.Rows("SELECT ERROR FROM sys.COMPUTE_JOBS WHERE STATUS = 'FAILED' ORDER BY CREATE_TIME")[0], "timed out after 100ms")
+}
+
+func TestRunsHaveTheirDefinersPrivileges(t *testing.T) {
+	t.Parallel()
+	server, admin := sqltest.Fresh(t, cqsql.Config{})
+	admin.Exec(readings + "CREATE USER maker; GRANT EVENT, CREATE, INSERT, DELETE ON test.* TO maker")
+	maker := sqltest.Dial(t, server.Address, "maker", "", "test")
+	const create = "CREATE CQ c BEGIN SELECT SUM(v) AS v INTO sums FROM t GROUP BY time(1s) END"
+	maker.Fails(1142, create)
+	admin.Exec("GRANT SELECT ON test.t TO maker")
+	maker.Exec(create)
+	maker.Await("SELECT 1 FROM sys.COMPUTE_JOBS WHERE STATUS = 'COMPLETED'")
+	admin.Exec("REVOKE SELECT ON test.t FROM maker")
+	require.Contains(t, admin.Await("SELECT LAST_ERROR FROM sys.CONTINUOUS_QUERIES WHERE STATE = 'FAILING'"), "SELECT command denied to user 'maker'")
+	admin.Fails(1142, "REFRESH CQ c")
+}
+
+func TestPartialResults(t *testing.T) {
+	w := parallelWorld(t, "2024-01-01T00:10:00Z")
+	w.Exec(readings + "CREATE CQ c PARTIAL RESULTS EVERY 5m" + hourly + "; INSERT INTO t (ts, v) VALUES ('2024-01-01 00:05:00', 1)")
+	w.advance(5 * time.Minute)
+	w.awaitRows(sums, "01 00:00 | 1")
+	w.Exec("UPDATE t SET v = 2")
+	w.advance(5 * time.Minute)
+	w.awaitRows(sums, "01 00:00 | 2")
+	const jobs = "SELECT COUNT(*) FROM sys.COMPUTE_JOBS WHERE KIND = 'CQ_PARTIAL'"
+	before := w.Row(jobs)
+	w.crash(10 * time.Minute)
+	w.advanceTo("2024-01-01T01:00:01Z", "c")
+	require.Equal(t, before, w.Row(jobs), "the source has not changed")
+}
+
+func TestRepairKeepsWithinItsLimit(t *testing.T) {
+	w := parallelWorld(t, "2024-01-01T10:30:00Z")
+	w.Exec(readings + "CREATE CQ c LATE DATA REPAIR WITHIN 3h" + hourly + `; REFRESH CQ c FROM '2024-01-01 01:00';
+		INSERT INTO t (ts, v) VALUES ('2024-01-01 02:00:00', 1), ('2024-01-01 08:00:00', 2), ('2024-01-01 10:00:00', 4)`)
+	w.awaitRows(sums, "01 08:00 | 2")
+
+	// Rows of an earlier layout are still read, and a TRUNCATE is no change.
+	w.Exec(`ALTER CQ c PAUSE; INSERT INTO t (ts, v) VALUES ('2024-01-01 09:00:00', 8); ALTER TABLE t ADD COLUMN note TEXT FIRST;
+		TRUNCATE t; INSERT INTO t (ts, v) VALUES ('2024-01-01 09:30:00', 16); ALTER CQ c RESUME`)
+	w.awaitRows(sums, "01 08:00 | 2", "01 09:00 | 16")
+}
+
+// editRecord changes the stored text of a continuous query's record, and restarts.
+func (w *world) editRecord(name, old, replacement string) {
+	w.t.Helper()
+	key := []byte("qrtest\x00" + name)
+	record, _, err := store.Get(w.t.Context(), w.store, key)
+	require.NoError(w.t, err)
+	require.Contains(w.t, string(record), old)
+	var batch store.Batch
+	batch.Put(key, bytes.ReplaceAll(record, []byte(old), []byte(replacement)))
+	require.NoError(w.t, w.store.Commit(w.t.Context(), &batch))
+	w.crash(0)
+}
+
+func TestStoredFormats(t *testing.T) {
+	t.Parallel()
+	const capability = "CQ_CALENDAR_DURATION_V1"
+	w := newWorld(t, "2024-01-01T00:30:00Z", cqsql.Config{DisabledCapabilities: []string{capability}, NodeName: "old-node"})
+	w.Exec(readings + "INSERT INTO t (ts, v) VALUES ('2024-01-01 00:10:00', 1), ('2024-01-01 01:10:00', 2); CREATE CQ c" + hourly)
+	const monthly = "CREATE CQ %s BEGIN SELECT SUM(v) AS v INTO %[1]s FROM t GROUP BY time(1mo) END"
+	require.Contains(t, w.Fails(1210, fmt.Sprintf(monthly, "m")), capability+", which these nodes lack: old-node")
+
+	// Format 1 goes by its stored schedule, whatever its text says, and stays format 1.
+	w.config.DisabledCapabilities = nil
+	w.editRecord("c", "time(1h)", "time(1mo)")
+	w.Exec(fmt.Sprintf(monthly, "m") + "; " + fmt.Sprintf(monthly, "newer"))
+	w.editRecord("m", `"every":[1,0,0],`, "")
+	w.editRecord("newer", `"format":2`, `"format":3`)
+	w.advanceTo("2024-01-01T02:00:01Z", "c")
+	require.Equal(t, []string{"01 00:00 | 1", "01 01:00 | 2"}, w.Rows(sums))
+	require.Equal(t, []string{"c | ACTIVE | 1 | NULL", "m | FAILING | 2 | 1", "newer | FAILING | 3 | 1"},
+		w.Rows("SELECT NAME, STATE, FORMAT_VERSION, LAST_ERROR LIKE IF(NAME = 'm', '%damaged%', '%format 3%') FROM sys.CONTINUOUS_QUERIES"))
+	w.Exec("DROP CQ newer; DROP TABLE newer")
+
+	w.close()
+	w.config.DisabledCapabilities = []string{capability}
+	require.ErrorContains(t, w.open(), "test.m in format 2")
+}

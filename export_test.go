@@ -1,0 +1,17 @@
+package cqsql
+
+import (
+	"context"
+	"time"
+
+	"github.com/cqsql/cqsql/internal/store"
+)
+
+// OpenOn opens an engine in UTC on a store, which it then owns, and with a clock.
+func OpenOn(ctx context.Context, config Config, s store.Store, now func() time.Time) (*Engine, error) {
+	config.DataDir, config.now = "unused", now
+	if err := config.complete(); err != nil {
+		return nil, err
+	}
+	return openOn(ctx, config, time.UTC, s)
+}
