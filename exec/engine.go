@@ -20,6 +20,7 @@ import (
 	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/operator"
+	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/tso"
 	"github.com/cqsql/cqsql/internal/txn"
@@ -50,7 +51,6 @@ type Engine struct {
 	handlers handlers
 	limits   liveLimits
 	memory   *budget.Pool
-	caches   *sql.MemoryManager
 	zone     *wallclock.Zone
 	started  time.Time
 
@@ -66,7 +66,6 @@ func New(config Config) (*Engine, error) {
 		provider: &provider{Catalog: config.Catalog, functions: function.NewProvider()},
 		handlers: handlers{},
 		memory:   budget.NewPool(config.Limits.Memory),
-		caches:   sql.NewMemoryManager(unlimited{}),
 		zone:     wallclock.NewZone(config.TimeZone),
 		started:  time.Now(),
 		clients:  map[uint32]*Session{},
@@ -74,7 +73,8 @@ func New(config Config) (*Engine, error) {
 	if err := e.setVariables(); err != nil {
 		return nil, err
 	}
-	e.analyzer = analyzer.NewBuilder(e.provider).Build()
+	e.analyzer = rewrite.NewAnalyzer(e.provider, storedParser{sql.DefaultMySQLParser})
+	rewrite.DropFaultyRules(e.analyzer)
 	e.analyzer.Catalog.MySQLDb = config.Catalog.Accounts().Grants
 	e.analyzer.Catalog.StatsProvider = noStatistics{}
 	e.analyzer.Runner, e.analyzer.ExecBuilder.Runner = procedureRunner{}, procedureRunner{}
@@ -90,6 +90,9 @@ type unlimited struct{}
 
 func (unlimited) MaxMemory() uint64  { return 0 }
 func (unlimited) UsedMemory() uint64 { return 0 }
+
+// ownCaches gives a context its own list of the engine's caches, so that one which is never disposed of goes with it.
+func ownCaches(ctx *sql.Context) { ctx.Memory = sql.NewMemoryManager(unlimited{}) }
 
 // NextSessionID returns a connection id that no open session has.
 func (e *Engine) NextSessionID() uint32 {

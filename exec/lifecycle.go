@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -66,7 +67,7 @@ func (q *query) transact(effect parse.Effect, work func(*Statement) error) error
 // keeps what it wrote only if it succeeds. The statement is never nil.
 func (q *query) attempt(t *txn.Txn, effect parse.Effect, sink Sink, work func(*Statement) error) (*Statement, error) {
 	s, outer := q.session, q.statement
-	st := &Statement{query: q, session: s, effect: effect, sink: sink}
+	st := &Statement{query: q, session: s, effect: effect, sink: sink, parts: budget.Open(q)}
 	if effect != parse.Reads && t.Options().ReadOnly {
 		return st, txn.ErrReadOnly
 	}
@@ -102,6 +103,7 @@ func (st *Statement) runToEnd(work func(*Statement) error) error {
 	for {
 		err := st.query.protect(func() error { return work(st) })
 		st.access.CloseCursors()
+		st.parts.Clear()
 		if failure := st.access.Failure(); failure != nil {
 			err = failure
 		}

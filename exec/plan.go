@@ -48,6 +48,9 @@ func (st *Statement) planAndRun(stmt *parse.Statement, args []sql.Expression, si
 
 // bind resolves a statement's names and checks its privileges.
 func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Node, *sql.QueryFlags, error) {
+	if err := st.parts.Add(stmt.Extent.Bytes); err != nil {
+		return nil, nil, err
+	}
 	builder := planbuilder.New(st.ctx, st.session.engine.analyzer.Catalog, nil)
 	if len(args) > 0 {
 		bindings := make(map[string]sql.Expression, len(args))
@@ -61,6 +64,8 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 
 // plan returns a statement's plan, ready to run.
 func (st *Statement) plan(stmt *parse.Statement, args []sql.Expression) (sql.Node, error) {
+	st.session.planning = st
+	defer func() { st.session.planning = nil }()
 	node, flags, err := st.bind(stmt, args)
 	if err != nil {
 		return nil, err

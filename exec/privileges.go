@@ -38,7 +38,7 @@ func (s *Session) Viewer() Viewer {
 // Viewer returns what an account may see and kill.
 func (e *Engine) Viewer(account kill.Account) Viewer {
 	session := sql.NewBaseSessionWithClientServer("", sql.Client{User: account.User, Address: account.Host}, 0)
-	ctx := sql.NewContext(context.Background(), sql.WithSession(session), sql.WithMemoryManager(e.caches))
+	ctx := sql.NewContext(context.Background(), sql.WithSession(session), ownCaches)
 	return newViewer(account, e.Catalog.Accounts().Grants.UserActivePrivilegeSet(ctx))
 }
 

@@ -43,6 +43,7 @@ type Session struct {
 	login     Login
 	temporary catalog.Temporary
 	prepared  map[string]*Prepared // by PREPARE
+	planning  *Statement           // that the planner is working on
 	warnings  int                  // raised by the statement, kept or not
 
 	// These are read by other sessions.
@@ -100,7 +101,7 @@ func (e *Engine) admit(s *Session) error {
 }
 
 func (s *Session) newContext(ctx context.Context) *sql.Context {
-	return sql.NewContext(ctx, sql.WithSession(s), sql.WithMemoryManager(s.engine.caches), sql.WithProcessList(processList{viewer: s}))
+	return sql.NewContext(ctx, sql.WithSession(s), ownCaches, sql.WithProcessList(processList{viewer: s}))
 }
 
 // Reset returns the session to its state after login, in the same database.

@@ -21,6 +21,8 @@ type Statement struct {
 	effect  parse.Effect
 	args    []sql.Expression
 	load    *datafile.Load // for LOAD DATA
+	parts   budget.Account // its tree and plan, and those of its views and triggers
+	views   []openView
 
 	sink     Sink
 	held     Collector // the result, unless it is streamed

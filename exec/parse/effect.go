@@ -48,7 +48,7 @@ type Locking struct {
 
 // Locking returns the first locking clause that the statement will run, or nil.
 func (s *Statement) Locking() *Locking {
-	if _, defines := s.AST.(*ast.DDL); defines || !mayLock(s.Source) {
+	if _, defines := s.AST.(*ast.DDL); defines || s.lockFree || !mayLock(s.Source) {
 		return nil
 	}
 	var locking *Locking

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"context"
 	"strings"
 
 	syntax "github.com/cqsql/cqsql/sql"
@@ -42,11 +43,11 @@ func (es edits) original(offset int) int {
 }
 
 // findMends returns the edits that put text in the engine's grammar.
-func (s *Statement) findMends(text string, mode syntax.Mode) edits {
+func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode) edits {
 	var found edits
 	first := true
 	lexer := syntax.NewLexer(text, mode)
-	for token := lexer.Next(); token.Kind != syntax.EOF; token = lexer.Next() {
+	for token := lexer.Next(); token.Kind != syntax.EOF && ctx.Err() == nil; token = lexer.Next() {
 		switch {
 		case token.Is(";"):
 			first = false

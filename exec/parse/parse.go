@@ -39,6 +39,8 @@ type Statement struct {
 	Source string
 	// ForShare says that what AST has as FOR UPDATE was written FOR SHARE.
 	ForShare bool
+	Extent   Extent // zero if the text is trivial
+	lockFree bool   // it is known to have no locking clause
 }
 
 // First parses the first statement of text. The rest is empty unless another follows.
@@ -89,30 +91,35 @@ func isEmpty(text string, mode syntax.Mode) bool {
 func (s *Statement) parseForEngine(ctx context.Context, text string, options Options) (end int, err error) {
 	var mends edits
 	if options.NoBackslashEscapes {
-		mends = s.findMends(text, options.Mode)
+		mends = s.findMends(ctx, text, options.Mode)
 	}
 	end, err = s.parseMended(ctx, text, mends, options)
-	if err == nil || options.NoBackslashEscapes {
+	if !sqlerr.Is(err, sqlerr.Syntax) || options.NoBackslashEscapes {
 		return end, err
 	}
 	// Looking for what to mend only after a failure costs an ordinary statement nothing.
-	if mends = s.findMends(text, options.Mode); len(mends) == 0 {
+	if mends = s.findMends(ctx, text, options.Mode); len(mends) == 0 {
 		return 0, err
 	}
 	return s.parseMended(ctx, text, mends, options)
 }
 
+const (
+	trivialText = 100 // bytes that are not worth measuring
+	hugeText    = 1 << 20
+)
+
 func (s *Statement) parseMended(ctx context.Context, text string, mends edits, options Options) (end int, err error) {
 	source := mends.apply(text)
-	s.AST, end, err = ast.ParseOneWithOptions(ctx, source, ast.ParserOptions{AnsiQuotes: options.AnsiQuotes, PipesAsConcat: options.PipesAsConcat})
-	if errors.Is(err, ast.ErrEmpty) {
+	options.MaxDepth = min(options.MaxDepth, DeepestNesting)
+	if s.AST, end, err = parseTree(ctx, source, options); err == nil && s.AST == nil {
 		return endOfEmpty(text, options.Mode), nil
 	}
-	if err != nil {
-		return 0, syntaxError(err, text, options.Mode)
+	if err == nil && (end > trivialText || options.MaxDepth < trivialText) {
+		err = s.measure(ctx, options.MaxDepth)
 	}
-	if end <= 0 || end > len(source) {
-		end = len(source)
+	if err != nil {
+		return 0, explain(err, text, options)
 	}
 	s.Source = strings.TrimRight(source[:end], spaces+";")
 	if ddl, ok := s.AST.(*ast.DDL); ok { // the body of a view or a program, which ends with what was trimmed
@@ -129,9 +136,17 @@ func endOfEmpty(text string, mode syntax.Mode) int {
 	return len(text)
 }
 
-func syntaxError(err error, text string, mode syntax.Mode) error {
+// explain gives an error of the engine's parser its number.
+func explain(err error, text string, options Options) error {
+	if _, ok := errors.AsType[malformed](err); !ok {
+		return err
+	}
 	message := err.Error()
-	if syntax.Redact(text, mode) != text { // the message quotes the token, which may be the password
+	if strings.HasPrefix(message, "max nesting level reached") {
+		return sqlerr.New(sqlerr.TooDeep, "The statement nests too deeply: whatever max_nesting_depth is, fewer than 200 parentheses can be open")
+	}
+	// The message quotes the token, which may be the password. A huge text is not searched for one.
+	if len(text) > hugeText || syntax.Redact(text, options.Mode) != text {
 		message, _, _ = strings.Cut(message, " near ")
 	}
 	return sqlerr.New(sqlerr.Syntax, "You have an error in your SQL: %.300s", message)

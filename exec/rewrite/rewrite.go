@@ -16,7 +16,7 @@ import (
 // BeforeAnalysis mends a plan whose names are resolved, where the planner must see the result.
 func BeforeAnalysis(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 	node, _, err := pass{
-		nodes:       []transform.NodeFunc{keepDelete, explainPlan},
+		nodes:       []transform.NodeFunc{keepDelete, bundleConditions, literalInsert, explainPlan},
 		expressions: []transform.ExprFunc{readTimesStrictly},
 	}.apply(ctx, node)
 	return node, err
@@ -31,7 +31,7 @@ func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard
 		}
 	}
 	p := pass{
-		nodes:       []transform.NodeFunc{guard, skipScan, lockTargets, countHeldRows, strictInserts},
+		nodes:       []transform.NodeFunc{guard, longListScan, skipScan, extremeByIndex, lockTargets, countHeldRows, strictInserts},
 		expressions: []transform.ExprFunc{countSubqueryRows, strictAssignments},
 	}
 	if _, isDDL := stmt.AST.(*ast.DDL); !isDDL {

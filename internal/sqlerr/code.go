@@ -43,6 +43,8 @@ const (
 	WrongName              Code = 1103
 	Unknown                Code = 1105
 	ColumnTwice            Code = 1110
+	TooManyTables          Code = 1116
+	TooManyColumns         Code = 1117
 	ValueCount             Code = 1136
 	MixedAggregation       Code = 1140
 	NoSuchGrant            Code = 1141
