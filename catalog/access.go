@@ -58,6 +58,7 @@ type attempt struct {
 	held     map[codec.TableID]lock.Mode
 	verified []byte  // the key last locked and found to be current
 	recent   *Cursor // that gave the engine its last row
+	lastView *schema.View
 	open     []*rowIter
 	twins    map[codec.TableID]twinIndex
 }

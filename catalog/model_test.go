@@ -70,7 +70,9 @@ func drawCondition(t *rapid.T) (string, func(row) bool) {
 	if rapid.Bool().Draw(t, "any") {
 		return strings.Join(texts, " OR "), func(r row) bool { return slices.ContainsFunc(tests, func(test func(row) bool) bool { return test(r) }) }
 	}
-	return strings.Join(texts, " AND "), func(r row) bool { return !slices.ContainsFunc(tests, func(test func(row) bool) bool { return !test(r) }) }
+	return strings.Join(texts, " AND "), func(r row) bool {
+		return !slices.ContainsFunc(tests, func(test func(row) bool) bool { return !test(r) })
+	}
 }
 
 func (m *model) insert(t *rapid.T) {

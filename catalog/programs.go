@@ -31,6 +31,7 @@ func (d *Database) CreateView(ctx *sql.Context, name, selectText, createText str
 	}
 	return a.put(ctx, &schema.View{
 		Database: d.Name(), Name: name, Select: selectText, Create: createText, SQLMode: sql.LoadSqlMode(ctx).String(),
+		Within: ctx.GetCurrentDatabase(), DefinerUser: ctx.Client().User, DefinerHost: ctx.Client().Address,
 	})
 }
 
@@ -41,8 +42,17 @@ func (d *Database) DropView(ctx *sql.Context, name string) error {
 
 // GetViewDefinition returns a view.
 func (d *Database) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDefinition, bool, error) {
-	return find(ctx, d, name, viewDefinition)
+	return find(ctx, d, name, func(view *schema.View) sql.ViewDefinition {
+		if a, err := AccessOf(ctx); err == nil {
+			a.lastView = view
+		}
+		return viewDefinition(view)
+	})
 }
+
+// LastView returns the view that GetViewDefinition last found, or nil. The
+// engine has its text parsed next, without saying whose text that is.
+func (a *Access) LastView() *schema.View { return a.lastView }
 
 // AllViews returns the views, by name.
 func (d *Database) AllViews(ctx *sql.Context) ([]sql.ViewDefinition, error) {

@@ -51,6 +51,7 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 	if err := st.parts.Add(stmt.Extent.Bytes); err != nil {
 		return nil, nil, err
 	}
+	defer st.session.restoreDatabase()
 	builder := planbuilder.New(st.ctx, st.session.engine.analyzer.Catalog, nil)
 	if len(args) > 0 {
 		bindings := make(map[string]sql.Expression, len(args))
@@ -66,6 +67,7 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 func (st *Statement) plan(stmt *parse.Statement, args []sql.Expression) (sql.Node, error) {
 	st.session.planning = st
 	defer func() { st.session.planning = nil }()
+	defer st.session.restoreDatabase()
 	node, flags, err := st.bind(stmt, args)
 	if err != nil {
 		return nil, err

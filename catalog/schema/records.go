@@ -15,6 +15,11 @@ type View struct {
 	Select   string `json:"select"`
 	Create   string `json:"create"`
 	SQLMode  string `json:"sqlMode"`
+	// Within is the database that was current when it was made, in which its unqualified names are.
+	Within string `json:"within"`
+	// The account that made it, with whose privileges it reads its tables.
+	DefinerUser string `json:"definerUser"`
+	DefinerHost string `json:"definerHost"`
 }
 
 // Program is the text of a trigger or a procedure.

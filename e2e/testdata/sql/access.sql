@@ -108,3 +108,10 @@ SELECT table_name FROM information_schema.tables WHERE table_schema = 'sys' AND 
 ----
 LOCKS
 SQL_QUERIES
+
+CREATE SQL SECURITY INVOKER VIEW as_reader AS SELECT n FROM t; GRANT SELECT ON test.as_reader TO reader
+
+@reader
+SELECT * FROM as_reader
+----
+error 1142
