@@ -1,8 +1,7 @@
 package exec
 
 import (
-	"context"
-	"errors"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -11,144 +10,210 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/procedure"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
 // call runs a stored procedure as a script: each of its statements is a query
 // and a statement of its own, and is retried, committed or undone alone.
-func (q *query) call(stmt *parse.Statement, args []sql.Expression) error {
-	node, err := q.planCall(stmt, args)
-	if err != nil {
-		return err
-	}
-	q.procedure = strings.ToLower(node.Database().Name() + "." + node.Name)
-	for caller := q.parent; caller != nil; caller = caller.parent {
-		if caller.procedure == q.procedure {
-			return errRecursion(node.Name)
-		}
-	}
+func (q *query) call(call *ast.Call, args []sql.Expression) error {
+	q.procedure = call.ProcName.String()
 	q.beginScript()
-	s := q.session
-	database := s.GetCurrentDatabase()
-	s.SetCurrentDatabase(node.Database().Name())
-	defer s.SetCurrentDatabase(database)
-
-	st := &Statement{query: q, session: s, ctx: s.newContext(q)}
-	err = q.protect(func() error { return st.runPlan(st.ctx, node, &st.held, st.AddRow) })
+	host := &scriptHost{caller: caller{q}, results: resultSets{Sink: q.sink}}
+	err := procedure.Call(q.session.newContext(q), host, call, args)
 	if err == nil {
 		err = q.seal()
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = host.results.endBroken()
 	}
-	if err := st.held.sendTo(st.ctx, q.sink); err != nil || st.held.Schema == nil || q.parent != nil && q.parent.procedure != "" {
-		return err
+	if err == nil {
+		q.sink.OK(types.OkResult{RowsAffected: host.results.affected})
 	}
-	// Clients expect a procedure's rows to be followed by the CALL's own result.
-	err = q.sink.End(s.warnings)
-	q.sink.OK(types.OkResult{})
 	return err
 }
 
-func errRecursion(procedure string) error {
-	return sqlerr.New(sqlerr.RecursionLimit, "Recursive limit 0 was exceeded for routine %s: a procedure cannot call itself", procedure)
-}
+// caller is what the two hosts of procedures have in common.
+type caller struct{ *query }
 
-// planCall plans a CALL and evaluates its arguments, which may read tables.
-func (q *query) planCall(stmt *parse.Statement, args []sql.Expression) (call *plan.Call, err error) {
-	planning := q.session.begin(q, stmt.Text, &Collector{})
-	defer planning.end()
-	err = planning.transact(parse.Reads, func(st *Statement) error {
-		node, err := st.plan(stmt, args)
-		if err != nil {
-			return err
-		}
-		var ok bool
-		if call, ok = node.(*plan.Call); !ok {
-			return errors.New("the plan of a CALL is not a call")
-		}
-		return evaluateArguments(st.ctx, call)
-	})
-	return call, err
-}
+func (c caller) Explain(err error) *sqlerr.Error { return c.explain(err) }
 
-func evaluateArguments(ctx *sql.Context, call *plan.Call) error {
-	for i, param := range call.Params {
-		switch param.(type) {
-		case *expression.UserVar, *expression.SystemVar, *expression.ProcedureParam:
-			continue // may be written to
-		}
-		value, err := param.Eval(ctx, nil)
-		if err != nil {
-			return err
-		}
-		call.Params[i] = expression.NewLiteral(value, param.Type(ctx))
+// maxCalls is how many procedures may be running within each other.
+const maxCalls = 64
+
+func (c caller) Enter(p *procedure.Procedure, run func() error) error {
+	s, name := c.session, strings.ToLower(p.Database+"."+p.Name)
+	if slices.Contains(s.calls, name) {
+		return sqlerr.New(sqlerr.RecursionLimit, "Recursive limit 0 was exceeded for routine %s: a procedure cannot call itself", p.Name)
 	}
-	return nil
-}
-
-// unhandleable is a panic that carries an error past a procedure's handlers,
-// which would otherwise swallow a kill and loop for ever.
-type unhandleable struct{ err error }
-
-// procedureRunner runs the statements of stored procedures for the engine's interpreter.
-type procedureRunner struct{}
-
-func (procedureRunner) QueryWithBindings(ctx *sql.Context, _ string, node ast.Statement, _ map[string]ast.Expr, _ *sql.QueryFlags) (sql.Schema, sql.RowIter, *sql.QueryFlags, error) {
-	q, ok := ctx.Value(queryKey{}).(*query)
-	if !ok {
-		return nil, nil, nil, errors.New("a procedure ran outside a statement")
+	if len(s.calls) == maxCalls {
+		return sqlerr.New(sqlerr.TooDeep, "Procedures nest too deeply: whatever max_nesting_depth is, they can be %d deep", maxCalls)
 	}
-	result, err := q.runForProcedure(&parse.Statement{AST: node, Text: ast.String(node)})
-	if cause := context.Cause(q); cause != nil {
-		panic(unhandleable{cause})
-	}
-	if err != nil {
-		if failure := q.explain(err); failure.Code == sqlerr.Interrupted || failure.Code == sqlerr.RecursionLimit {
-			panic(unhandleable{failure})
-		}
-		return nil, nil, nil, err
-	}
-	if result.Schema == nil {
-		return types.OkResultSchema, sql.RowsToRowIter(sql.Row{result.Result}), nil, nil
-	}
-	return result.Schema, sql.RowsToRowIter(result.Rows...), nil, nil
-}
-
-// maxTriggerCalls bounds procedures that reach themselves through a trigger.
-const maxTriggerCalls = 32
-
-func (q *query) runForProcedure(stmt *parse.Statement) (*Collector, error) {
-	if q.statement == nil {
-		result := &budgetedCollector{budget: q.budget}
-		defer func() { q.budget.Release(result.reserved) }()
-		return &result.Collector, q.runChild(stmt, result)
-	}
-	// A trigger has called the procedure, which is then a part of the trigger's statement.
-	if q.session.controlOf(stmt) != nil || stmt.Effect() == parse.Defines {
-		return nil, sqlerr.New(sqlerr.CommitInTrigger, "Explicit or implicit commit is not allowed in stored function or trigger")
-	}
-	if q.triggerCalls++; q.triggerCalls > maxTriggerCalls {
-		return nil, errRecursion("called by a trigger")
-	}
-	defer func() { q.triggerCalls-- }()
-	return q.statement.nested(stmt, nil)
-}
-
-// budgetedCollector is a Collector whose rows count against a budget.
-type budgetedCollector struct {
-	Collector
-	budget   *budget.Budget
-	reserved int64
-}
-
-func (c *budgetedCollector) Row(ctx *sql.Context, row sql.Row) error {
-	size := budget.RowSize(row)
-	if err := c.budget.Reserve(size); err != nil {
+	database, mode := s.GetCurrentDatabase(), s.SQLMode()
+	s.calls = append(s.calls, name)
+	s.SetCurrentDatabase(p.Database)
+	defer func() {
+		s.calls = s.calls[:len(s.calls)-1]
+		s.SetCurrentDatabase(database)
+		_ = s.Set("sql_mode", mode) // it has had that value
+	}()
+	if err := s.Set("sql_mode", p.SQLMode); err != nil {
 		return err
 	}
-	c.reserved += size
-	return c.Collector.Row(ctx, row)
+	return run()
+}
+
+// findProcedure returns what a CALL names. The engine checks the privilege.
+func (st *Statement) findProcedure(call *ast.Call) (*procedure.Procedure, error) {
+	node, _, err := st.bind(&parse.Statement{AST: &ast.Call{Auth: call.Auth, ProcName: call.ProcName}}, nil)
+	if err != nil {
+		return nil, err
+	}
+	if bound, ok := node.(*plan.Call); ok {
+		if database, ok := bound.Database().(sql.StoredProcedureDatabase); ok {
+			details, _, err := database.GetStoredProcedure(st.ctx, bound.Name)
+			if err != nil {
+				return nil, err
+			}
+			return st.compile(database.Name(), details)
+		}
+	}
+	return nil, sql.ErrStoredProcedureDoesNotExist.New(call.ProcName.String())
+}
+
+func (st *Statement) compile(database string, details sql.StoredProcedureDetails) (*procedure.Procedure, error) {
+	return procedure.Compile(st.ctx, database, details, st.session.parseOptions().MaxDepth)
+}
+
+// NewStoredProcParam keeps nothing. The engine would keep each parameter for the
+// whole session, and put it in the place of any argument of the same name.
+func (s *Session) NewStoredProcParam(_ string, param *sql.StoredProcParam) *sql.StoredProcParam {
+	return param
+}
+
+// scriptHost runs a client's CALL.
+type scriptHost struct {
+	caller
+	results resultSets
+}
+
+func (h *scriptHost) Find(call *ast.Call) (p *procedure.Procedure, err error) {
+	s := h.session
+	finding := s.begin(h.query, "CALL "+call.ProcName.String(), &Collector{})
+	defer finding.end()
+	err = finding.transact(parse.Reads, func(st *Statement) error {
+		p, err = st.findProcedure(call)
+		return err
+	})
+	return p, err
+}
+
+func (h *scriptHost) Run(stmt *parse.Statement, args []sql.Expression) error {
+	return h.runChild(stmt, args, &h.results)
+}
+
+func (h *scriptHost) Query(stmt *parse.Statement, args []sql.Expression, visit func(sql.Schema, sql.Row) error) error {
+	return h.runChild(stmt, args, &rowVisitor{visit: visit})
+}
+
+// resultSets passes on the results of a procedure's statements that have rows.
+type resultSets struct {
+	Sink
+	inRows   bool
+	affected uint64 // by the last statement
+}
+
+func (r *resultSets) Columns(ctx *sql.Context, columns sql.Schema) error {
+	if err := r.endBroken(); err != nil {
+		return err
+	}
+	r.inRows, r.affected = true, 0
+	return r.Sink.Columns(ctx, columns)
+}
+
+func (r *resultSets) OK(result types.OkResult) { r.affected = result.RowsAffected }
+
+func (r *resultSets) End(warnings int) error {
+	if !r.inRows {
+		return nil
+	}
+	r.inRows = false
+	return r.Sink.End(warnings)
+}
+
+// endBroken ends a result that an error has cut short, once a handler has taken that.
+func (r *resultSets) endBroken() error { return r.End(0) }
+
+// rowVisitor is a Sink that shows its rows to a function.
+type rowVisitor struct {
+	Collector
+	visit func(sql.Schema, sql.Row) error
+}
+
+func (v *rowVisitor) Row(_ *sql.Context, row sql.Row) error { return v.visit(v.Schema, row) }
+
+// triggerHost runs a procedure that a trigger calls, as a part of the trigger's statement.
+type triggerHost struct{ caller }
+
+func (h triggerHost) Find(call *ast.Call) (*procedure.Procedure, error) {
+	return h.statement.findProcedure(call)
+}
+
+func (h triggerHost) Run(stmt *parse.Statement, args []sql.Expression) error {
+	switch stmt.AST.(type) {
+	case *ast.Prepare, *ast.Execute, *ast.Deallocate:
+		return sqlerr.New(sqlerr.NotInTrigger, "Dynamic SQL is not allowed in stored function or trigger")
+	case ast.SelectStatement, *ast.Show, *ast.Explain:
+		return sqlerr.New(sqlerr.NoMultipleResults, "A procedure that a trigger calls can't return a result set")
+	}
+	if h.session.controlOf(stmt) != nil || stmt.Effect() == parse.Defines {
+		return sqlerr.New(sqlerr.CommitInTrigger, "Explicit or implicit commit is not allowed in stored function or trigger")
+	}
+	h.session.ClearWarnings()
+	return h.Query(stmt, args, func(sql.Schema, sql.Row) error { return nil })
+}
+
+func (h triggerHost) Query(stmt *parse.Statement, args []sql.Expression, visit func(sql.Schema, sql.Row) error) error {
+	before := h.budget.Used()
+	result, err := h.statement.nested(stmt, args)
+	defer h.budget.Release(h.budget.Used() - before)
+	for i := 0; err == nil && i < len(result.Rows); i++ {
+		err = visit(result.Schema, result.Rows[i])
+	}
+	return err
+}
+
+// callBuilder builds the CALLs of triggers, and has another build the rest.
+type callBuilder struct{ sql.NodeExecBuilder }
+
+func (b callBuilder) Build(ctx *sql.Context, node sql.Node, row sql.Row) (sql.RowIter, error) {
+	call, isCall := node.(*plan.Call)
+	if !isCall {
+		return b.NodeExecBuilder.Build(ctx, node, row)
+	}
+	q, ok := ctx.Value(queryKey{}).(*query)
+	if !ok || q.statement == nil {
+		return nil, sqlerr.New(sqlerr.Internal, "A procedure was called outside a statement")
+	}
+	arguments := make([]procedure.Argument, len(call.Params))
+	for i, param := range call.Params {
+		if variable, ok := param.(*expression.UserVar); ok {
+			arguments[i] = procedure.UserVariable(ctx, variable.Name)
+			continue
+		}
+		arguments[i].Get = func() (procedure.Value, error) {
+			value, err := param.Eval(ctx, row)
+			return procedure.Value{Value: value, Type: param.Type(ctx)}, err
+		}
+		if variable, ok := param.(*expression.ProcedureParam); ok {
+			arguments[i].Set = func(v procedure.Value) error { return variable.Set(ctx, v.Value, v.Type) }
+		}
+	}
+	name := ast.ProcedureName{Qualifier: ast.NewTableIdent(call.Database().Name()), Name: ast.NewColIdent(call.Name)}
+	auth := ast.AuthInformation{AuthType: ast.AuthType_IGNORE} // the trigger's plan has checked it
+	if err := procedure.Invoke(ctx, triggerHost{caller{q}}, &ast.Call{Auth: auth, ProcName: name}, arguments); err != nil {
+		return nil, err
+	}
+	return sql.RowsToRowIter(sql.Row{types.OkResult{}}), nil
 }

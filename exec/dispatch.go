@@ -67,7 +67,7 @@ func (q *query) dispatch(stmt *parse.Statement, args []sql.Expression) error {
 	case *ast.Execute:
 		return q.executeNamed(node)
 	case *ast.Call:
-		return q.call(stmt, args)
+		return q.call(node, args)
 	}
 	return q.runOnEngine(stmt, args)
 }

@@ -77,8 +77,7 @@ func New(config Config) (*Engine, error) {
 	rewrite.DropFaultyRules(e.analyzer)
 	e.analyzer.Catalog.MySQLDb = config.Catalog.Accounts().Grants
 	e.analyzer.Catalog.StatsProvider = noStatistics{}
-	e.analyzer.Runner, e.analyzer.ExecBuilder.Runner = procedureRunner{}, procedureRunner{}
-	e.analyzer.ExecBuilder.PriorityBuilder = operator.Builder{Engine: e.analyzer.ExecBuilder}
+	e.analyzer.ExecBuilder.PriorityBuilder = callBuilder{operator.Builder{Engine: e.analyzer.ExecBuilder}}
 	e.handleKills()
 	e.handleJobs()
 	return e, nil

@@ -51,9 +51,8 @@ type query struct {
 	rowsRead atomic.Int64
 	budget   *budget.Budget
 
-	statement    *Statement // the innermost that is running
-	procedure    string     // that it calls
-	triggerCalls int        // how deep it is in procedures that triggers called
+	statement *Statement // the innermost that is running
+	procedure string     // that it calls
 
 	mu     sync.Mutex
 	text   string

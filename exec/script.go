@@ -36,7 +36,7 @@ func (s *Session) RunScript(ctx context.Context, text string, sink Sink) error {
 		}
 		script.beginScript()
 		for {
-			if err := script.runChild(stmt, sink); err != nil {
+			if err := script.runChild(stmt, nil, sink); err != nil {
 				return err
 			}
 			if rest == "" {
@@ -82,10 +82,10 @@ func (q *query) runFirst(stmt *parse.Statement) error {
 }
 
 // runChild runs one statement of a script as a query of its own.
-func (q *query) runChild(stmt *parse.Statement, sink Sink) error {
+func (q *query) runChild(stmt *parse.Statement, args []sql.Expression, sink Sink) error {
 	child := q.session.begin(q, stmt.Text, sink)
 	defer child.end()
-	err := child.run(stmt, nil)
+	err := child.protect(func() error { return child.run(stmt, args) })
 	q.rowsRead.Add(child.rowsRead.Load())
 	if err != nil {
 		return child.explain(err)

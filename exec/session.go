@@ -43,6 +43,7 @@ type Session struct {
 	login     Login
 	temporary catalog.Temporary
 	prepared  map[string]*Prepared // by PREPARE
+	calls     []string             // the procedures that are running
 	planning  *Statement           // that the planner is working on
 	warnings  int                  // raised by the statement, kept or not
 

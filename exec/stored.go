@@ -25,13 +25,16 @@ func (p storedParser) ParseWithOptions(ctx context.Context, text string, delimit
 	ours := q.session.parseOptions()
 	ours.AnsiQuotes, ours.PipesAsConcat, ours.NoBackslashEscapes = options.AnsiQuotes, options.PipesAsConcat, false
 	stmt, err := parse.Only(ctx, text, ours)
-	if err == nil {
-		err = cmp.Or(ctx.Err(), q.statement.parts.Add(max(stmt.Extent.Bytes, leastStoredSize)))
-	}
 	if err != nil {
 		return nil, text, "", err
 	}
-	if ddl, ok := stmt.AST.(*ast.DDL); ok && ddl.ViewSpec != nil {
+	ddl, _ := stmt.AST.(*ast.DDL)
+	if ddl != nil && ddl.ProcedureSpec != nil {
+		ddl.ProcedureSpec.Body = &ast.BeginEndBlock{} // the engine does not run it, and would refuse much that we can
+		return ddl, stmt.Source, "", nil
+	}
+	err = cmp.Or(ctx.Err(), q.statement.parts.Add(max(stmt.Extent.Bytes, leastStoredSize)))
+	if err == nil && ddl != nil && ddl.ViewSpec != nil {
 		err = q.statement.enterView(openView{text, ddl.ViewSpec.ViewName.Name.String(), stmt.Extent.Depth}, viewsOpen(), ours.MaxDepth)
 		err = cmp.Or(err, q.statement.mendView(ddl))
 	}
@@ -47,6 +50,9 @@ func (p storedParser) ParseSimple(text string) (ast.Statement, error) {
 	return stmt.AST, nil
 }
 
+// unhandleable is a panic that carries an error out of a part of the engine that has no way to return one.
+type unhandleable struct{ err error }
+
 const leastStoredSize = 32 << 10
 
 // openView is a view that the planner is inside.
@@ -61,7 +67,7 @@ const maxViewNesting = 60
 // enterView stops views that are made of themselves, which the planner would follow until its stack ran out.
 func (st *Statement) enterView(view openView, around, maxDepth int) error {
 	outer := st.views[:min(around, len(st.views))]
-	st.views = append(outer, view)
+	st.views = slices.Concat(outer, []openView{view})
 	depth := 0
 	for _, v := range st.views {
 		depth += v.depth

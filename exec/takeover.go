@@ -24,6 +24,9 @@ func (st *Statement) takeOver(node sql.Node) (sql.Node, error) {
 	case *plan.CreateUser, *plan.AlterUser, *plan.RenameUser, *plan.DropUser, *plan.CreateRole, *plan.DropRole,
 		*plan.Grant, *plan.GrantRole, *plan.GrantProxy, *plan.Revoke, *plan.RevokeRole, *plan.RevokeProxy:
 		return st.onPrivateGrants(node)
+	case *plan.CreateProcedure:
+		_, err := st.compile(n.Database().Name(), n.StoredProcDetails)
+		return node, err
 	case *plan.TableCopier:
 		return st.createFromSelect(n)
 	case *plan.FlushPrivileges:

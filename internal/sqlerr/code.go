@@ -83,9 +83,25 @@ const (
 	ResultTooLarge         Code = 1301
 	ProcedureExists        Code = 1304
 	DoesNotExist           Code = 1305
+	NoSuchLabel            Code = 1308
+	LabelRedefined         Code = 1309
 	NoMultipleResults      Code = 1312
+	NotInProcedure         Code = 1314
 	Interrupted            Code = 1317
 	ProcedureArguments     Code = 1318
+	UndefinedCondition     Code = 1319
+	UndefinedCursor        Code = 1324
+	CursorOpen             Code = 1325
+	CursorNotOpen          Code = 1326
+	UndeclaredVariable     Code = 1327
+	FetchCount             Code = 1328
+	NoData                 Code = 1329
+	DuplicateParameter     Code = 1330
+	DuplicateVariable      Code = 1331
+	DuplicateCondition     Code = 1332
+	DuplicateCursor        Code = 1333
+	NotInTrigger           Code = 1336
+	CaseNotFound           Code = 1339
 	InvalidView            Code = 1356
 	TriggerExists          Code = 1359
 	NoSuchTrigger          Code = 1360
@@ -94,8 +110,10 @@ const (
 	TooManyPlaceholders    Code = 1390
 	AccountOperationFailed Code = 1396
 	DataTooLong            Code = 1406
+	BadSQLState            Code = 1407
 	GrantNeedsUser         Code = 1410
 	TableRedefined         Code = 1412
+	ArgumentNotVariable    Code = 1414
 	NoOpenCursor           Code = 1421
 	CommitInTrigger        Code = 1422
 	TooDeep                Code = 1436
@@ -112,6 +130,12 @@ const (
 	NoSuchQuery            Code = 1539
 	TransactionInProgress  Code = 1568
 	ParameterCount         Code = 1582
+	SignalledWarning       Code = 1642
+	SignalledNotFound      Code = 1643
+	SignalledException     Code = 1644
+	NoActiveHandler        Code = 1645
+	SignalNeedsState       Code = 1646
+	ItemTooLong            Code = 1648
 	ValueOutOfRange        Code = 1690
 	TruncateReferenced     Code = 1701
 	ReadOnlyTransaction    Code = 1792
@@ -140,12 +164,18 @@ func (c Code) State() string {
 	switch c {
 	case TooFewFields, TooManyFields, DataTruncated:
 		return "01000"
+	case NoData:
+		return "02000"
 	case TooManyConnections:
 		return "08004"
 	case BadHandshake, UnknownCommand, ShuttingDown, PacketTooLarge, PacketsOutOfOrder:
 		return "08S01"
-	case NoMultipleResults:
+	case NoMultipleResults, NotInProcedure, NotInTrigger:
 		return "0A000"
+	case NoActiveHandler:
+		return "0K000"
+	case CaseNotFound:
+		return "20000"
 	case SelectColumnCount, OperandColumns, SubqueryRows:
 		return "21000"
 	case ValueCount:
@@ -158,6 +188,8 @@ func (c Code) State() string {
 		return "22007"
 	case NullNotAllowed, AmbiguousColumn, DuplicateKey, RowIsReferenced, NoReferencedRow:
 		return "23000"
+	case CursorOpen, CursorNotOpen:
+		return "24000"
 	case TransactionInProgress:
 		return "25001"
 	case ReadOnlyTransaction:
@@ -174,6 +206,9 @@ func (c Code) State() string {
 		KeyNeedsLength, TooManyRows, PrivilegeNeeded, BadVariableValue, NotSupported, ProcedureExists,
 		DoesNotExist, ProcedureArguments, GrantNeedsUser, TooManyPrepared, ParameterCount, TruncateReferenced,
 		LocalFileDisabled:
+		return "42000"
+	case NoSuchLabel, LabelRedefined, UndefinedCondition, UndefinedCursor, UndeclaredVariable, DuplicateParameter,
+		DuplicateVariable, DuplicateCondition, DuplicateCursor, BadSQLState, ArgumentNotVariable:
 		return "42000"
 	case TableExists:
 		return "42S01"
