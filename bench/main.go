@@ -21,6 +21,7 @@ type suite struct {
 }
 
 var suites = []suite{
+	{"kill", measureKill},
 	{"rollup", measureRollup},
 }
 

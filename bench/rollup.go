@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/cqsql/cqsql/internal/peer"
 	"github.com/cqsql/cqsql/internal/sqltest"
@@ -41,11 +42,29 @@ func measureRollup(ctx context.Context, b *bench) error {
 	}
 	b.report.faster("REFRESH of the monthly rollup", b.Rows, ours, mysql, "MySQL", 2)
 
-	// Holding even one word for each row would break this.
-	growth, err := memoryGrowth(b.ours.process, refresh)
-	b.report.check("memory for it", fmt.Sprintf("%.1f MiB more for %d groups", float64(growth)/(1<<20), len(want)),
-		"under 8 bytes a row", growth < 8*int64(b.Rows))
-	return err
+	return errors.Join(measureRollupMemory(ctx, b), b.startOurs(ctx, usualCache))
+}
+
+// measureRollupMemory checks that all of the rows take no more memory than half of them.
+// A new process has no freed heap to hide growth in, and the half fills a small cache.
+func measureRollupMemory(ctx context.Context, b *bench) error {
+	if err := b.startOurs(ctx, "8MiB"); err != nil {
+		return err
+	}
+	middle := b.firstReading().Add(time.Duration(b.Rows/seriesCount/2) * readingStep)
+	var peaks [2]int64
+	for i, statement := range []string{"REFRESH CQ monthly FROM '" + middle.Format(time.DateTime) + "'", "REFRESH CQ monthly"} {
+		_, err := median(func() error { return b.ours.run(ctx, statement) })
+		if err != nil {
+			return err
+		}
+		if peaks[i], err = b.ours.process.PeakMemory(); err != nil {
+			return err
+		}
+	}
+	b.report.check("peak memory for it", fmt.Sprintf("%d MiB, and %d MiB for half of the rows", peaks[1]>>20, peaks[0]>>20),
+		"under 8 bytes for each further row", peaks[1]-peaks[0] < 8*int64(b.Rows/2))
+	return nil
 }
 
 // inZone runs a query in New York's zone, on a connection of its own.
@@ -53,14 +72,4 @@ func inZone(ctx context.Context, s server, query string) ([]string, error) {
 	db := peer.Connect(s.address, "root", "", "bench")
 	defer db.Close()
 	return sqltest.Lines(ctx, db, inNewYork+query)
-}
-
-// memoryGrowth returns how far a process's resident memory rises during work.
-func memoryGrowth(p *peer.Process, work func() error) (int64, error) {
-	before, err := p.ResetPeakMemory()
-	if err := errors.Join(err, work()); err != nil {
-		return 0, err
-	}
-	peak, err := p.PeakMemory()
-	return peak - before, err
 }

@@ -12,10 +12,12 @@ import (
 	"github.com/cqsql/cqsql/internal/peer"
 )
 
+const usualCache = "1GiB"
+
 // bench is the running servers, each with 1 GiB of cache and its default durability.
 type bench struct {
 	options
-	dir          string
+	dir, binary  string
 	ours, mysql  server
 	report       report
 	haveReadings bool
@@ -33,18 +35,23 @@ func start(ctx context.Context, o options) (b *bench, err error) {
 	if b.dir, err = os.MkdirTemp("", "cqsql-bench-"); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(b.startOurs(ctx), b.startMySQL(ctx)); err != nil {
+	if err := errors.Join(b.startOurs(ctx, usualCache), b.startMySQL(ctx)); err != nil {
 		return nil, errors.Join(err, b.close())
 	}
 	return b, nil
 }
 
-func (b *bench) startOurs(ctx context.Context) error {
-	binary, err := peer.Build(ctx, b.dir)
+// startOurs starts cqsqld, after stopping the one that runs.
+func (b *bench) startOurs(ctx context.Context, cache string) (err error) {
+	if b.ours.process == nil {
+		b.binary, err = peer.Build(ctx, b.dir)
+	} else {
+		err = errors.Join(b.ours.Close(), b.ours.process.Stop())
+	}
 	if err != nil {
 		return err
 	}
-	s, err := peer.StartServer(exec.Command(binary, "--data-dir", filepath.Join(b.dir, "cqsql"), "--cache-size=1GiB", "--time-zone=UTC"), b.dir)
+	s, err := peer.StartServer(exec.Command(b.binary, "--data-dir", filepath.Join(b.dir, "cqsql"), "--cache-size", cache, "--time-zone=UTC"), b.dir)
 	if err != nil {
 		return err
 	}
@@ -64,7 +71,7 @@ func (s *server) open(ctx context.Context, process *peer.Process, address string
 	admin := peer.Connect(address, "root", "", "")
 	defer admin.Close()
 	s.DB = peer.Connect(address, "root", "", "bench")
-	_, err := admin.ExecContext(ctx, "CREATE DATABASE bench")
+	_, err := admin.ExecContext(ctx, "CREATE DATABASE IF NOT EXISTS bench")
 	return err
 }
 

@@ -110,7 +110,9 @@ func TestDemo(t *testing.T) {
 	c := s.root("demo")
 	c.Await("SELECT 1 FROM power_1s")
 	var job string
-	for line := range strings.Lines(printed.String()[strings.Index(printed.String(), "Connect, and try"):]) {
+	_, tips, found := strings.Cut(printed.String(), "Connect, and try")
+	require.True(t, found)
+	for line := range strings.Lines(tips) {
 		if tip, ok := strings.CutSuffix(line, ";\n"); ok {
 			if rows := c.Rows(strings.Replace(tip, "<the JOB_ID>", job, 1)); strings.Contains(tip, "SUBMIT JOB") {
 				job = rows[0]

@@ -51,12 +51,12 @@ func (p *KeyPart) AppendCell(key []byte, cell codec.Cell) []byte {
 
 // Key returns, in buffer, the prefix and the row's columns, and whether one is NULL.
 func (k *Keys) Key(buffer, row []byte) (key []byte, hasNull bool) {
-	key = append(buffer[:0], k.Prefix...)
+	buffer = append(buffer[:0], k.Prefix...)
 	for i := range k.Parts {
 		cell := k.Parts[i].field.Cell(row)
-		key, hasNull = k.Parts[i].AppendCell(key, cell), hasNull || cell.Null
+		buffer, hasNull = k.Parts[i].AppendCell(buffer, cell), hasNull || cell.Null
 	}
-	return key, hasNull
+	return buffer, hasNull
 }
 
 // WholeKey returns, in buffer, the row's columns as Key would hold them if none had a prefix length.

@@ -19,7 +19,7 @@ func ExampleDuration_Compare() {
 	for _, days := range []time.Duration{20, 30, 40} {
 		fmt.Println(month.Compare(calendar.Duration{Fixed: days * 24 * time.Hour}))
 	}
-	fmt.Println(month.Compare(month))
+	fmt.Println(month.Compare(calendar.Duration{Months: 1}))
 	// Output:
 	// GREATER
 	// AMBIGUOUS

@@ -73,7 +73,7 @@ func (q *query) compileFilter(ctx *sql.Context, condition sql.Expression) (filte
 		if !ok {
 			return filter{}, false
 		}
-		return q.newFilter(ctx, isNull.Child, func(t sql.Type) sql.MySQLRangeColumnExpr { return sql.NotNullRangeColumnExpr(t) })
+		return q.newFilter(ctx, isNull.Child, sql.NotNullRangeColumnExpr)
 	}
 	c, ok := operator.AsComparison(ctx, condition)
 	if !ok || !comparesAsStored(c.Column.Type(ctx), c.Type) {

@@ -96,15 +96,15 @@ func formatGrain(format string) grain {
 			continue
 		}
 		i++
-		switch specifier := format[i : i+1]; {
-		case strings.Contains("YymcbM%", specifier):
-		case strings.Contains("aDdejUuVvWwXx", specifier):
+		switch specifier := rune(format[i]); {
+		case strings.ContainsRune("YymcbM%", specifier):
+		case strings.ContainsRune("aDdejUuVvWwXx", specifier):
 			finest = min(finest, byDay)
-		case strings.Contains("HhIklp", specifier):
+		case strings.ContainsRune("HhIklp", specifier):
 			finest = min(finest, byHour)
-		case specifier == "i":
+		case specifier == 'i':
 			finest = min(finest, byMinute)
-		case strings.Contains("SsTr", specifier):
+		case strings.ContainsRune("SsTr", specifier):
 			finest = min(finest, bySecond)
 		default:
 			return anyTime

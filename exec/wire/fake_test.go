@@ -193,8 +193,8 @@ func newTestServer(t *testing.T, s script, adjust ...func(*Config)) *testServer 
 }
 
 // listen starts a test server on a free loopback port.
-func listen(t *testing.T, s script, adjust ...func(*Config)) *testServer {
-	server := newTestServer(t, s, adjust...)
+func listen(t *testing.T, s script) *testServer {
+	server := newTestServer(t, s)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	server.address = listener.Addr().String()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -90,7 +91,7 @@ type scriptRun struct {
 }
 
 func (r *scriptRun) run(b block) string {
-	mode := append(b.mode, "", "", "")
+	mode := slices.Concat(b.mode, make([]string, 3))
 	client := r.clients[b.connection]
 	if mode[0] == "login" {
 		client = Dial(r.t, r.Address, mode[1], mode[2], "")

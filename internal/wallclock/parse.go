@@ -53,7 +53,8 @@ type scanner struct{ rest string }
 
 // fields reads the year, month, day, hour, minute and second.
 func (s *scanner) fields() (fields [6]int, ok bool) {
-	yearDigits, count := s.digitRun(), 0
+	var count int
+	yearDigits := s.digitRun()
 	if yearDigits > 4 {
 		yearDigits, count = s.packedFields(&fields)
 	} else {
