@@ -43,8 +43,11 @@ func (es edits) original(offset int) int {
 }
 
 // findMends returns the edits that put text in the engine's grammar.
-func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode) edits {
-	var found edits
+func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode, quoteNames bool) edits {
+	var (
+		found  edits
+		before [2]syntax.Token
+	)
 	first := true
 	lexer := syntax.NewLexer(text, mode)
 	for token := lexer.Next(); token.Kind != syntax.EOF && ctx.Err() == nil; token = lexer.Next() {
@@ -58,7 +61,10 @@ func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode
 		case token.Kind == syntax.String && mode.NoBackslashEscapes && strings.Contains(token.Text, `\`):
 			// The engine's tokenizer always takes a backslash for an escape.
 			found = append(found, edit{token.Start, token.End, syntax.QuoteString(mode.Unquote(token))})
+		case quoteNames && needsQuotes(before, token, lexer):
+			found = append(found, edit{token.Start, token.End, "`" + token.Text + "`"})
 		}
+		before = [2]syntax.Token{before[1], token}
 	}
 	return found
 }

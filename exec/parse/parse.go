@@ -91,14 +91,14 @@ func isEmpty(text string, mode syntax.Mode) bool {
 func (s *Statement) parseForEngine(ctx context.Context, text string, options Options) (end int, err error) {
 	var mends edits
 	if options.NoBackslashEscapes {
-		mends = s.findMends(ctx, text, options.Mode)
+		mends = s.findMends(ctx, text, options.Mode, false)
 	}
 	end, err = s.parseMended(ctx, text, mends, options)
-	if !sqlerr.Is(err, sqlerr.Syntax) || options.NoBackslashEscapes {
+	if !sqlerr.Is(err, sqlerr.Syntax) {
 		return end, err
 	}
 	// Looking for what to mend only after a failure costs an ordinary statement nothing.
-	if mends = s.findMends(ctx, text, options.Mode); len(mends) == 0 {
+	if mends = s.findMends(ctx, text, options.Mode, true); len(mends) == 0 {
 		return 0, err
 	}
 	return s.parseMended(ctx, text, mends, options)

@@ -1,0 +1,66 @@
+package parse
+
+import (
+	"strings"
+
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+// oddKeyword is a word that MySQL takes as a name and the engine's grammar does not.
+type oddKeyword uint8
+
+const (
+	neverAName     oddKeyword = iota + 1
+	functionName              // a keyword before a parenthesis
+	notATableAlias            // a name everywhere else
+)
+
+var oddKeywords = func() map[string]oddKeyword {
+	kinds := map[string]oddKeyword{}
+	for kind, words := range map[oddKeyword]string{
+		neverAName: `copy encrypted encryption_key_id escape exclusive inplace master_bind next off page_checksum
+			page_compressed page_compression_level plan returning shared sql_cache system_time transactional yes`,
+		functionName: `bit_and bit_or bit_xor extract group_concat json_arrayagg json_objectagg now std stddev
+			stddev_pop stddev_samp substr substring var_pop var_samp variance vector`,
+		notATableAlias: `account attribute comment contained execute failed_login_attempts file first format identified
+			none password password_lock_time process reload shutdown super versions view`,
+	} {
+		for word := range strings.FieldsSeq(words) {
+			kinds[word] = kind
+		}
+	}
+	return kinds
+}()
+
+// needsQuotes reports whether a word is meant as a name that the engine would
+// take for a keyword. Before it came the two tokens, the nearer one last.
+func needsQuotes(before [2]syntax.Token, word syntax.Token, ahead syntax.Lexer) bool {
+	kind := oddKeywords[strings.ToLower(word.Text)]
+	if kind == 0 || word.Kind == syntax.Identifier { // it follows a dot
+		return kind != 0
+	}
+	next := ahead.Next()
+	switch kind {
+	case functionName:
+		return !next.Is("(") || before[1].Is("TABLE") || before[1].Is("INTO") || before[1].Is("EXISTS")
+	case notATableAlias:
+		return (before[0].Is("FROM") || before[0].Is("JOIN") || before[0].Is(".") || before[0].Is(",")) &&
+			(before[1].Kind == syntax.Word || before[1].Kind == syntax.Identifier) && endsTable(next)
+	}
+	option := before[1]
+	if option.Is("=") {
+		option = before[0]
+	}
+	return !option.Is("ALGORITHM") && !option.Is("LOCK") && !option.Is("FETCH") &&
+		(!word.Is("ESCAPE") || next.Kind != syntax.String && next.Kind != syntax.Placeholder)
+}
+
+// endsTable reports whether a token can follow a table and its alias.
+func endsTable(token syntax.Token) bool {
+	for follower := range strings.FieldsSeq("; , ) ON USING WHERE JOIN INNER LEFT RIGHT CROSS GROUP ORDER LIMIT UNION SET") {
+		if token.Is(follower) {
+			return true
+		}
+	}
+	return token.Kind == syntax.EOF
+}
