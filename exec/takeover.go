@@ -29,6 +29,9 @@ func (st *Statement) takeOver(node sql.Node) (sql.Node, error) {
 		return node, err
 	case *plan.TableCopier:
 		return st.createFromSelect(n)
+	case *plan.LockTables: // not an error, as every dump has it
+		st.Warn(sqlerr.NotSupported, "LOCK TABLES locks nothing here: use a transaction and SELECT ... FOR UPDATE")
+		return done(0), nil
 	case *plan.FlushPrivileges:
 		return done(0), nil // the grant tables are always as stored
 	}

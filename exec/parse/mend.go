@@ -16,6 +16,12 @@ type edit struct {
 // edits are in order and do not overlap.
 type edits []edit
 
+func (es *edits) add(e edit, ok bool) {
+	if ok {
+		*es = append(*es, e)
+	}
+}
+
 func (es edits) apply(text string) string {
 	if len(es) == 0 {
 		return text
@@ -45,8 +51,9 @@ func (es edits) original(offset int) int {
 // findMends returns the edits that put text in the engine's grammar.
 func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode, quoteNames bool) edits {
 	var (
-		found  edits
-		before [2]syntax.Token
+		found   edits
+		before  [2]syntax.Token
+		escapes braces
 	)
 	first := true
 	lexer := syntax.NewLexer(text, mode)
@@ -58,6 +65,10 @@ func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode
 			if e, asUpdate, ok := mendForShare(token, lexer); ok {
 				found, s.ForShare = append(found, e), s.ForShare || asUpdate && first
 			}
+		case token.Is("{"):
+			found.add(escapes.open(token, &lexer))
+		case token.Is("}"):
+			found.add(escapes.close(token))
 		case token.Kind == syntax.String && mode.NoBackslashEscapes && strings.Contains(token.Text, `\`):
 			// The engine's tokenizer always takes a backslash for an escape.
 			found = append(found, edit{token.Start, token.End, syntax.QuoteString(mode.Unquote(token))})

@@ -115,3 +115,7 @@ CREATE SQL SECURITY INVOKER VIEW as_reader AS SELECT n FROM t; GRANT SELECT ON t
 SELECT * FROM as_reader
 ----
 error 1142
+
+CREATE TABLE dumped (n INT); LOCK TABLES dumped WRITE; SHOW WARNINGS
+----
+Warning | 1235 | LOCK TABLES locks nothing here: use a transaction and SELECT ... FOR UPDATE
