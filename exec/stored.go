@@ -10,6 +10,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -38,6 +39,7 @@ func (p storedParser) ParseWithOptions(ctx context.Context, text string, delimit
 		err = q.statement.enterView(openView{text, ddl.ViewSpec.ViewName.Name.String(), stmt.Extent.Depth}, viewsOpen(), ours.MaxDepth)
 		err = cmp.Or(err, q.statement.mendView(ddl))
 	}
+	rewrite.BeforeBinding(stmt.AST, nil)
 	return stmt.AST, stmt.Source, "", err
 }
 
@@ -47,6 +49,7 @@ func (p storedParser) ParseSimple(text string) (ast.Statement, error) {
 	if err != nil || stmt.AST == nil {
 		return p.Parser.ParseSimple(text)
 	}
+	rewrite.BeforeBindingColumn(stmt.AST)
 	return stmt.AST, nil
 }
 

@@ -21,12 +21,21 @@ var (
 		"/":   infix("/", 0, bindDivision),
 		"%":   infix("%", 0, bindRemainder),
 		"div": infix("DIV", 0, bindIntegerDivision),
+		"&":   bitwise("&", func(x, y uint64) uint64 { return x & y }),
+		"|":   bitwise("|", func(x, y uint64) uint64 { return x | y }),
+		"^":   bitwise("^", func(x, y uint64) uint64 { return x ^ y }),
+		"<<":  bitwise("<<", func(x, y uint64) uint64 { return x << y }),
+		">>":  bitwise(">>", func(x, y uint64) uint64 { return x >> y }),
 	}
 	negation = definition{"-", 1, 1, bindNegation, nullIfArgIs, func(args []string) string { return "-(" + args[0] + ")" }}
 )
 
 func infix(symbol string, traits trait, bind binder) *definition {
 	return &definition{symbol, 2, 2, bind, traits, func(args []string) string { return "(" + args[0] + " " + symbol + " " + args[1] + ")" }}
+}
+
+func bitwise(symbol string, f func(x, y uint64) uint64) *definition {
+	return infix(symbol, nullIfArgIs, returns(types.Uint64, func(a *operands) Value { return f(a.whole(0).bits(), a.whole(1).bits()) }))
 }
 
 // operation is an operator for each class of number.

@@ -79,7 +79,7 @@ func toInteger(ctx *sql.Context, v Value, t sql.Type) (int64, error) {
 	return n.clamped(), err
 }
 
-// toWhole rounds a number, and cuts the fraction off text.
+// toWhole rounds a number, and reads text only up to a point or an exponent.
 func toWhole(ctx *sql.Context, v Value, t sql.Type) (whole, error) {
 	if n, ok := wholeOf(v); ok {
 		return n, nil
@@ -91,7 +91,12 @@ func toWhole(ctx *sql.Context, v Value, t sql.Type) (whole, error) {
 	case float32, float64:
 		rounding = apd.RoundHalfEven
 	case string, []byte:
-		rounding = apd.RoundDown
+		text, _ := toText(ctx, v, t)
+		digits := strings.TrimSpace(text)
+		if end := strings.IndexAny(digits, ".eE"); end >= 0 && end < len(numberPrefix(digits)) {
+			ctx.Warn(int(sqlerr.BadValue), "Truncated incorrect INTEGER value: '%.128s'", text)
+			v = digits[:end]
+		}
 	}
 	d, err := toDecimal(ctx, v, t)
 	if err != nil {

@@ -22,11 +22,11 @@ const (
 // '2024-02-30' is February 3, and take no numbers. It lacks those from MAKEDATE on.
 var dateFunctions = []definition{
 	{"DATE", 1, 1, ofWall(types.Date, midnight), 0, nil},
-	{"YEAR", 1, 1, datePart(time.Time.Year), 0, nil},
-	{"QUARTER", 1, 1, datePart(quarter), 0, nil},
-	{"MONTH", 1, 1, datePart(month), 0, nil},
-	{"DAY", 1, 1, datePart(time.Time.Day), 0, nil},
-	{"DAYOFMONTH", 1, 1, datePart(time.Time.Day), 0, spelledAs("DAY")},
+	{"YEAR", 1, 1, zeroablePart(time.Time.Year), 0, nil},
+	{"QUARTER", 1, 1, zeroablePart(quarter), 0, nil},
+	{"MONTH", 1, 1, zeroablePart(month), 0, nil},
+	{"DAY", 1, 1, zeroablePart(time.Time.Day), 0, nil},
+	{"DAYOFMONTH", 1, 1, zeroablePart(time.Time.Day), 0, spelledAs("DAY")},
 	{"DAYOFYEAR", 1, 1, datePart(time.Time.YearDay), 0, nil},
 	{"DAYOFWEEK", 1, 1, datePart(func(t time.Time) int { return int(t.Weekday()) + 1 }), 0, nil},
 	{"WEEKDAY", 1, 1, datePart(func(t time.Time) int { return fromMonday.dayOfWeek(t.Weekday()) }), 0, nil},
@@ -53,6 +53,17 @@ func ofWall[T any](t sql.Type, f func(time.Time) T) binder {
 
 func datePart(part func(time.Time) int) binder {
 	return returns(types.Int64, func(a *operands) Value { return int64(part(a.wall(0))) })
+}
+
+// zeroablePart is 0 for a stored zero date.
+func zeroablePart(part func(time.Time) int) binder {
+	return returns(types.Int64, func(a *operands) Value {
+		v := a.value(0)
+		if wall, ok := v.(time.Time); ok && wall.Equal(types.ZeroTime) {
+			return int64(0)
+		}
+		return int64(part(a.asWall(v)))
+	})
 }
 
 func month(wall time.Time) int   { return int(wall.Month()) }

@@ -25,6 +25,8 @@ func mend(ctx *sql.Context, e sql.Expression) (sql.Expression, error) {
 	switch e := e.(type) {
 	case expression.ArithmeticOp:
 		return mendArithmetic(ctx, e)
+	case *expression.BitOp:
+		return operators[e.Op].apply(ctx, e.Children()...)
 	case *expression.UnaryMinus:
 		return negation.apply(ctx, e.Child)
 	case *expression.Case:

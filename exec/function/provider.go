@@ -37,27 +37,44 @@ func hostOf(ctx context.Context) (Host, bool) {
 
 // Provider offers the functions to one engine, ahead of its built-in ones.
 type Provider struct {
-	byName map[string]sql.Function
-	locks  *namedLocks
+	locks         *namedLocks
+	lockFunctions map[string]sql.Function
 }
 
 // NewProvider returns a provider of all the functions.
 func NewProvider() *Provider {
-	p := &Provider{byName: map[string]sql.Function{}, locks: newNamedLocks()}
-	tables := slices.Concat(nowFunctions, epochFunctions, dateFunctions, timeFunctions, numberFunctions, choiceFunctions,
-		textFunctions, searchFunctions, regexpFunctions, borrowedFunctions, jsonFunctions, encodingFunctions,
-		sessionFunctions, waitFunctions, p.locks.functions())
-	for _, f := range slices.Concat(scalars(tables), intervalFunctions, bucketFunctions, aggregateFunctions, spreadFunctions, documentFunctions,
-		[]sql.Function{floorFunction, concatFunction, castFunction, mendFunction}) {
-		p.byName[f.FunctionName()] = f
-	}
-	return p
+	locks := newNamedLocks()
+	return &Provider{locks: locks, lockFunctions: byName(scalars(locks.functions()))}
 }
 
 // Function returns a function by name.
 func (p *Provider) Function(_ *sql.Context, _, name string) (sql.Function, bool) {
-	f, ok := p.byName[strings.ToLower(name)]
+	if f, ok := Named(name); ok {
+		return f, true
+	}
+	f, ok := p.lockFunctions[strings.ToLower(name)]
 	return f, ok
+}
+
+// Named returns a function that is the same for every engine, as all but GET_LOCK and its family are.
+func Named(name string) (sql.Function, bool) {
+	f, ok := shared[strings.ToLower(name)]
+	return f, ok
+}
+
+var shared = byName(slices.Concat(
+	scalars(slices.Concat(nowFunctions, epochFunctions, dateFunctions, timeFunctions, numberFunctions, choiceFunctions, textFunctions,
+		encodingFunctions, searchFunctions, regexpFunctions, borrowedFunctions, jsonFunctions, sessionFunctions, waitFunctions)),
+	intervalFunctions, bucketFunctions, aggregateFunctions, spreadFunctions, documentFunctions,
+	[]sql.Function{floorFunction, concatFunction, castFunction, mendFunction},
+))
+
+func byName(functions []sql.Function) map[string]sql.Function {
+	named := make(map[string]sql.Function, len(functions))
+	for _, f := range functions {
+		named[f.FunctionName()] = f
+	}
+	return named
 }
 
 // EndSession frees what a session's functions hold.

@@ -16,8 +16,7 @@ import (
 // BeforeAnalysis mends a plan whose names are resolved, where the planner must see the result.
 func BeforeAnalysis(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 	node, _, err := pass{
-		nodes:       []transform.NodeFunc{keepDelete, bundleConditions, literalInsert, explainPlan},
-		expressions: []transform.ExprFunc{readTimesStrictly},
+		nodes: []transform.NodeFunc{keepDelete, bundleConditions, literalInsert, explainPlan, checkDefinitions, inConditions(plainLiteral, readTimesStrictly, compareExactly)},
 	}.apply(ctx, node)
 	return node, err
 }
@@ -32,7 +31,7 @@ func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard
 	}
 	p := pass{
 		nodes:       []transform.NodeFunc{guard, longListScan, skipScan, extremeByIndex, lockTargets, countHeldRows, strictInserts},
-		expressions: []transform.ExprFunc{countSubqueryRows, strictAssignments},
+		expressions: []transform.ExprFunc{countSubqueryRows, strictAssignments, plainLiteral, readTimesStrictly, compareExactly, ownExpressions},
 	}
 	if _, isDDL := stmt.AST.(*ast.DDL); !isDDL {
 		p.nodes = append([]transform.NodeFunc{undoTruncate}, p.nodes...)

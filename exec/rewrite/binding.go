@@ -1,0 +1,115 @@
+package rewrite
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/exec/parse"
+)
+
+// BeforeBinding mends, in place, a statement whose names are yet to be resolved,
+// so that our functions take the place of the engine's operators. It returns
+// the arguments to bind. Mending a statement again changes nothing.
+func BeforeBinding(stmt ast.Statement, args []sql.Expression) []sql.Expression {
+	if stmt == nil {
+		return args
+	}
+	w := &bindingWalk{args: slices.Clone(args)}
+	w.visitor = w.visit
+	w.visit(stmt)
+	return w.args
+}
+
+// bindingWalk lowers expressions, and guards the constants that binding would harm.
+type bindingWalk struct {
+	visitor   parse.Visitor
+	args      []sql.Expression
+	selects   bool              // it has come to a SELECT
+	spellings map[string]string // the first of each string since then, by its lower case
+}
+
+func (w *bindingWalk) visit(node ast.SQLNode) ast.SQLNode {
+	switch n := node.(type) {
+	case *ast.Select:
+		w.selects = true
+	case *ast.SQLVal:
+		return w.keepCase(n)
+	case *ast.ComparisonExpr:
+		n.Left, n.Right = w.keepDigits(n.Left), w.keepDigits(n.Right)
+	case *ast.UnaryExpr:
+		if strings.HasPrefix(strings.TrimSpace(n.Operator), "_") {
+			return nil // a character set's name must have a bare literal after it
+		}
+	case *ast.FuncExpr:
+		if inner, done := mended(n); done {
+			parse.EachChild(inner, w.visitor)
+			return nil
+		}
+	}
+	parse.EachChild(node, w.visitor)
+	return lower(node)
+}
+
+// argument returns where the value of a placeholder is, or nil.
+func (w *bindingWalk) argument(constant *ast.SQLVal) *sql.Expression {
+	if constant.Type != ast.ValArg {
+		return nil
+	}
+	if number, _ := strconv.Atoi(strings.TrimPrefix(string(constant.Val), ":v")); number >= 1 && number <= len(w.args) {
+		return &w.args[number-1]
+	}
+	return nil
+}
+
+// keepDigits stops the engine from rounding a number to the type of the column that it is compared with.
+func (w *bindingWalk) keepDigits(side ast.Expr) ast.Expr {
+	switch e := side.(type) {
+	case *ast.ParenExpr:
+		e.Expr = w.keepDigits(e.Expr)
+	case *ast.SQLVal:
+		if e.Type == ast.FloatVal {
+			return callOf(function.MendFunction, e)
+		}
+		if arg := w.argument(e); arg != nil {
+			*arg = function.Widened(*arg)
+		}
+	}
+	return side
+}
+
+// keepCase marks a string that differs from an earlier one only in case. The
+// engine would take SUM(x = 'a') and SUM(x = 'A') for one aggregate.
+func (w *bindingWalk) keepCase(constant *ast.SQLVal) ast.SQLNode {
+	if !w.selects {
+		return nil
+	}
+	if constant.Type == ast.StrVal && w.isVariant(string(constant.Val)) {
+		return callOf(function.MendFunction, constant)
+	}
+	if arg := w.argument(constant); arg != nil {
+		if literal, ok := (*arg).(*expression.Literal); ok {
+			if text, ok := literal.Val.(string); ok && w.isVariant(text) {
+				*arg = function.CasedText{Literal: literal}
+			}
+		}
+	}
+	return nil
+}
+
+func (w *bindingWalk) isVariant(text string) bool {
+	if w.spellings == nil {
+		w.spellings = map[string]string{}
+	}
+	key := strings.ToLower(text)
+	first, seen := w.spellings[key]
+	if !seen {
+		w.spellings[key] = text
+	}
+	return seen && first != text
+}

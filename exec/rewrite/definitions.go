@@ -1,0 +1,94 @@
+package rewrite
+
+import (
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+const (
+	invalidOnUpdate     sqlerr.Code = 1294
+	disallowedGenerated sqlerr.Code = 3763
+	disallowedInCheck   sqlerr.Code = 3814
+)
+
+// checkDefinitions checks the functions in a table's definition. The engine
+// knows NOW only by its own Go type, and lets a generated column call anything.
+func checkDefinitions(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	var columns sql.Schema
+	var checks sql.CheckConstraints
+	switch n := node.(type) {
+	case *plan.CreateTable:
+		columns, checks = n.PkSchema().Schema, n.Checks()
+	case *plan.AddColumn:
+		columns = sql.Schema{n.Column()}
+	case *plan.ModifyColumn:
+		columns = sql.Schema{n.NewColumn()}
+	case *plan.CreateCheck:
+		checks = sql.CheckConstraints{n.Check}
+	}
+	for _, check := range checks {
+		if name := unrepeatableCall(ctx, check.Expr); name != "" {
+			return nil, same, sqlerr.New(disallowedInCheck, "An expression of a check constraint contains disallowed function: %s.", name)
+		}
+	}
+	for _, column := range columns {
+		if err := checkColumn(ctx, column); err != nil {
+			return nil, same, err
+		}
+		describeOnUpdate(column)
+	}
+	return node, same, nil
+}
+
+// describeOnUpdate adds what the engine leaves out of SHOW COLUMNS and information_schema.
+func describeOnUpdate(c *sql.Column) {
+	if c.OnUpdate == nil {
+		return
+	}
+	if c.Extra = "on update " + c.OnUpdate.String(); !c.Default.IsLiteral() {
+		c.Extra = "DEFAULT_GENERATED " + c.Extra
+	}
+}
+
+func checkColumn(ctx *sql.Context, c *sql.Column) error {
+	switch {
+	case hasOtherDigits(ctx, c.Default, c.Type):
+		return sqlerr.New(sqlerr.InvalidDefault, "Invalid default value for '%s': CURRENT_TIMESTAMP must have the column's precision", c.Name)
+	case hasOtherDigits(ctx, c.OnUpdate, c.Type):
+		return sqlerr.New(invalidOnUpdate, "Invalid ON UPDATE clause for '%s' column: CURRENT_TIMESTAMP must have the column's precision", c.Name)
+	case c.Generated == nil:
+		return nil
+	}
+	if name := unrepeatableCall(ctx, c.Generated); name != "" {
+		return sqlerr.New(disallowedGenerated, "Expression of generated column '%s' contains a disallowed function: %s.", c.Name, name)
+	}
+	return nil
+}
+
+// hasOtherDigits reports whether value is NOW with a precision that is not its column's.
+func hasOtherDigits(ctx *sql.Context, value *sql.ColumnDefaultValue, t sql.Type) bool {
+	column, isTime := t.(sql.DatetimeType)
+	if value == nil || !isTime || types.IsDateType(t) || !strings.HasPrefix(value.Expr.String(), "NOW(") {
+		return false
+	}
+	now, isTime := value.Expr.Type(ctx).(sql.DatetimeType)
+	return isTime && now.Precision() != column.Precision()
+}
+
+// unrepeatableCall returns the name of a function in e that can answer otherwise for the same row, if there is one.
+func unrepeatableCall(ctx *sql.Context, e sql.Expression) (name string) {
+	transform.InspectExpr(ctx, e, func(_ *sql.Context, e sql.Expression) bool {
+		if f, ok := e.(sql.FunctionExpression); ok && (function.Varies(f) || function.IsAmbient(f)) {
+			name = f.FunctionName()
+		}
+		return name != ""
+	})
+	return name
+}

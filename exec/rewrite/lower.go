@@ -1,0 +1,115 @@
+package rewrite
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/exec/function"
+)
+
+// lower returns a call of one of our functions to put in a node's place, if the
+// engine's version of it is faulty. Each function names the faults.
+func lower(node ast.SQLNode) ast.SQLNode {
+	switch e := node.(type) {
+	case *ast.ConvertExpr:
+		return lowerCast(e)
+	case *ast.GroupConcatExpr:
+		return lowerGroupConcat(e)
+	case ast.Expr:
+		if needsMend(e) {
+			return callOf(function.MendFunction, e)
+		}
+	}
+	return nil
+}
+
+var (
+	arithmeticOperators = []string{
+		ast.PlusStr, ast.MinusStr, ast.MultStr, ast.DivStr, ast.IntDivStr, ast.ModStr,
+		ast.BitAndStr, ast.BitOrStr, ast.BitXorStr, ast.ShiftLeftStr, ast.ShiftRightStr,
+	}
+	patternOperators = []string{ast.LikeStr, ast.NotLikeStr, ast.RegexpStr, ast.NotRegexpStr}
+)
+
+func needsMend(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.BinaryExpr:
+		return slices.Contains(arithmeticOperators, strings.ToLower(e.Operator))
+	case *ast.ComparisonExpr:
+		return slices.Contains(patternOperators, strings.ToLower(e.Operator))
+	case *ast.UnaryExpr:
+		_, ofLiteral := e.Expr.(*ast.SQLVal)
+		return e.Operator == ast.UMinusStr && !ofLiteral
+	case *ast.CaseExpr, *ast.ExtractFuncExpr, *ast.TimestampFuncExpr, *ast.SubstrExpr:
+		return true
+	}
+	return false
+}
+
+func callOf(name string, args ...ast.Expr) *ast.FuncExpr {
+	call := &ast.FuncExpr{Name: ast.NewColIdent(name), Exprs: make(ast.SelectExprs, len(args))}
+	for i, arg := range args {
+		call.Exprs[i] = &ast.AliasedExpr{Expr: arg}
+	}
+	return call
+}
+
+// mended returns what lower has wrapped, if a call is such a wrapping.
+func mended(call *ast.FuncExpr) (ast.Expr, bool) {
+	if len(call.Exprs) == 1 && call.Name.String() == function.MendFunction {
+		if arg, ok := call.Exprs[0].(*ast.AliasedExpr); ok {
+			return arg.Expr, true
+		}
+	}
+	return nil, false
+}
+
+func lowerCast(e *ast.ConvertExpr) ast.Expr {
+	if !function.Casts(e.Type.Type) {
+		return e
+	}
+	number := func(n *ast.SQLVal) ast.Expr {
+		if n == nil {
+			return &ast.NullVal{}
+		}
+		return n
+	}
+	return callOf(function.CastFunction, e.Expr, ast.NewStrVal([]byte(strings.ToUpper(e.Type.Type))), number(e.Type.Length), number(e.Type.Scale))
+}
+
+func lowerGroupConcat(e *ast.GroupConcatExpr) ast.Expr {
+	separator, options := ",", ""
+	if !e.Separator.DefaultSeparator {
+		separator = e.Separator.SeparatorString
+	}
+	args := slices.Clone(e.Exprs)
+	if e.Distinct != "" {
+		options = function.ConcatDistinct
+	}
+	if e.Distinct != "" && len(e.OrderBy) == 0 { // MySQL then sorts by the values
+		options, args = options+strings.Repeat(function.ConcatAscending, len(args)), append(args, args...)
+	}
+	for _, order := range e.OrderBy {
+		direction := function.ConcatAscending
+		if strings.EqualFold(order.Direction, ast.DescScr) {
+			direction = function.ConcatDescending
+		}
+		options, args = options+direction, append(args, orderKey(order.Expr, e.Exprs))
+	}
+	call := callOf("GROUP_CONCAT", callOf(function.MendFunction, ast.NewStrVal([]byte(separator))), ast.NewStrVal([]byte(options)))
+	call.Exprs = append(call.Exprs, args...)
+	return call
+}
+
+// orderKey takes a number for the position of one of the values.
+func orderKey(key ast.Expr, values ast.SelectExprs) ast.SelectExpr {
+	if literal, ok := key.(*ast.SQLVal); ok && literal.Type == ast.IntVal {
+		if position, _ := strconv.Atoi(string(literal.Val)); position >= 1 && position <= len(values) {
+			return values[position-1]
+		}
+	}
+	return &ast.AliasedExpr{Expr: key}
+}
