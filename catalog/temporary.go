@@ -1,9 +1,12 @@
 package catalog
 
 import (
+	"slices"
+
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
 // Temporary is one session's temporary tables. Their definitions are here, and
@@ -14,6 +17,9 @@ var (
 	_ sql.TemporaryTableCreator  = (*Database)(nil)
 	_ sql.TemporaryTableDatabase = (*Database)(nil)
 )
+
+// maxTemporary bounds the definitions that one session keeps in memory.
+const maxTemporary = 1000
 
 var noTables = schema.Empty()
 
@@ -50,6 +56,9 @@ func (a *Access) putTemporary(before, after *schema.Table) error {
 	}
 	if _, exists := schema.Find[*schema.Table](tables, after.Database, after.Name); exists {
 		return sql.ErrTableAlreadyExists.New(after.Name)
+	}
+	if len(slices.Collect(schema.All[*schema.Table](tables))) >= maxTemporary {
+		return sqlerr.New(sqlerr.TooManyTables, "A session can have at most %d temporary tables: drop some", maxTemporary)
 	}
 	a.draft.temporary = tables.With(schema.Change{Key: schema.KeyFor(after), Record: after})
 	return nil

@@ -8,6 +8,7 @@
 package exec
 
 import (
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -51,6 +52,7 @@ type Engine struct {
 	handlers handlers
 	limits   liveLimits
 	memory   *budget.Pool
+	buffers  *budget.Budget // of all transactions
 	zone     *wallclock.Zone
 	started  time.Time
 
@@ -70,6 +72,7 @@ func New(config Config) (*Engine, error) {
 		started:  time.Now(),
 		clients:  map[uint32]*Session{},
 	}
+	e.buffers = e.memory.NewBudget(math.MaxInt64)
 	if err := e.setVariables(); err != nil {
 		return nil, err
 	}

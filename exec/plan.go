@@ -12,6 +12,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 )
@@ -26,7 +27,18 @@ func (st *Statement) execute(stmt *parse.Statement, args []sql.Expression) error
 		return st.executeHeld(stmt, args)
 	}
 	st.streamed = true
-	return st.planAndRun(stmt, args, st.sink, func(row sql.Row) error { return st.sink.Row(st.ctx, row) })
+	return st.planAndRun(stmt, args, st.sink, st.sendRow)
+}
+
+// sendRow counts a large row while it is sent: it may have one value many times over, which the sink writes out.
+func (st *Statement) sendRow(row sql.Row) error {
+	if size := budget.RowSize(row); size > budget.Large {
+		if err := st.query.budget.Reserve(2 * size); err != nil {
+			return err
+		}
+		defer st.query.budget.Release(2 * size)
+	}
+	return st.sink.Row(st.ctx, row)
 }
 
 func (st *Statement) executeHeld(stmt *parse.Statement, args []sql.Expression) error {

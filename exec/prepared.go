@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
@@ -107,6 +108,9 @@ func (p *Prepared) checkArgs(count int) error {
 const maxNamedStatements = 16382
 
 func (q *query) prepareNamed(node *ast.Prepare) error {
+	if err := catalog.CheckName(node.Name); err != nil {
+		return err
+	}
 	s, name, text := q.session, strings.ToLower(node.Name), node.Expr
 	if variable, ok := strings.CutPrefix(text, "@"); ok {
 		_, value, err := s.GetUserVariable(s.newContext(q), strings.Trim(variable, "`"))
@@ -120,11 +124,14 @@ func (q *query) prepareNamed(node *ast.Prepare) error {
 			return err
 		}
 	}
-	delete(s.prepared, name)
+	_ = s.deallocate(name) // there may be none
 	if len(s.prepared) >= maxNamedStatements {
 		return sqlerr.New(sqlerr.TooManyPrepared, "A session can't have more than %d prepared statements", maxNamedStatements)
 	}
 	p, err := q.prepare(text)
+	if err == nil {
+		err = p.Keep()
+	}
 	if err == nil {
 		s.prepared[name] = p
 		q.sink.OK(types.OkResult{})
@@ -162,7 +169,8 @@ func (q *query) executeNamed(node *ast.Execute) error {
 }
 
 func (s *Session) deallocate(name string) error {
-	_, err := s.named(name)
+	p, err := s.named(name)
+	p.Close()
 	delete(s.prepared, strings.ToLower(name))
 	return err
 }

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -43,9 +44,10 @@ type Session struct {
 	login     Login
 	temporary catalog.Temporary
 	prepared  map[string]*Prepared // by PREPARE
-	calls     []string             // the procedures that are running
-	planning  *Statement           // that the planner is working on
-	warnings  int                  // raised by the statement, kept or not
+	holdings  holdings
+	calls     []string   // the procedures that are running
+	planning  *Statement // that the planner is working on
+	warnings  int        // raised by the statement, kept or not
 
 	// These are read by other sessions.
 	running   atomic.Pointer[query]
@@ -128,6 +130,7 @@ func (s *Session) Close() {
 func (s *Session) release() {
 	s.rollback()
 	s.next = nil
+	s.holdings.release()
 	s.engine.Catalog.DropTemporary(&s.temporary)
 	s.engine.provider.functions.EndSession(s.ID())
 }
@@ -177,9 +180,15 @@ func (s *Session) SetPrivilegeSet(privileges sql.PrivilegeSet, version uint64) {
 // maxWarnings is MySQL's max_error_count.
 const maxWarnings = 1024
 
+// longestWarning keeps a message that quotes a huge value small.
+const longestWarning = 1024
+
 // Warn keeps the first warnings of a statement, and counts the rest.
 func (s *Session) Warn(warning *sql.Warning) {
 	if s.warnings++; s.warnings <= maxWarnings {
+		if len(warning.Message) > longestWarning {
+			warning.Message = strings.Clone(truncate(warning.Message, longestWarning))
+		}
 		s.BaseSession.Warn(warning)
 	}
 }

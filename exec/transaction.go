@@ -7,6 +7,7 @@ import (
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/tso"
@@ -44,7 +45,7 @@ func (s *Session) nextCharacteristics() characteristics {
 func (s *Session) newTxn(c characteristics, implicit bool) *txn.Txn {
 	return s.engine.Txns.Begin(txn.Options{
 		Owner: s.Account(), ConnectionID: s.ID(), Implicit: implicit, ReadOnly: c.readOnly, Isolation: c.isolation,
-		Priority: s.priority, MaxBytes: s.engine.limits.transactionSize.Load(),
+		Priority: s.priority, MaxBytes: s.engine.limits.transactionSize.Load(), Memory: s.engine.buffers,
 	})
 }
 
@@ -156,6 +157,10 @@ func (s *Session) setNextTransaction(stmt *parse.Statement) error {
 }
 
 func (s *Session) setSavepoint(name string) error {
+	const maxSavepoints = 10_000
+	if err := catalog.CheckName(name); err != nil {
+		return err
+	}
 	if s.open == nil {
 		if s.autocommit {
 			return nil // it would end with this statement
@@ -164,6 +169,9 @@ func (s *Session) setSavepoint(name string) error {
 	}
 	if at, err := s.findSavepoint(name); err == nil {
 		s.savepoints = slices.Delete(s.savepoints, at, at+1)
+	}
+	if len(s.savepoints) == maxSavepoints {
+		return sqlerr.New(sqlerr.TransactionTooLarge, "A transaction can have at most %d savepoints: release some", maxSavepoints)
 	}
 	s.savepoints = append(s.savepoints, savepoint{name, s.open.Mark()})
 	return nil

@@ -41,13 +41,17 @@ func Of(ctx context.Context) *Budget {
 	return b
 }
 
+// allowance is what a budget gets even from an empty pool, so that the queries
+// which find and kill the one that emptied it can run.
+const allowance = 512 << 10
+
 // Reserve counts n more bytes, or fails with an error that names the limit.
 func (b *Budget) Reserve(n int64) error {
 	if b == nil {
 		return nil
 	}
 	own, all := b.used.Add(n), b.pool.used.Add(n)
-	if own <= b.limit && all <= b.pool.limit {
+	if own <= b.limit && (all <= b.pool.limit || own <= allowance) {
 		return nil
 	}
 	b.Release(n)
@@ -56,7 +60,16 @@ func (b *Budget) Reserve(n int64) error {
 			"The query needs more than its %d MiB of memory: see query_memory_limit (--query-memory-limit)", b.limit>>20)
 	}
 	return sqlerr.New(sqlerr.MemoryLimit,
-		"The running queries need more than the %d MiB of memory that they share: see --memory-limit", b.pool.limit>>20)
+		"Queries, transactions and sessions need more than the %d MiB of memory that they share: see --memory-limit", b.pool.limit>>20)
+}
+
+// Allows fails if n more bytes could not be reserved. It is for what is held only for a moment.
+func (b *Budget) Allows(n int64) error {
+	err := b.Reserve(n)
+	if err == nil {
+		b.Release(n)
+	}
+	return err
 }
 
 // Release gives back n reserved bytes.

@@ -14,6 +14,9 @@ const (
 	sliceHeader = 3 * word
 )
 
+// Large is the size from which even what is held for a moment, such as one row, is counted.
+const Large = 1 << 20
+
 // RowSize returns about how many bytes a row keeps alive.
 func RowSize(row sql.Row) int64 {
 	size := int64(sliceHeader + slotSize*cap(row))

@@ -21,6 +21,9 @@ type prepared struct {
 
 func (s *session) Prepare(ctx context.Context, text string) (wire.Prepared, error) {
 	statement, err := s.session.Prepare(ctx, text)
+	if err == nil {
+		err = statement.Keep()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +32,7 @@ func (s *session) Prepare(ctx context.Context, text string) (wire.Prepared, erro
 
 func (p prepared) Params() int            { return p.statement.Params }
 func (p prepared) Columns() []wire.Column { return describe(p.statement.Columns) }
-func (p prepared) Close()                 {}
+func (p prepared) Close()                 { p.statement.Close() }
 
 func (p prepared) Execute(ctx context.Context, params []wire.Param, out *wire.Results) (err error) {
 	args := make([]sql.Expression, len(params))

@@ -12,6 +12,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/exec/budget"
 )
 
 // Keyer makes keys that are equal for the rows in which some expressions are
@@ -44,6 +45,11 @@ func (k *Keyer) Key(ctx *sql.Context, row sql.Row) ([]byte, error) {
 			return nil, err
 		}
 		key = binary.LittleEndian.AppendUint32(key, uint32(len(key)-start))
+		if len(key) > budget.Large {
+			if err := budget.Of(ctx).Allows(2 * int64(cap(key))); err != nil {
+				return nil, err
+			}
+		}
 	}
 	k.key = key
 	return key, nil

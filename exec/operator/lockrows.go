@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/txn"
@@ -20,13 +21,14 @@ type LockRows struct {
 	mode       lock.Mode
 	wait       txn.Wait
 	skipLocked bool
+	tally      *lockTally
 }
 
 var _ sql.ExecBuilderNode = (*LockRows)(nil)
 
 // NewLockRows returns a node that locks the rows which child reads from table.
 func NewLockRows(child sql.Node, table *catalog.Table, locking parse.Locking) *LockRows {
-	n := &LockRows{UnaryNode: plan.UnaryNode{Child: child}, table: table, mode: lock.X, skipLocked: locking.SkipLocked}
+	n := &LockRows{UnaryNode: plan.UnaryNode{Child: child}, table: table, mode: lock.X, skipLocked: locking.SkipLocked, tally: &lockTally{rowSize: lockSize}}
 	if locking.Shared {
 		n.mode = lock.S
 	}
@@ -34,6 +36,27 @@ func NewLockRows(child sql.Node, table *catalog.Table, locking parse.Locking) *L
 		n.wait = txn.NoWait
 	}
 	return n
+}
+
+// Remember says that the engine keeps that many bytes for each row that is locked.
+func (n *LockRows) Remember(bytes int64) { n.tally.rowSize = lockSize + bytes }
+
+const lockSize = 16
+
+// lockTally counts a node's locks against the statement's memory, in batches. A
+// join may lock a row many times, so it counts no more rows than the table has.
+type lockTally struct{ rowSize, rows int64 }
+
+func (t *lockTally) add(ctx *sql.Context, table *catalog.Table) error {
+	const batch = 1 << 14
+	if t.rows++; t.rows%batch != 0 {
+		return nil
+	}
+	most, _, err := table.RowCount(ctx)
+	if err != nil || uint64(t.rows) > most {
+		return err
+	}
+	return budget.Of(ctx).Reserve(batch * t.rowSize)
 }
 
 // Schema is the child's.
@@ -81,7 +104,9 @@ func (i *lockingIter) Next(ctx *sql.Context) (sql.Row, error) {
 	if errors.Is(err, txn.ErrRestart) {
 		return nil, i.lockAhead(ctx)
 	}
-	i.locked++
+	if i.locked++; err == nil {
+		err = i.node.tally.add(ctx, i.node.table)
+	}
 	return row, err
 }
 

@@ -36,8 +36,14 @@ func newSorter(ctx *sql.Context, conditions sql.SortConditions) *sorter {
 
 // evaluate readies a row's keys for add.
 func (s *sorter) evaluate(ctx *sql.Context, row sql.Row) (err error) {
+	var size int64
 	for i := 0; i < len(s.columns) && err == nil; i++ {
 		s.next[i], err = s.columns[i].key(ctx, row)
+		if text, ok := s.next[i].value.(string); ok && err == nil {
+			if size += int64(len(text)); size > budget.Large {
+				err = budget.Of(ctx).Allows(size)
+			}
+		}
 	}
 	return err
 }

@@ -26,6 +26,14 @@ func countHeldRows(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIde
 	case *plan.HashLookup:
 		_, counted := n.Child.(*plan.CachedResults)
 		holding = operator.Holding{Row: !counted, Overhead: hashEntry}
+	case *plan.UpdateJoin: // it remembers each row that it has changed
+		transform.InspectWithOpaque(ctx, n, func(_ *sql.Context, under sql.Node) bool {
+			if locking, ok := under.(*operator.LockRows); ok {
+				locking.Remember(setEntry)
+			}
+			return true
+		})
+		return node, same, nil
 	case *plan.Concat:
 	case *plan.JoinNode:
 		if !n.Op.IsFullOuter() {

@@ -64,6 +64,7 @@ type Options struct {
 	Priority     lock.Priority
 	// MaxBytes bounds the keys and values written, before images included.
 	MaxBytes int64
+	Memory   Memory // may be nil
 }
 
 // State is what a transaction is doing.

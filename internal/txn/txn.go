@@ -24,6 +24,7 @@ type Txn struct {
 	started time.Time
 
 	writes      writeSet
+	reserved    int64 // of opts.Memory, for writes
 	pinned      store.Snapshot
 	locked      bool
 	rowsWritten atomic.Int64
@@ -81,6 +82,7 @@ func (t *Txn) RollbackTo(m Mark) {
 		return
 	}
 	t.writes.rollbackTo(m)
+	t.shrinkMemory()
 	t.rowsWritten.Store(m.rows)
 	for _, s := range t.statements {
 		if s.start.steps > m.steps {
@@ -168,6 +170,7 @@ func (t *Txn) freeIfUnread() {
 	if t.finished && len(t.statements) == 0 {
 		t.closeSnapshot(t.pinned)
 		t.pinned, t.writes = nil, writeSet{}
+		t.shrinkMemory()
 	}
 }
 

@@ -90,5 +90,5 @@ func (s *Statement) admit(size int) error {
 	case t.writes.bytes+int64(size) > t.opts.MaxBytes:
 		return &TooLargeError{Limit: t.opts.MaxBytes}
 	}
-	return nil
+	return t.fitMemory(int64(size))
 }
