@@ -64,6 +64,7 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 		return nil, nil, err
 	}
 	defer st.session.restoreDatabase()
+	args = rewrite.BeforeBinding(stmt.AST, args)
 	builder := planbuilder.New(st.ctx, st.session.engine.analyzer.Catalog, nil)
 	if len(args) > 0 {
 		bindings := make(map[string]sql.Expression, len(args))
