@@ -110,3 +110,18 @@ func TestNamedLocks(t *testing.T) {
 	require.NoError(t, <-waits[0])
 	require.Equal(t, "2", first.Row("SELECT RELEASE_ALL_LOCKS()"))
 }
+
+// The engine's grammar takes these units only as quoted names. The answers are MySQL's.
+func TestIntervalsOfSeveralFields(t *testing.T) {
+	t.Parallel()
+	_, client := sqltest.Fresh(t, cqsql.Config{})
+	for interval, shifted := range map[string]string{
+		"'1:2' `HOUR_MINUTE`":           "2024-01-31 01:02:00",
+		"'1 2:3:4.5' `DAY_MICROSECOND`": "2024-02-01 02:03:04.500000",
+		"'-1-1' `YEAR_MONTH`":           "2022-12-31",
+		"'1:2' `DAY_SECOND`":            "2024-01-31 00:01:02",
+		"'1:2:3' `DAY_HOUR`":            "NULL",
+	} {
+		require.Equal(t, shifted, client.Row("SELECT '2024-01-31' + INTERVAL "+interval), interval)
+	}
+}
