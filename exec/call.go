@@ -165,7 +165,7 @@ func (h triggerHost) Run(stmt *parse.Statement, args []sql.Expression) error {
 	case *ast.Prepare, *ast.Execute, *ast.Deallocate:
 		return sqlerr.New(sqlerr.NotInTrigger, "Dynamic SQL is not allowed in stored function or trigger")
 	case ast.SelectStatement, *ast.Show, *ast.Explain:
-		return sqlerr.New(sqlerr.NoMultipleResults, "A procedure that a trigger calls can't return a result set")
+		return sqlerr.New(sqlerr.ResultInTrigger, "Not allowed to return a result set from a trigger")
 	}
 	if h.session.controlOf(stmt) != nil || stmt.Effect() == parse.Defines {
 		return sqlerr.New(sqlerr.CommitInTrigger, "Explicit or implicit commit is not allowed in stored function or trigger")

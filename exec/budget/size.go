@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"strings"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
@@ -24,6 +25,12 @@ func RowSize(row sql.Row) int64 {
 		size += ValueSize(v)
 	}
 	return size
+}
+
+// JSONSize returns about how many bytes it takes to parse a JSON text.
+func JSONSize(text string) int64 {
+	const perMember, perObject = 100, 400
+	return int64(len(text) + perMember*strings.Count(text, ",") + perObject*strings.Count(text, "{"))
 }
 
 // ValueSize returns about how many bytes one of the engine's values keeps alive.

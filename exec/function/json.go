@@ -1,8 +1,6 @@
 package function
 
 import (
-	"strings"
-
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
@@ -62,10 +60,9 @@ func onDocuments(growth int64, check func(*operands, sql.Row)) binder {
 
 // parsedSize returns about how much memory it takes to parse the large texts in a row.
 func parsedSize(row sql.Row) (size int64) {
-	const perMember, perObject = 100, 400
 	for _, v := range row {
 		if text, ok := v.(string); ok && len(text) > smallResult {
-			size += int64(len(text) + perMember*strings.Count(text, ",") + perObject*strings.Count(text, "{"))
+			size += budget.JSONSize(text)
 		}
 	}
 	return size

@@ -21,6 +21,8 @@ func (b Builder) Build(ctx *sql.Context, node sql.Node, outer sql.Row) (sql.RowI
 		return nil, err
 	}
 	switch n := node.(type) {
+	case *plan.Project:
+		return b.project(ctx, n, outer)
 	case *plan.Sort:
 		return b.sort(ctx, n, outer)
 	case *plan.TopN:

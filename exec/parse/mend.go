@@ -69,8 +69,7 @@ func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode
 			found.add(escapes.open(token, &lexer))
 		case token.Is("}"):
 			found.add(escapes.close(token))
-		case token.Kind == syntax.String && mode.NoBackslashEscapes && strings.Contains(token.Text, `\`):
-			// The engine's tokenizer always takes a backslash for an escape.
+		case token.Kind == syntax.String && misreadsBackslash(token.Text, mode):
 			found = append(found, edit{token.Start, token.End, syntax.QuoteString(mode.Unquote(token))})
 		case quoteNames && needsQuotes(before, token, lexer):
 			found = append(found, edit{token.Start, token.End, "`" + token.Text + "`"})
@@ -78,6 +77,12 @@ func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode
 		before = [2]syntax.Token{before[1], token}
 	}
 	return found
+}
+
+// misreadsBackslash reports whether the engine's tokenizer would drop a backslash that
+// MySQL keeps. It takes each one for an escape, even before LIKE's wildcards.
+func misreadsBackslash(text string, mode syntax.Mode) bool {
+	return strings.Contains(text, `\`) && (mode.NoBackslashEscapes || strings.Contains(text, `\_`) || strings.Contains(text, `\%`))
 }
 
 // mendForShare spells FOR SHARE the old way, or, as that takes no options, as FOR UPDATE.

@@ -13,6 +13,7 @@ const (
 	neverAName     oddKeyword = iota + 1
 	functionName              // a keyword before a parenthesis
 	notATableAlias            // a name everywhere else
+	compoundUnit              // reserved in MySQL too, but the engine's INTERVAL takes it only as a name
 )
 
 var oddKeywords = func() map[string]oddKeyword {
@@ -22,6 +23,8 @@ var oddKeywords = func() map[string]oddKeyword {
 			page_compressed page_compression_level plan returning shared sql_cache system_time transactional yes`,
 		functionName: `bit_and bit_or bit_xor extract group_concat json_arrayagg json_objectagg now std stddev
 			stddev_pop stddev_samp substr substring var_pop var_samp variance vector`,
+		compoundUnit: `year_month day_hour day_minute day_second day_microsecond hour_minute hour_second
+			hour_microsecond minute_second minute_microsecond second_microsecond`,
 		notATableAlias: `account attribute comment contained execute failed_login_attempts file first format identified
 			none password password_lock_time process reload shutdown super versions view`,
 	} {
@@ -43,6 +46,8 @@ func needsQuotes(before [2]syntax.Token, word syntax.Token, ahead syntax.Lexer) 
 	switch kind {
 	case functionName:
 		return !next.Is("(") || before[1].Is("TABLE") || before[1].Is("INTO") || before[1].Is("EXISTS")
+	case compoundUnit:
+		return !before[1].Is("(")
 	case notATableAlias:
 		return (before[0].Is("FROM") || before[0].Is("JOIN") || before[0].Is(".") || before[0].Is(",")) &&
 			(before[1].Kind == syntax.Word || before[1].Kind == syntax.Identifier) && endsTable(next)

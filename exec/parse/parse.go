@@ -90,7 +90,7 @@ func isEmpty(text string, mode syntax.Mode) bool {
 // parseForEngine fills in AST and Source, and returns where the statement ends in text.
 func (s *Statement) parseForEngine(ctx context.Context, text string, options Options) (end int, err error) {
 	var mends edits
-	if options.NoBackslashEscapes {
+	if misreadsBackslash(text, options.Mode) {
 		mends = s.findMends(ctx, text, options.Mode, false)
 	}
 	end, err = s.parseMended(ctx, text, mends, options)
@@ -117,6 +117,9 @@ func (s *Statement) parseMended(ctx context.Context, text string, mends edits, o
 	}
 	if err == nil && (end > trivialText || options.MaxDepth < trivialText) {
 		err = s.measure(ctx, options.MaxDepth)
+	}
+	if err == nil {
+		err = checkTrigger(s.AST)
 	}
 	if err != nil {
 		return 0, explain(err, text, options)

@@ -2,13 +2,15 @@ package rewrite
 
 import (
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/exec/operator"
 )
 
-// The engine keeps any number of rows for a join or a subquery. These mends
+// The engine keeps any number of rows for a join, a subquery or a JSON text. These mends
 // count them against the statement's memory.
 
 // The bytes that the engine takes for one row, beside the row, with room to grow.
@@ -34,6 +36,10 @@ func countHeldRows(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIde
 			return true
 		})
 		return node, same, nil
+	case *plan.JSONTable:
+		counted := *n
+		counted.DataExpr = operator.NewJSONText(n.DataExpr)
+		return &counted, changed, nil
 	case *plan.Concat:
 	case *plan.JoinNode:
 		if !n.Op.IsFullOuter() {
@@ -47,11 +53,16 @@ func countHeldRows(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIde
 	})
 }
 
-// countSubqueryRows takes each subquery to be for one value, until it meets the IN above it.
-func countSubqueryRows(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+// countHeldValues takes each subquery to be for one value, until it meets the IN above it.
+func countHeldValues(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
 	switch e := e.(type) {
 	case *plan.Subquery:
 		return holdIn(e, operator.Holding{Row: true, Single: true}), changed, nil
+	case *expression.Convert:
+		if types.IsJSON(e.Type(ctx)) {
+			cast, err := e.WithChildren(ctx, operator.NewJSONText(e.Child))
+			return cast, changed, err
+		}
 	case *plan.InSubquery:
 		if subquery, ok := e.RightChild.(*plan.Subquery); ok {
 			return plan.NewInSubquery(ctx, e.LeftChild, holdIn(subquery, operator.Holding{Row: true, Overhead: setEntry})), changed, nil

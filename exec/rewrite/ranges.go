@@ -65,11 +65,15 @@ func rangesOf(condition sql.Expression) (ranges int) {
 
 // inList returns the two sides of an IN with a list, or nils.
 func inList(e sql.Expression) (sql.Expression, expression.Tuple) {
-	switch e.(type) {
+	switch e := e.(type) {
 	case *expression.InTuple, *expression.HashInTuple:
 		sides := e.Children()
 		list, _ := sides[1].(expression.Tuple)
 		return sides[0], list
+	case sql.FunctionExpression: // ours, once the plan is finished
+		if e.FunctionName() == "in" {
+			return e.Children()[0], e.Children()[1:]
+		}
 	}
 	return nil, nil
 }

@@ -114,6 +114,7 @@ const (
 	GrantNeedsUser         Code = 1410
 	TableRedefined         Code = 1412
 	ArgumentNotVariable    Code = 1414
+	ResultInTrigger        Code = 1415
 	NoOpenCursor           Code = 1421
 	CommitInTrigger        Code = 1422
 	TooDeep                Code = 1436
@@ -170,7 +171,7 @@ func (c Code) State() string {
 		return "08004"
 	case BadHandshake, UnknownCommand, ShuttingDown, PacketTooLarge, PacketsOutOfOrder:
 		return "08S01"
-	case NoMultipleResults, NotInProcedure, NotInTrigger:
+	case NoMultipleResults, NotInProcedure, NotInTrigger, ResultInTrigger:
 		return "0A000"
 	case NoActiveHandler:
 		return "0K000"

@@ -1,0 +1,34 @@
+package parse
+
+import (
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// checkTrigger refuses, as MySQL does, a trigger with a statement that returns
+// rows. The engine would keep all of them, and then drop them.
+func checkTrigger(stmt ast.Statement) (err error) {
+	create, ok := stmt.(*ast.DDL)
+	if !ok || create.TriggerSpec == nil || create.TriggerSpec.Body == nil {
+		return nil
+	}
+	var visit Visitor
+	visit = func(node ast.SQLNode) ast.SQLNode {
+		switch n := node.(type) {
+		case *ast.BeginEndBlock, *ast.IfStatement, *ast.CaseStatement, *ast.Loop, *ast.While, *ast.Repeat:
+			EachChild(node, visit)
+		case *ast.Declare:
+			if n.Handler != nil {
+				visit(n.Handler.Statement)
+			}
+		case ast.SelectStatement:
+			if n.GetInto() == nil {
+				err = sqlerr.New(sqlerr.ResultInTrigger, "Not allowed to return a result set from a trigger")
+			}
+		}
+		return nil
+	}
+	visit(create.TriggerSpec.Body)
+	return err
+}
