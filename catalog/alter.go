@@ -56,6 +56,11 @@ func (t *Table) redefine(ctx context.Context, change func(def *schema.Table) err
 
 // replace stores the next definition of an owned table, and frees what that no longer uses.
 func (t *Table) replace(ctx context.Context, a *Access, def *schema.Table) error {
+	// The engine wraps a table that has virtual columns in one that hides its checks.
+	if len(def.Checks) > 0 && slices.ContainsFunc(def.Columns, func(c schema.Column) bool { return c.Virtual }) {
+		return sqlerr.New(sqlerr.NotSupported,
+			"A table cannot have both a CHECK and a VIRTUAL column or an index on an expression: use a STORED column")
+	}
 	old := t.def
 	if err := t.use(def); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"testing"
 
@@ -76,7 +77,10 @@ func launch(t *testing.T, command *exec.Cmd) server {
 	s, err := peer.StartServer(command, t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(func() {
-		if s.Kill(); t.Failed() {
+		if s.Kill(); strings.Contains(s.Log(), "WARNING: DATA RACE") {
+			t.Error("the server has a data race")
+		}
+		if t.Failed() {
 			t.Logf("the server's log:\n%s", s.Log())
 		}
 	})

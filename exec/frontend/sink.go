@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"math"
@@ -47,6 +48,8 @@ func (s *sink) Row(ctx *sql.Context, row sql.Row) error {
 			return err
 		case text.IsNull():
 			s.out.Null()
+		case text.Type() == sqltypes.Time: // the engine has only TIME(6)
+			s.out.Bytes(bytes.TrimSuffix(text.Raw(), []byte(".000000")))
 		default:
 			s.out.Bytes(text.Raw())
 		}

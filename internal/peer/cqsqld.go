@@ -9,14 +9,25 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
+	"slices"
 )
 
-// Build builds cqsqld, as it is shipped, in dir.
+// Build builds cqsqld in dir: as it is shipped, or with the race detector if this program has that.
 func Build(ctx context.Context, dir string) (string, error) {
 	binary := filepath.Join(dir, "cqsqld")
 	build := exec.CommandContext(ctx, "go", "build", "-tags", "gms_pure_go", "-o", binary, "github.com/cqsql/cqsql/cmd/cqsqld")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if RaceDetector() {
+		build.Args, build.Env = slices.Insert(build.Args, 2, "-race"), append(build.Env, "CGO_ENABLED=1")
+	}
 	return binary, run(build)
+}
+
+// RaceDetector reports whether this program was built with -race.
+func RaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // Server is a running cqsqld.

@@ -1,0 +1,9 @@
+SELECT 'abc' LIKE 'a\_c', 'a_c' LIKE 'a\_c', '100%' LIKE '100\%', '1000' LIKE '100\%', LENGTH('\_\\_\n'), 'a\\b' LIKE 'a\\\\_'
+----
+0 | 1 | 1 | 0 | 5 | 1
+
+CREATE TABLE t (at DATETIME, later DATETIME AS (at + INTERVAL '1:30' HOUR_MINUTE) STORED, took TIME);
+INSERT INTO t (at, took) VALUES ('2024-01-31 23:00:00', '01:00:00');
+SELECT later, DATE_ADD(at, INTERVAL '1-1' YEAR_MONTH), EXTRACT(YEAR_MONTH FROM at), took, TIME(at), TIME('10:00:00.000100') FROM t
+----
+2024-02-01 00:30:00 | 2025-02-28 23:00:00 | 202401 | 01:00:00 | 23:00:00 | 10:00:00.000100
