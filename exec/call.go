@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -216,4 +217,23 @@ func (b callBuilder) Build(ctx *sql.Context, node sql.Node, row sql.Row) (sql.Ro
 		return nil, err
 	}
 	return sql.RowsToRowIter(sql.Row{types.OkResult{}}), nil
+}
+
+// needsNoAnalysis reports whether a procedure's statement only computes values from its
+// variables. The engine makes a whole session each time that it meets a SELECT without FROM.
+func (st *Statement) needsNoAnalysis(node sql.Node) bool {
+	project, ok := node.(*plan.Project)
+	if !ok || len(st.session.calls) == 0 {
+		return false
+	}
+	table, ok := project.Child.(*plan.ResolvedTable)
+	return ok && table.Name() == plan.DualTableName && !slices.ContainsFunc(project.Projections, func(e sql.Expression) bool {
+		return transform.InspectExpr(st.ctx, e, func(_ *sql.Context, e sql.Expression) bool {
+			switch e.(type) {
+			case *plan.Subquery, *expression.GetField, *expression.Star, expression.Tuple:
+				return true
+			}
+			return !e.Resolved()
+		})
+	})
 }

@@ -92,8 +92,10 @@ func (st *Statement) plan(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 		return nil, err
 	}
 	st.access.Bound()
-	if node, err = st.session.engine.analyzer.Analyze(st.ctx, node, nil, flags); err != nil {
-		return nil, err
+	if !st.needsNoAnalysis(node) {
+		if node, err = st.session.engine.analyzer.Analyze(st.ctx, node, nil, flags); err != nil {
+			return nil, err
+		}
 	}
 	return rewrite.AfterAnalysis(st.ctx, node, stmt, st.guard)
 }

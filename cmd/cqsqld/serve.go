@@ -90,7 +90,8 @@ func (r *running) mysqlCommand() string {
 // tuneCollector has Go collect seldom while memory is plentiful, and hard near the limit.
 func tuneCollector(config cqsql.Config) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(cmp.Or(config.MemoryLimit, cqsql.DefaultMemoryLimit()))
+		limit := cmp.Or(config.MemoryLimit, cqsql.DefaultMemoryLimit())
+		debug.SetMemoryLimit(limit - limit/8) // the rest is for the program's code, and for what a collection overshoots by
 	}
 }
 

@@ -28,9 +28,10 @@ const (
 const (
 	// DeepestNesting bounds max_nesting_depth by what fits in a goroutine's stack.
 	DeepestNesting = 20_000
-	// maxColumns and MaxTables are MySQL's. The planner takes their number squared, or worse.
+	// MaxTables is the most in one join, as in MySQL.
+	MaxTables = 61
+	// maxColumns is MySQL's too. The planner takes their number squared.
 	maxColumns = 4096
-	MaxTables  = 61
 	// checkpointStride is how many literals the planner may bind between two looks for a kill.
 	checkpointStride = 1 << 10
 	// tallest is how many operations may be nested without a Boundary.
@@ -77,7 +78,7 @@ func (s *Statement) measure(ctx context.Context, maxDepth int) error {
 	return m.err
 }
 
-func (m *measurer) node(node ast.SQLNode) (replacement ast.SQLNode) {
+func (m *measurer) node(node ast.SQLNode) ast.SQLNode {
 	if m.err != nil {
 		return nil
 	}
@@ -118,19 +119,21 @@ func (m *measurer) node(node ast.SQLNode) (replacement ast.SQLNode) {
 	case *ast.RangeCond:
 		m.between(n)
 	case *ast.AndExpr, *ast.OrExpr, *ast.SetOp:
-		if node != m.ordered {
-			replacement = balance(node, m.parent)
-		}
-		if replacement != nil {
-			node = replacement
-		}
-		m.descend(node, nodeSize)
+		return m.chain(node)
 	case *ast.Insert, *ast.Update, *ast.Delete:
 		m.tables = 0
 		m.descend(node, tableSize)
 	default:
 		m.descend(node, nodeSize)
 	}
+	return nil
+}
+
+func (m *measurer) chain(node ast.SQLNode) (replacement ast.SQLNode) {
+	if node != m.ordered {
+		replacement = balance(node, m.parent)
+	}
+	m.descend(cmp.Or(replacement, node), nodeSize)
 	return replacement
 }
 

@@ -111,10 +111,21 @@ func (s *scanner) comment(text string) (length int, err error) {
 	inside, closed := strings.CutSuffix(inside, "*/")
 	defer func(outside bool) { s.options.AnsiQuotes = outside }(s.options.AnsiQuotes)
 	s.options.AnsiQuotes = false
-	for end := 0; executable && closed && inside != "" && err == nil; inside = inside[end:] {
-		end, err = s.statement(inside)
+	if executable && closed {
+		err = s.script(inside)
 	}
 	return length, err
+}
+
+func (s *scanner) script(text string) error {
+	for text != "" {
+		end, err := s.statement(text)
+		if err != nil {
+			return err
+		}
+		text = text[end:]
+	}
+	return nil
 }
 
 func (s *scanner) word(word string) (recurses bool) {
