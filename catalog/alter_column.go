@@ -117,6 +117,9 @@ type rewriter struct {
 func (r *rewriter) Insert(ctx *sql.Context, values sql.Row) (err error) {
 	source, rows := r.table.cursor, r.build.rows
 	for i, from := range r.sources {
+		if index, ok := values[i].(uint16); ok && index == 0 && r.addsEnum(i) {
+			values[i] = uint16(1) // its first member, where the engine gives none of them
+		}
 		if from >= 0 {
 			// A copy is exact, where the engine's value has lost its pass of a repeated hour.
 			r.cells[i] = r.table.rows.Layout.Field(from).Cell(source.Row())
@@ -132,6 +135,10 @@ func (r *rewriter) Insert(ctx *sql.Context, values sql.Row) (err error) {
 		hiddenKey = schema.PrimaryKey(source.Key())
 	}
 	return r.build.addRow(ctx, hiddenKey, rows.Layout.Encode(nil, r.cells))
+}
+
+func (r *rewriter) addsEnum(column int) bool {
+	return types.IsEnum(r.build.rows.Types[column].SQL) && r.table.def.ColumnWithID(r.build.def.Columns[column].ID) < 0
 }
 
 func (r *rewriter) StatementBegin(*sql.Context)          {}

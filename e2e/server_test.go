@@ -122,3 +122,12 @@ func TestDemo(t *testing.T) {
 	require.Equal(t, "CANCELED", c.Row("SELECT STATUS FROM sys.COMPUTE_JOBS WHERE ID = ?", job))
 	require.NoError(t, s.Stop())
 }
+
+func TestShowCreateTableNamesTheDefaultOfAnEnum(t *testing.T) {
+	t.Parallel()
+	_, c := fresh(t)
+	c.Exec("CREATE TABLE t (e ENUM('0', '1') DEFAULT '0', s SET('a', 'b') DEFAULT 'a,b')")
+	shown := c.Rows("SHOW CREATE TABLE t")[0]
+	require.Contains(t, shown, "`e` enum('0','1') DEFAULT '0'")
+	require.Contains(t, shown, "`s` set('a','b') DEFAULT 'a,b'")
+}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 
+	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -41,10 +43,15 @@ func (e *Engine) CreateRoot(ctx context.Context, password string) error {
 }
 
 // onPrivateGrants makes an account statement change a copy of the grant tables.
-func (st *Statement) onPrivateGrants(node sql.Node) (sql.Node, error) {
+func (st *Statement) onPrivateGrants(node sql.Node, stmt *parse.Statement) (sql.Node, error) {
 	grants, err := st.access.EditGrants(st.ctx)
 	if err != nil {
 		return nil, err
+	}
+	if revoke, ok := node.(*plan.Revoke); ok {
+		if node, err = st.revokeWide(revoke, stmt, grants); err != nil {
+			return nil, err
+		}
 	}
 	editor, ok := changeDynamic(node, grants).(sql.Databaser)
 	if !ok {

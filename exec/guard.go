@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -33,13 +34,36 @@ func (st *Statement) guard(ctx *sql.Context, node sql.Node) (sql.Node, transform
 			err = st.requireGlobal("CREATE USER")
 		}
 	case *plan.CreateUser:
-		if o := n.TLSOptions; o != nil && (o.X509 || o.Cipher+o.Issuer+o.Subject != "") {
-			err = sqlerr.New(sqlerr.NotSupported, "Client certificates are not supported: an account can only REQUIRE SSL")
-		}
+		err = refuseAccountOptions(n)
+	case *plan.RenameUser:
+		err = sqlerr.New(sqlerr.NotSupported, "RENAME USER is not supported: create the account under its new name")
+	case *plan.Grant:
+		err = refuseGrantOptions(n)
 	case *plan.CreateEvent:
 		err = sqlerr.New(sqlerr.NotSupported, "Events are not supported: to run a query on a schedule, use CREATE CONTINUOUS QUERY")
 	}
 	return node, transform.SameTree, err
+}
+
+// refuseAccountOptions stops the options that the engine would take and forget.
+func refuseAccountOptions(create *plan.CreateUser) error {
+	switch tls := create.TLSOptions; {
+	case tls != nil && (tls.X509 || tls.Cipher+tls.Issuer+tls.Subject != ""):
+		return sqlerr.New(sqlerr.NotSupported, "Client certificates are not supported: an account can only REQUIRE SSL")
+	case create.Locked, create.AccountLimits != nil, create.PasswordOptions != nil, len(create.DefaultRoles) > 0:
+		return sqlerr.New(sqlerr.NotSupported, "ACCOUNT LOCK, DEFAULT ROLE, resource limits and password policies are not supported")
+	}
+	return nil
+}
+
+func refuseGrantOptions(grant *plan.Grant) error {
+	switch {
+	case strings.Contains(grant.PrivilegeLevel.Database, "%"):
+		return sqlerr.New(sqlerr.NotSupported, "Wildcards in a GRANT's database are not supported: name each one")
+	case slices.ContainsFunc(grant.Privileges, func(p plan.Privilege) bool { return len(p.Columns) > 0 }):
+		return sqlerr.New(sqlerr.NotSupported, "Privileges on columns are not supported: grant SELECT on a view of them")
+	}
+	return nil
 }
 
 // refuseGrantTables stops a write that would change the grants in memory, and not in the store.

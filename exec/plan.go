@@ -52,7 +52,7 @@ func (st *Statement) planAndRun(stmt *parse.Statement, args []sql.Expression, si
 		return err
 	}
 	st.query.enter(Execution)
-	if node, err = st.takeOver(node); err != nil {
+	if node, err = st.takeOver(node, stmt); err != nil {
 		return err
 	}
 	return st.runPlan(st.ctx, node, sink, addRow)
@@ -65,6 +65,9 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 	}
 	defer st.session.restoreDatabase()
 	args = rewrite.BeforeBinding(stmt.AST, args)
+	if err := st.session.enterDatabaseOfRename(stmt.AST); err != nil {
+		return nil, nil, err
+	}
 	builder := planbuilder.New(st.ctx, st.session.engine.analyzer.Catalog, nil)
 	if len(args) > 0 {
 		bindings := make(map[string]sql.Expression, len(args))

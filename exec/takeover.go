@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/tso"
@@ -15,15 +16,19 @@ import (
 
 // takeOver returns the plan to run for the statements that the engine must not
 // run in its own way.
-func (st *Statement) takeOver(node sql.Node) (sql.Node, error) {
+func (st *Statement) takeOver(node sql.Node, stmt *parse.Statement) (sql.Node, error) {
 	switch n := node.(type) {
 	case *plan.CreateDB:
 		return st.createDatabase(n)
 	case *plan.DropDB:
 		return st.dropDatabase(n)
-	case *plan.CreateUser, *plan.AlterUser, *plan.RenameUser, *plan.DropUser, *plan.CreateRole, *plan.DropRole,
+	case *plan.CreateUser, *plan.AlterUser, *plan.DropUser, *plan.CreateRole, *plan.DropRole,
 		*plan.Grant, *plan.GrantRole, *plan.GrantProxy, *plan.Revoke, *plan.RevokeRole, *plan.RevokeProxy:
-		return st.onPrivateGrants(node)
+		return st.onPrivateGrants(node, stmt)
+	case *plan.CreateView:
+		fixViewColumns(st.ctx, n, stmt.AST)
+	case *plan.ShowCreateTable:
+		showDefaultsAsWritten(n)
 	case *plan.CreateProcedure:
 		_, err := st.compile(n.Database().Name(), n.StoredProcDetails)
 		return node, err
