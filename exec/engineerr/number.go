@@ -5,6 +5,7 @@ package engineerr
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer/analyzererrors"
@@ -23,6 +24,10 @@ func Number(err error) *sqlerr.Error {
 	if kinded, ok := errors.AsType[*kinds.Error](err); ok {
 		if duplicate, ok := errors.AsType[sql.UniqueKeyError](kinded.Cause()); ok {
 			return sqlerr.New(sqlerr.DuplicateKey, "%v", duplicate)
+		}
+		// The engine raises this one without its arguments for a window beside an aggregate.
+		if sql.ErrNonAggregatedColumnWithoutGroupBy.Is(kinded) && strings.Contains(kinded.Error(), "#%!d(MISSING)") {
+			return sqlerr.New(sqlerr.NotSupported, "A window beside an aggregate is not supported: aggregate in a derived table")
 		}
 		for _, entry := range numbers {
 			for _, kind := range entry.kinds {

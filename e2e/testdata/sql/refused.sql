@@ -46,3 +46,7 @@ error 1235
 GRANT SELECT (a) ON k TO u
 ----
 error 1235
+
+SELECT SUM(a), RANK() OVER (ORDER BY SUM(a)) FROM k GROUP BY b
+----
+error 1235
