@@ -1,49 +1,35 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/cqsql/cqsql/internal/peer"
+	"github.com/cqsql/cqsql/internal/runaway"
 )
 
 const (
-	killsPerShape = 25
+	killsPerShape = 10
 	killTarget    = 20 * time.Millisecond
 	interrupted   = 1317
 )
 
-const killTables = `
-	CREATE TABLE numbers (n INT PRIMARY KEY);
-	INSERT INTO numbers WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 1000) SELECT n FROM s;
-	CREATE TABLE sink (n BIGINT);
-	CREATE TABLE held (n INT PRIMARY KEY, v INT);
-	INSERT INTO held VALUES (1, 0);
-	CREATE PROCEDURE spin() BEGIN DECLARE i BIGINT DEFAULT 0; WHILE TRUE DO SET i = i + 1; END WHILE; END`
-
-// runaways are statements that neither server ends in a second.
-var runaways = []string{
-	"SELECT SUM(a.n + b.n + c.n) FROM numbers a, numbers b, numbers c",
-	"SELECT a.n + b.n * c.n AS k FROM numbers a, numbers b, numbers c ORDER BY k LIMIT 10",
-	"SELECT a.n * b.n + c.n AS k, COUNT(*) FROM numbers a, numbers b, numbers c GROUP BY k",
-	"SELECT COUNT(DISTINCT a.n * b.n * c.n) FROM numbers a, numbers b, numbers c",
-	"SELECT SUM((SELECT SUM(c.n) FROM numbers c WHERE c.n + a.n > b.n)) FROM numbers a, numbers b",
-	"INSERT INTO sink SELECT a.n FROM numbers a, numbers b, numbers c WHERE a.n + b.n = c.n * 1000",
-	"UPDATE held SET v = 2 WHERE n = 1",
-	"CALL spin()",
-}
-
 // measureKill times KILL QUERY, from sending it to the victim's error.
 func measureKill(ctx context.Context, b *bench) error {
-	ours, err := killTimes(ctx, b.ours)
+	shapes := runaway.Shapes()
+	ours, err := b.killTimes(ctx, b.ours, shapes)
 	if err != nil {
 		return err
 	}
-	theirs, err := killTimes(ctx, b.mysql)
+	theirs, err := b.killTimes(ctx, b.mysql, slices.DeleteFunc(shapes, func(s runaway.Shape) bool { return s.OursOnly }))
 	if err != nil {
 		return fmt.Errorf("MySQL: %w", err)
 	}
@@ -56,19 +42,38 @@ func measureKill(ctx context.Context, b *bench) error {
 	return nil
 }
 
-func killTimes(ctx context.Context, s server) (times []time.Duration, err error) {
-	if err := s.run(ctx, killTables); err != nil {
-		return nil, err
+func (b *bench) killTimes(ctx context.Context, s server, shapes []runaway.Shape) (all []time.Duration, err error) {
+	for _, statement := range runaway.Setup {
+		if err := s.run(ctx, statement); err != nil {
+			return nil, err
+		}
 	}
-	blocker, err := s.BeginTx(ctx, nil)
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, shape := range shapes {
+		times, err := killShape(ctx, s, shape, random)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", shape.Name, err)
+		}
+		if worst := slices.Max(times); worst > killTarget && s == b.ours {
+			b.report.note("the slowest kill of %q took %s", shape.Name, worst.Round(time.Millisecond))
+		}
+		all = append(all, times...)
+	}
+	return all, nil
+}
+
+func killShape(ctx context.Context, s server, shape runaway.Shape, random *rand.Rand) (times []time.Duration, err error) {
+	sessions := peer.Connect(s.address, "root", "", "bench") // closing them frees the blocker's locks
+	defer sessions.Close()
+	blocker, err := sessions.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, blocker.Rollback()) }()
-	if _, err := blocker.ExecContext(ctx, "UPDATE held SET v = 1"); err != nil {
+	defer blocker.Close()
+	if _, err := blocker.ExecContext(ctx, "BEGIN; "+cmp.Or(shape.Blocker, "SELECT 1")); err != nil {
 		return nil, err
 	}
-	victim, err := s.Conn(ctx)
+	victim, err := sessions.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -77,12 +82,10 @@ func killTimes(ctx context.Context, s server) (times []time.Duration, err error)
 	if err := victim.QueryRowContext(ctx, "SELECT CONNECTION_ID()").Scan(&id); err != nil {
 		return nil, err
 	}
-	random := rand.New(rand.NewPCG(3, 4))
-	for i := range killsPerShape * len(runaways) {
-		statement, age := runaways[i%len(runaways)], time.Duration(50+random.IntN(100))*time.Millisecond
-		took, err := killOnce(ctx, s, victim, id, statement, age)
+	for range killsPerShape {
+		took, err := killOnce(ctx, s, victim, id, shape.SQL, time.Duration(50+random.IntN(100))*time.Millisecond)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", statement, err)
+			return nil, err
 		}
 		times = append(times, took)
 	}
