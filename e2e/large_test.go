@@ -45,6 +45,7 @@ func TestLargeStatementsAgreeWithMySQL(t *testing.T) {
 		"conditions":           sum + repeated(" AND ", "c <> %d1", 1500),
 		"alternatives in join": "SELECT COUNT(*), SUM(c) FROM numbers JOIN t ON n < 9 AND (" + repeated(" OR ", "c = n + %d1", 600) + ")",
 		"list in join":         "SELECT COUNT(*), SUM(c) FROM numbers JOIN t ON c = n WHERE n IN (" + odd + ")",
+		"list in cross join":   "SELECT COUNT(*), SUM(x.n) FROM numbers x, numbers y WHERE y.n < 3 AND x.n IN (" + odd + ")",
 		"unions":               repeated(" UNION ALL ", "SELECT %d DIV 3 AS n", 50) + " UNION SELECT 1 UNION ALL " + repeated(" UNION ALL ", "SELECT %d", 50) + " ORDER BY n LIMIT 40",
 		"star join":            "SELECT COUNT(*), SUM(d11.n) FROM t" + repeated("", " JOIN numbers d%[1]d ON d%[1]d.n = t.c + %[1]d", 12),
 		"outer joins":          "SELECT COUNT(*), SUM(d8.n) FROM t" + repeated("", " LEFT JOIN numbers d%[1]d ON d%[1]d.n - %[1]d = t.c", 9),
@@ -61,7 +62,7 @@ func TestLongListsUseAnIndex(t *testing.T) {
 	_, client := sqltest.Fresh(t, cqsql.Config{})
 	client.Exec(strings.Join(runaway.Setup[:2], ";"))
 	list := " WHERE n IN (" + repeated(", ", "%d", 5000) + ")"
-	for _, statement := range []string{"SELECT v FROM numbers" + list, "DELETE FROM numbers" + list, "SELECT v FROM numbers WHERE " + repeated(" OR ", "n = %d", 5000)} {
+	for _, statement := range []string{"SELECT v FROM numbers" + list, "DELETE FROM numbers" + list, "SELECT 1 FROM (SELECT 1) x, numbers" + list, "SELECT v FROM numbers WHERE " + repeated(" OR ", "n = %d", 5000)} {
 		require.Contains(t, strings.Join(client.Rows("EXPLAIN "+statement), "\n"), "IndexedTableAccess", "%.40s", statement)
 	}
 }

@@ -29,7 +29,7 @@ func bindIn(s *signature) (sql.Type, evaluator) {
 	var sets []memberSet
 	var others []order
 	constants := &operands{ctx: s.ctx, of: &scalar{call: s.call, argTypes: s.types}}
-	for i := 1; i < len(s.args); i++ {
+	for i := 1; i < len(s.args) && constants.step(); i++ {
 		t := s.comparedType(i)
 		v, isConstant := s.constant(i)
 		if class := classOf(t); !isConstant || class >= date && class <= clock || types.IsJSON(t) {

@@ -31,6 +31,8 @@ func NewAnalyzer(provider sql.DatabaseProvider, parser sql.Parser) *analyzer.Ana
 				rule.Apply = withoutSwelling(rule.Apply)
 			case "unnestExistsSubqueries":
 				rule.Apply = unless(nestsDeeply, rule.Apply)
+			case "applyHashIn":
+				rule.Apply = unless(hasHugeList, rule.Apply)
 			case "replaceIdxSort":
 				rule.Apply = unless(readsManyRanges, rule.Apply)
 			}
@@ -56,13 +58,23 @@ func stoppable(rule analyzer.RuleFunc) analyzer.RuleFunc {
 // afterLongLists has longListScan go first, so that later rules know the order of its rows.
 func afterLongLists(rule analyzer.RuleFunc) analyzer.RuleFunc {
 	return func(ctx *sql.Context, a *analyzer.Analyzer, node sql.Node, scope *plan.Scope, selector analyzer.RuleSelector, flags *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
-		node, listed, err := transform.Node(ctx, node, longListScan)
+		node, listed, err := longListsOutsideJoins(ctx, node)
 		if err != nil {
 			return nil, same, err
 		}
 		node, identity, err := rule(ctx, a, node, scope, selector, flags)
 		return node, listed && identity, err
 	}
+}
+
+// longListsOutsideJoins leaves joins for later: the engine cannot plan one whose table has an index already.
+func longListsOutsideJoins(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	if _, isJoin := node.(*plan.JoinNode); isJoin || sql.IsOpaque(node) {
+		return node, same, nil
+	}
+	return chain(ctx, node, func(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+		return eachChild(ctx, node, longListsOutsideJoins)
+	}, longListScan)
 }
 
 type stoppableCoster struct{ memo.Coster }

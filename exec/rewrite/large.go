@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/exec/parse"
 )
@@ -138,6 +139,24 @@ func readsManyRanges(ctx *sql.Context, node sql.Node, _ *sql.QueryFlags) (many b
 		return !many
 	})
 	return many
+}
+
+// hasHugeList finds a list of numbers or texts, which the engine would hash for nothing: ours takes its place.
+func hasHugeList(ctx *sql.Context, node sql.Node, _ *sql.QueryFlags) (huge bool) {
+	const longest = 10_000
+	transform.InspectWithOpaque(ctx, node, func(ctx *sql.Context, n sql.Node) bool {
+		if filter, ok := n.(*plan.Filter); ok {
+			huge = huge || slices.ContainsFunc(conjuncts(filter.Expression, nil), func(e sql.Expression) bool {
+				if not, ok := e.(*expression.Not); ok {
+					e = not.Child
+				}
+				left, list := inList(e)
+				return len(list) > longest && (types.IsNumber(left.Type(ctx)) || types.IsText(left.Type(ctx)))
+			})
+		}
+		return !huge
+	})
+	return huge
 }
 
 func nestsDeeply(ctx *sql.Context, node sql.Node, flags *sql.QueryFlags) bool {

@@ -28,7 +28,7 @@ type Shape struct {
 	Name, SQL string
 	// Blocker, if there is one, must have run in another session, whose transaction is still open.
 	Blocker string
-	// OursOnly says that MySQL ends the statement soon, or answers a kill of it without error 1317.
+	// OursOnly says that MySQL ends the statement by itself, or is slow to stop it.
 	OursOnly bool
 }
 
@@ -73,7 +73,7 @@ func Shapes() []Shape {
 		{Name: "lock wait", SQL: "UPDATE numbers SET v = 1", Blocker: "SELECT * FROM numbers WHERE n = 500 FOR UPDATE"},
 		{Name: "named lock", SQL: "SELECT GET_LOCK('runaway', 3600)", Blocker: "SELECT GET_LOCK('runaway', 0)"},
 		{Name: "sleep", SQL: "SELECT n FROM numbers WHERE SLEEP(3600)"},
-		{Name: "like", SQL: "SELECT SUM(CONCAT(REPEAT('a', 1000000), n) LIKE CONCAT('%', REPEAT('_a', 20000), 'b%')) FROM numbers"},
+		{Name: "like", SQL: "SELECT SUM(CONCAT(REPEAT('a', 1000000), n) LIKE CONCAT('%', REPEAT('_a', 20000), 'b%')) FROM numbers", OursOnly: true},
 		{Name: "regexp", SQL: "SELECT SUM(CONCAT(REPEAT('a', 10000000), n) REGEXP '(a|b){500}c') FROM numbers", OursOnly: true},
 		{Name: "nested case", SQL: "SELECT " + strings.Repeat("CASE ", 60) + "n" + strings.Repeat(" WHEN 0 THEN 1 WHEN -1 THEN 2 ELSE 3 END", 60) + ", (" + endless + ") FROM numbers"},
 		{Name: "looping procedure", SQL: "CALL count_up()"},
