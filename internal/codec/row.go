@@ -77,7 +77,8 @@ func (l *Layout) Field(i int) *Field { return &l.fields[i] }
 
 // Encode returns a row of one cell per column, in buffer if that has room.
 func (l *Layout) Encode(buffer []byte, cells []Cell) []byte {
-	row := append(buffer[:0], make([]byte, l.variable)...)
+	row := buffer[:0]
+	row = append(row, make([]byte, l.variable)...)
 	copy(row, l.header)
 	var word [8]byte
 	for i := range l.fields {

@@ -17,12 +17,3 @@ func (p *Process) PeakMemory() (int64, error) {
 	_, err = fmt.Sscan(rest, &kibibytes)
 	return kibibytes << 10, err
 }
-
-// ResetPeakMemory makes the peak what is resident now, and returns that.
-func (p *Process) ResetPeakMemory() (int64, error) {
-	const resetPeak = "5"
-	if err := os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.PID()), []byte(resetPeak), 0); err != nil {
-		return 0, err
-	}
-	return p.PeakMemory()
-}
