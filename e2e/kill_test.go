@@ -44,6 +44,7 @@ func TestKillQueryUndoesOnlyItsStatement(t *testing.T) {
 	admin.Await("SELECT 1 FROM sys.TRANSACTIONS t JOIN sys.SQL_QUERIES q ON q.TX_ID = t.ID WHERE QUERY_ID = ? AND ROWS_WRITTEN = 3 AND NOT IMPLICIT", id)
 
 	require.EqualValues(t, 1, admin.Exec("KILL QUERY ?", id))
+	require.Equal(t, "1", admin.Row("SELECT ROW_COUNT()"))
 	require.Empty(t, admin.Rows("SELECT 1 FROM sys.SQL_QUERIES WHERE QUERY_ID = ?", id))
 	requireInterrupted(t, answer)
 	require.Zero(t, admin.Exec("KILL QUERY '"+id+"'"))

@@ -61,7 +61,10 @@ func (st *Statement) Warn(code sqlerr.Code, format string, args ...any) {
 }
 
 // SetAffected makes the result a count of rows.
-func (st *Statement) SetAffected(rows int) { st.held.OK(types.NewOkResult(rows)) }
+func (st *Statement) SetAffected(rows int) {
+	st.held.OK(types.NewOkResult(rows))
+	st.session.GetLastQueryInfo().RowCount.Store(int64(rows))
+}
 
 // AddRow adds a row to the result, which is sent when the statement has succeeded.
 func (st *Statement) AddRow(row sql.Row) error {

@@ -39,7 +39,19 @@ type wrapped = sql.Type
 
 type strictValue struct{ wrapped }
 
+// maxEncodedShape keeps the engine's decoder, which recurses, within the stack.
+const maxEncodedShape = 1 << 20
+
+func encodedLen(v Value) int {
+	text, _ := v.(string)
+	data, _ := v.([]byte)
+	return len(text) + len(data)
+}
+
 func (t strictValue) Convert(ctx context.Context, v Value) (Value, sql.ConvertInRange, error) {
+	if t.Type() == sqltypes.Geometry && encodedLen(v) > maxEncodedShape {
+		return nil, sql.InRange, sqlerr.New(sqlerr.DataTooLong, "A geometry can have at most %d bytes%s", maxEncodedShape, place(ctx))
+	}
 	convert := t.wrapped.Convert
 	if number, ok := t.wrapped.(sql.RoundingNumberType); ok {
 		convert = number.ConvertRound

@@ -1,6 +1,8 @@
 package function
 
 import (
+	"strings"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
@@ -13,21 +15,21 @@ var jsonFunctions = []definition{
 	{"JSON_QUOTE", 1, 1, borrowed(1, textAt()), 0, nil},
 	{"JSON_ARRAY", 0, many, onDocuments(1, nil), 0, nil},
 	{"JSON_OBJECT", 0, many, onDocuments(1, nil), 0, nil},
-	{"JSON_SET", 3, many, onDocuments(1, nil), 0, nil},
-	{"JSON_INSERT", 3, many, onDocuments(1, nil), 0, nil},
-	{"JSON_REPLACE", 3, many, onDocuments(1, nil), 0, nil},
-	{"JSON_ARRAY_APPEND", 3, many, onDocuments(1, nil), 0, nil},
-	{"JSON_ARRAY_INSERT", 3, many, onDocuments(1, nil), 0, nil},
+	{"JSON_SET", 3, many, onDocuments(1, pathsEvery(2)), 0, nil},
+	{"JSON_INSERT", 3, many, onDocuments(1, pathsEvery(2)), 0, nil},
+	{"JSON_REPLACE", 3, many, onDocuments(1, pathsEvery(2)), 0, nil},
+	{"JSON_ARRAY_APPEND", 3, many, onDocuments(1, pathsEvery(2)), 0, nil},
+	{"JSON_ARRAY_INSERT", 3, many, onDocuments(1, pathsEvery(2)), 0, nil},
 	{"JSON_MERGE", 2, many, onDocuments(1, nil), 0, nil},
 	{"JSON_MERGE_PRESERVE", 2, many, onDocuments(1, nil), 0, nil},
 	{"JSON_MERGE_PATCH", 2, many, onDocuments(1, nil), 0, nil},
-	{"JSON_REMOVE", 2, many, onDocuments(0, nil), 0, nil},
-	{"JSON_EXTRACT", 2, many, onDocuments(0, nil), 0, nil},
-	{"JSON_KEYS", 1, 2, onDocuments(0, nil), 0, nil},
-	{"JSON_LENGTH", 1, 2, onDocuments(0, nil), 0, nil},
+	{"JSON_REMOVE", 2, many, onDocuments(0, pathsEvery(1)), 0, nil},
+	{"JSON_EXTRACT", 2, many, onDocuments(0, pathsEvery(1)), 0, nil},
+	{"JSON_KEYS", 1, 2, onDocuments(0, pathsEvery(1)), 0, nil},
+	{"JSON_LENGTH", 1, 2, onDocuments(0, pathsEvery(1)), 0, nil},
 	{"JSON_DEPTH", 1, 1, onDocuments(0, nil), 0, nil},
 	{"JSON_VALID", 1, 1, onDocuments(0, nil), 0, nil},
-	{"JSON_CONTAINS_PATH", 3, many, onDocuments(0, nil), 0, nil},
+	{"JSON_CONTAINS_PATH", 3, many, onDocuments(0, pathsEvery(1)), 0, nil},
 	{"JSON_CONTAINS", 2, 3, onDocuments(0, pairsWith(1)), 0, nil},
 	{"JSON_OVERLAPS", 2, 2, onDocuments(0, pairsWith(1)), 0, nil},
 	{"JSON_SEARCH", 3, many, onDocuments(0, pairsWith(2)), 0, nil},
@@ -68,12 +70,24 @@ func parsedSize(row sql.Row) (size int64) {
 	return size
 }
 
+// pathsEvery limits the paths among the arguments after the first, which the engine reads without a look for a kill.
+func pathsEvery(step int) func(*operands, sql.Row) {
+	const maxPath = 16 << 10
+	return func(a *operands, row sql.Row) {
+		for i := 1; i < len(row); i += step {
+			if path, ok := row[i].(string); ok && len(path) > maxPath && strings.HasPrefix(strings.TrimSpace(path), "$") {
+				a.fail(sqlerr.WrongArguments, "A JSON path can have at most %d bytes", maxPath)
+			}
+		}
+	}
+}
+
 // pairsWith limits a function that tries each part of a document with each of
 // another argument, as it cannot be killed meanwhile.
 func pairsWith(i int) func(*operands, sql.Row) {
 	const maxPairs = 1 << 30
 	return func(a *operands, row sql.Row) {
-		if a.sizeOf(row[0], 0)*a.sizeOf(row[i], 0) > maxPairs {
+		if pathsEvery(1)(a, row); a.sizeOf(row[0], 0)*a.sizeOf(row[i], 0) > maxPairs {
 			a.fail(sqlerr.WrongArguments, "The arguments to %s are too large: the product of their sizes is limited to %d", a.of.name, maxPairs)
 		}
 	}

@@ -65,7 +65,7 @@ func Named(name string) (sql.Function, bool) {
 var shared = byName(slices.Concat(
 	scalars(slices.Concat(nowFunctions, epochFunctions, dateFunctions, timeFunctions, numberFunctions, choiceFunctions, textFunctions,
 		encodingFunctions, searchFunctions, regexpFunctions, borrowedFunctions, jsonFunctions, sessionFunctions, waitFunctions)),
-	intervalFunctions, bucketFunctions, aggregateFunctions, spreadFunctions, documentFunctions,
+	intervalFunctions, bucketFunctions, aggregateFunctions, spreadFunctions, documentFunctions, spatialFunctions(),
 	[]sql.Function{floorFunction, concatFunction, castFunction, mendFunction},
 ))
 

@@ -31,7 +31,7 @@ func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard
 	}
 	p := pass{
 		nodes:       []transform.NodeFunc{guard, longListScan, skipScan, extremeByIndex, lockTargets, countHeldRows, strictInserts},
-		expressions: []transform.ExprFunc{countHeldValues, strictAssignments, plainLiteral, readTimesStrictly, compareExactly, ownExpressions},
+		expressions: []transform.ExprFunc{countHeldValues, strictAssignments, plainLiteral, readTimesStrictly, compareExactly, ownExpressions, disposeOnce},
 	}
 	if _, isDDL := stmt.AST.(*ast.DDL); !isDDL {
 		p.nodes = append([]transform.NodeFunc{undoTruncate}, p.nodes...)

@@ -52,10 +52,12 @@ func strictInserts(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIde
 	return node, same, nil
 }
 
-// StrictInsert has an INSERT convert its dates and times by coltype.Strict.
+func convertsBadly(t sql.Type) bool { return types.IsTime(t) || types.IsGeometry(t) }
+
+// StrictInsert has an INSERT convert its dates, times and geometries by coltype.Strict.
 func StrictInsert(ctx *sql.Context, insert *plan.InsertInto) *plan.InsertInto {
 	columns, identity, _ := each(ctx, insert.Destination.Schema(ctx), func(_ *sql.Context, c *sql.Column) (*sql.Column, transform.TreeIdentity, error) {
-		if !types.IsTime(c.Type) {
+		if !convertsBadly(c.Type) {
 			return c, same, nil
 		}
 		strict := *c
@@ -76,14 +78,14 @@ func strictAssignments(ctx *sql.Context, e sql.Expression) (sql.Expression, tran
 	switch e := e.(type) {
 	case *expression.SetField:
 		column, ok := e.LeftChild.(*expression.GetField)
-		if !ok || !types.IsTime(column.Type(ctx)) && !types.IsInteger(column.Type(ctx)) {
+		if !ok || !convertsBadly(column.Type(ctx)) && !types.IsInteger(column.Type(ctx)) {
 			break
 		}
 		strict := expression.NewGetFieldWithTable(column.Index(), int(column.TableId()), coltype.Strict(column.Type(ctx)),
 			column.Database(), column.Table(), column.Name(), column.IsNullable(ctx))
 		return expression.NewSetField(strict.WithId(column.Id()), e.RightChild), changed, nil
 	case *sql.ColumnDefaultValue:
-		if types.IsTime(e.OutType) {
+		if convertsBadly(e.OutType) {
 			strict := *e
 			strict.OutType = coltype.Strict(e.OutType)
 			return &strict, changed, nil
