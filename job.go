@@ -24,14 +24,20 @@ func (e *Engine) Submit(ctx context.Context, name string, run func(ctx context.C
 		cancel()
 		return nil, err
 	}
+	submitted := make(chan *jobs.Job, 1)
 	job, err := e.exec.Jobs.Submit(jobs.Spec{Kind: "FUNCTION", Subject: name, Owner: exec.Root}, func(own context.Context) error {
-		return run(jobContext{own, ctx})
+		err := run(jobContext{own, ctx})
+		if err != nil && ctx.Err() != nil { // its statement may have heard first: that is no failure
+			(<-submitted).Kill()
+		}
+		return err
 	})
 	if err != nil {
 		leave()
 		cancel()
 		return nil, err
 	}
+	submitted <- job
 	go func() { // ends with the job, which Close waits for
 		select {
 		case <-ctx.Done():
