@@ -142,7 +142,7 @@ func (m *measurer) descend(node ast.SQLNode, size int64) {
 	m.parent, m.locks = node, m.locks || lockOf(node) != nil
 	m.depth++
 	m.add(Extent{Bytes: size})
-	if m.err == nil {
+	if m.err = cmp.Or(m.err, checkGeometry(node)); m.err == nil {
 		EachChild(node, m.visit)
 	}
 	m.depth--

@@ -115,7 +115,7 @@ func (s *Statement) parseMended(ctx context.Context, text string, mends edits, o
 	if s.AST, end, err = parseTree(ctx, source, options); err == nil && s.AST == nil {
 		return endOfEmpty(text, options.Mode), nil
 	}
-	if err == nil && (end > trivialText || options.MaxDepth < trivialText) {
+	if err == nil && (end > trivialText || options.MaxDepth < trivialText || mayDefineTypes(s.AST, source[:end])) {
 		err = s.measure(ctx, options.MaxDepth)
 	}
 	if err == nil {
