@@ -8,6 +8,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -28,14 +29,18 @@ func (st *Statement) mendView(ddl *ast.DDL) error {
 	}
 	var tables []*ast.AliasedTableExpr
 	common := map[string]bool{}
-	walkSelect(ddl.ViewSpec.ViewExpr, func(node ast.SQLNode) {
+	var visit parse.Visitor
+	visit = func(node ast.SQLNode) ast.SQLNode {
 		switch node := node.(type) {
 		case *ast.CommonTableExpr:
 			common[strings.ToLower(node.As.String())] = true
 		case *ast.AliasedTableExpr:
 			tables = append(tables, node)
 		}
-	})
+		parse.EachChild(node, visit)
+		return nil
+	}
+	visit(ddl.ViewSpec.ViewExpr)
 	definer := st.session.engine.Viewer(kill.Account{User: view.DefinerUser, Host: view.DefinerHost})
 	for _, table := range tables {
 		name, isNamed := table.Expr.(ast.TableName)
@@ -66,29 +71,4 @@ func isOpenSchema(name string) bool {
 func errDefinerLacks(view *schema.View) error {
 	return sqlerr.New(sqlerr.InvalidView, "View '%s.%s' reads a table that its definer, %s@%s, may no longer read",
 		view.Database, view.Name, view.DefinerUser, view.DefinerHost)
-}
-
-// walkSelect visits every node of a SELECT. The parser's own walk leaves out WITH.
-func walkSelect(root ast.SQLNode, visit func(ast.SQLNode)) {
-	seen := map[*ast.CommonTableExpr]bool{}
-	var walk ast.Visit
-	walk = func(node ast.SQLNode) (bool, error) {
-		visit(node)
-		var with *ast.With
-		switch node := node.(type) {
-		case *ast.Select:
-			with = node.With
-		case *ast.SetOp:
-			with = node.With
-		}
-		for i := 0; with != nil && i < len(with.Ctes); i++ {
-			if cte := with.Ctes[i]; !seen[cte] {
-				seen[cte] = true
-				visit(cte)
-				_ = ast.Walk(walk, cte.Expr) // the visitor returns no error
-			}
-		}
-		return true, nil
-	}
-	_ = ast.Walk(walk, root)
 }

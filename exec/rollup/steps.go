@@ -137,14 +137,9 @@ func epochStretches(seconds int64) function.Stretches {
 	}
 }
 
-// epochDivision recognises FLOOR(UNIX_TIMESTAMP(column) / n) and UNIX_TIMESTAMP(column) DIV n on a TIMESTAMP.
+// epochDivision recognises UNIX_TIMESTAMP(column) DIV n on a TIMESTAMP, which FLOOR(... / n) is bound as too.
 func (q *query) epochDivision(ctx *sql.Context, e sql.Expression) (c column, seconds int64, ok bool) {
-	_, isDivision := e.(*expression.IntDiv)
-	if isCall(e, "floor") {
-		e = e.Children()[0]
-		_, isDivision = e.(*expression.Div)
-	}
-	if !isDivision {
+	if _, isDivision := e.(*expression.IntDiv); !isDivision {
 		return column{}, 0, false
 	}
 	dividend, divisor := e.Children()[0], e.Children()[1]
