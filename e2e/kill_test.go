@@ -52,6 +52,20 @@ func TestKillQueryUndoesOnlyItsStatement(t *testing.T) {
 	require.Equal(t, "3 | 1", admin.Row("SELECT COUNT(*), SUM(n) FROM t"))
 }
 
+func TestKillWithoutWaiting(t *testing.T) {
+	_, admin, victim := killing(t, cqsql.Config{})
+	victim.Exec("BEGIN; UPDATE t SET n = 1")
+	const slow = "SELECT SLEEP(1000 + id) FROM t"
+	answer := victim.Go(slow)
+	require.EqualValues(t, 1, admin.Exec("KILL QUERY ? NO WAIT", awaitQuery(admin, slow)))
+	requireInterrupted(t, answer)
+
+	id := admin.Row("SELECT ID FROM sys.TRANSACTIONS WHERE NOT IMPLICIT")
+	require.EqualValues(t, 1, admin.Exec("KILL TRANSACTION ? NO WAIT", id))
+	require.Equal(t, "0", admin.Row("SELECT SUM(n) FROM t FOR UPDATE"))
+	requireInterrupted(t, victim.Go("COMMIT"))
+}
+
 func TestKillTransaction(t *testing.T) {
 	server, admin, victim := killing(t, cqsql.Config{})
 	victim.Exec("BEGIN; UPDATE t SET n = 1")
