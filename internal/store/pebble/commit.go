@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/batchrepr"
 
 	"github.com/cqsql/cqsql/internal/store"
 )
@@ -34,7 +35,8 @@ func (s *Store) Commit(ctx context.Context, batch *store.Batch) error {
 	if size >= s.ingestBytes && canIngest(batch) {
 		return s.ingest(ctx, batch)
 	}
-	logged := s.db.NewBatchWithSize(int(min(size, maxLoggedBytes)))
+	// Pebble takes the size as it is, and panics on closing an unused batch with no room for its header.
+	logged := s.db.NewBatchWithSize(int(min(size, maxLoggedBytes)) + batchrepr.HeaderLen)
 	defer logged.Close()
 	if err := fill(&logWriter{batch: logged}, batch); err != nil {
 		return store.NotCommitted(fmt.Errorf("build the batch: %w", err))

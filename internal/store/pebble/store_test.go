@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"runtime"
 	"sync/atomic"
 	"testing"
 
@@ -51,6 +52,16 @@ func TestConformance(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTinyBatchThatFailsBeforeItsFirstWrite(t *testing.T) {
+	s := open(t, vfs.NewMem())
+	var batch store.Batch
+	batch.DeleteRange(store.Span{Start: []byte("t")})
+	// Two collections empty Pebble's pool, whose used batches would hide the fault.
+	runtime.GC()
+	runtime.GC()
+	require.ErrorContains(t, s.Commit(t.Context(), &batch), "has no end")
 }
 
 func TestNewerFormatIsRefused(t *testing.T) {
