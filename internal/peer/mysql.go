@@ -23,9 +23,15 @@ var Zones = []string{
 	"UTC", "America/New_York", "America/Sao_Paulo", "Asia/Kolkata", "Asia/Tokyo", "Australia/Lord_Howe", "Europe/Berlin", "Europe/London",
 }
 
+// IgnoreNameCase is the flag that has MySQL treat the names of tables as cqsql does. New data must be made with it.
+const IgnoreNameCase = "--lower-case-table-names=1"
+
 // StartMySQL starts the mysqld on PATH, with new data in dir.
 func StartMySQL(ctx context.Context, dir string, flags ...string) (*MySQL, error) {
 	common := []string{"--no-defaults", "--datadir=" + filepath.Join(dir, "data")}
+	if slices.Contains(flags, IgnoreNameCase) {
+		common = append(common, IgnoreNameCase)
+	}
 	if os.Getuid() == 0 {
 		common = append(common, "--user=root")
 	}
