@@ -83,6 +83,7 @@ func New(config Config) (*Engine, error) {
 	e.analyzer.ExecBuilder.PriorityBuilder = callBuilder{operator.Builder{Engine: e.analyzer.ExecBuilder}}
 	e.handleKills()
 	e.handleJobs()
+	e.handleTableCommands()
 	return e, nil
 }
 

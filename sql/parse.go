@@ -51,6 +51,8 @@ func recognize(l Lexer) rule {
 		return (*parser).submitJob
 	case verb.Is("MAINTAIN"):
 		return (*parser).maintainTable
+	case verb.isAny("CHECK", "ANALYZE", "OPTIMIZE") && namesTables(l):
+		return (*parser).tableCommand
 	default:
 		return nil
 	}

@@ -168,6 +168,23 @@ type MaintainTable struct {
 	NoWait   bool
 }
 
+// TableCommand is MySQL's CHECK, ANALYZE or OPTIMIZE TABLE.
+type TableCommand struct {
+	placeholders
+	Verb   TableVerb
+	Tables []Name
+}
+
+// TableVerb is the first word of a TableCommand, in lower case.
+type TableVerb string
+
+// The verbs.
+const (
+	Check    TableVerb = "check"
+	Analyze  TableVerb = "analyze"
+	Optimize TableVerb = "optimize"
+)
+
 // DropNode is DROP NODE.
 type DropNode struct {
 	placeholders
