@@ -16,6 +16,7 @@ import (
 type commands struct {
 	Serve   serveCommand   `cmd:"" default:"withargs" help:"Serve the database. This is the default."`
 	Demo    demoCommand    `cmd:"" help:"Serve a scratch database with generated readings and two continuous queries."`
+	Import  importCommand  `cmd:"" help:"Load CSV and similar files into a table of a running server."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -1,0 +1,113 @@
+package sheet
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Rows is one reading of a file's rows of data.
+type Rows struct {
+	// Row is the current one, with a cell for each column. Its cells are reused.
+	Row
+	// Skipped counts the totals, comments and repeated headers so far, and FirstSkipped is the line of the first.
+	Skipped, FirstSkipped int
+
+	file  *File
+	split *splitter
+	err   error
+}
+
+// Rows starts a reading, which ends when ctx does.
+func (f *File) Rows(ctx context.Context) *Rows {
+	text, err := f.text(ctx)
+	if err != nil {
+		return &Rows{err: f.ErrorAt(0, "", err)}
+	}
+	return &Rows{file: f, split: newSplitter(text, f.Separator, f.FirstLine-1)}
+}
+
+// Next moves to the next row. When it returns false, Err says whether the file has ended.
+func (r *Rows) Next() bool {
+	for r.err == nil && r.split.next() {
+		switch row := r.split.row; {
+		case isBlank(row):
+		case r.file.isAside(row):
+			if r.Skipped++; r.Skipped == 1 {
+				r.FirstSkipped = row.Line
+			}
+		default:
+			r.err = r.take(row)
+			return r.err == nil
+		}
+	}
+	return false
+}
+
+// Err returns what ended the reading, or nil for the end of the file.
+func (r *Rows) Err() error {
+	if r.split != nil && r.split.lines.Err() != nil { // which may have cut the last row short
+		return r.file.ErrorAt(r.split.line, "", r.split.lines.Err())
+	}
+	return r.err
+}
+
+func (r *Rows) take(row Row) error {
+	f, width := r.file, len(r.file.Names)
+	switch {
+	case row.flaw != nil:
+		return f.ErrorAt(row.Line, "", row.flaw)
+	case len(row.Cells) > width && !isBlank(Row{Cells: row.Cells[width:]}):
+		return f.ErrorAt(row.Line, "", fmt.Errorf("the row has %d fields, where %d are expected: is there a separator in a value that has no quotes?", len(row.Cells), width))
+	case len(row.Cells) < f.required && !f.options.ShortRows:
+		return f.ErrorAt(row.Line, f.Names[len(row.Cells)],
+			fmt.Errorf("the row ends after %d of %d fields: if the rest are meant to be empty, give --short-rows", len(row.Cells), f.required))
+	}
+	for len(row.Cells) < width {
+		row.Cells = append(row.Cells, Cell{})
+	}
+	r.Row = Row{Line: row.Line, Cells: row.Cells[:width]}
+	for i, c := range r.Cells {
+		if !utf8.ValidString(c.Text) || f.encoding != nil && strings.Contains(c.Text, string(utf8.RuneError)) {
+			return f.ErrorAt(row.Line, f.Names[i], errEncoding)
+		}
+	}
+	return nil
+}
+
+var rule = regexp.MustCompile(`^\+?-{3,}(?:\+-+)+\+?$`)
+
+// isBlank reports whether a row is empty, or is the rule of a table drawn in text, or DOS's end of file.
+func isBlank(row Row) bool {
+	if first := row.Cells[0].Text; len(row.Cells) == 1 && (first == "\x1a" || rule.MatchString(first)) {
+		return true
+	}
+	return !slices.ContainsFunc(row.Cells, func(c Cell) bool { return c.Text != "" })
+}
+
+func isComment(row Row) bool {
+	return !row.Cells[0].Quoted && strings.HasPrefix(row.Cells[0].Text, "#")
+}
+
+var (
+	total      = regexp.MustCompile(`(?i)^(?:(?:grand |sub)?totals?|sum|summe|gesamt\pL*|somme|average|mean|mittelwert|min|max|minimum|maximum)\b`)
+	rowCount   = regexp.MustCompile(`^\(\d+ rows?\)$`)
+	annotation = regexp.MustCompile(`^#(?:group|datatype|default)$`) // InfluxDB's
+)
+
+// isAside reports whether a row among the data is surely none: a total, a comment, or the header again.
+func (l *Layout) isAside(row Row) bool {
+	first := row.Cells[0].Text
+	switch {
+	case first != "" && '0' <= first[0] && first[0] <= '9':
+		return false
+	case isComment(row) && (len(row.Cells) == 1 && l.required > 1 || annotation.MatchString(first)):
+		return true
+	case len(row.Cells) == 1 && rowCount.MatchString(first), l.dateFirst && total.MatchString(first):
+		return true
+	}
+	return len(row.Cells) > 1 && slices.Equal(row.Cells, l.header)
+}
