@@ -37,6 +37,19 @@ func TestLoadDataLocal(t *testing.T) {
 		require.ErrorContains(t, load("", good+bad, columns), message)
 		require.Equal(t, "0", c.Row("SELECT COUNT(*) FROM t"))
 	}
+	for _, bad := range [][3]string{
+		{" \n", "(id)", `" " for column 'id'`},
+		{"1,\n", "(id, @price) SET price = NULLIF(@price, 'NA')", `"" for column 'price'`},
+		{"1,x\n", "(id, @n) SET twice = @n", `"x" for column 'twice'`},
+		{"2000000000\n", "(id) SET twice = id * 2", "for column 'twice'"},
+		{"1,31.02.2024\n", "(id, @at) SET at = STR_TO_DATE(@at, '%d.%m.%Y')", "for column 'at'"},
+	} {
+		err := load("", bad[0], bad[1])
+		require.ErrorContains(t, err, "Line 2: ")
+		require.ErrorContains(t, err, bad[2])
+	}
+	require.NoError(t, load("", "2.5,1730595600\n", "(id, @at) SET at = FROM_UNIXTIME(@at), note = DEFAULT, twice = (SELECT 1), price = NULL"))
+	require.Equal(t, "3 | 2024-11-03 02:00:00 | NULL | none | 1", c.Row("SELECT * FROM t; DELETE FROM t"))
 	require.NoError(t, load("", good, columns))
 	require.NoError(t, load("IGNORE", "1,NA\n2,NA\n\n", "(id, @price) SET price = NULLIF(@price, 'NA'), twice = id * 2"))
 	require.Equal(t, []string{"1 | 2024-07-01 12:00:00 | 1.50 | a\nb | NULL", "2 | NULL | NULL | none | 4"}, c.Rows("SELECT * FROM t"))

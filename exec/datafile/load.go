@@ -14,7 +14,6 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
-	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	syntax "github.com/cqsql/cqsql/sql"
@@ -35,6 +34,7 @@ type Load struct {
 	open      func() (io.ReadCloser, error)
 
 	targets []target
+	checked map[int]*fieldValue // the columns of Insert that SET computes, by position
 	reader  *Reader
 }
 
@@ -64,7 +64,7 @@ func NewLoad(ctx *sql.Context, stmt *ast.Load, table *catalog.Table, maxRecord i
 	if err := l.findTargets(stmt.Columns, table); err != nil {
 		return nil, err
 	}
-	return l, l.writeInsert(ctx, stmt, table.Definition())
+	return l, l.writeInsert(ctx, stmt, table)
 }
 
 func (l *Load) findTargets(written ast.Columns, table *catalog.Table) error {
@@ -94,9 +94,10 @@ func (l *Load) findTargets(written ast.Columns, table *catalog.Table) error {
 	return nil
 }
 
-func (l *Load) writeInsert(ctx context.Context, stmt *ast.Load, table *schema.Table) error {
+func (l *Load) writeInsert(ctx context.Context, stmt *ast.Load, table *catalog.Table) error {
+	def := table.Definition()
 	verb := map[string]string{"": "INSERT", ast.IgnoreStr: "INSERT IGNORE", ast.ReplaceStr: "REPLACE"}[stmt.IgnoreOrReplace]
-	parsed, err := ast.ParseWithOptions(ctx, fmt.Sprintf("%s INTO %s VALUES ()", verb, syntax.Name{Schema: table.Database, Name: table.Name}), ast.ParserOptions{})
+	parsed, err := ast.ParseWithOptions(ctx, fmt.Sprintf("%s INTO %s VALUES ()", verb, syntax.Name{Schema: def.Database, Name: def.Name}), ast.ParserOptions{})
 	insert, ok := parsed.(*ast.Insert)
 	if !ok {
 		return fmt.Errorf("write the INSERT of a LOAD DATA: %w", err)
@@ -106,12 +107,17 @@ func (l *Load) writeInsert(ctx context.Context, stmt *ast.Load, table *schema.Ta
 		insert.Columns = append(insert.Columns, ast.NewColIdent(field.String()))
 		row = append(row, ast.NewValArg([]byte(":v"+strconv.Itoa(i+1))))
 	}
+	l.checked = map[int]*fieldValue{}
 	for _, assignment := range stmt.SetExprs {
 		value := withFields(assignment.Expr, insert.Columns, row)
-		if at := slices.IndexFunc(insert.Columns, assignment.Name.Name.Equal); at >= 0 {
-			row[at] = value
-		} else {
-			insert.Columns, row = append(insert.Columns, assignment.Name.Name), append(row, value)
+		at := slices.IndexFunc(insert.Columns, assignment.Name.Name.Equal)
+		if at < 0 {
+			at, insert.Columns, row = len(row), append(insert.Columns, assignment.Name.Name), append(row, nil)
+		}
+		row[at] = value
+		_, isDefault := value.(*ast.Default)
+		if column := def.ColumnNamed(assignment.Name.Name.String()); column >= 0 && !isDefault && !l.lenient {
+			l.checked[at] = newFieldValue(def.Columns[column].Name, table.Rows().Types[column])
 		}
 	}
 	insert.Rows, l.Insert = &ast.AliasedValues{Values: ast.Values{row}}, insert
@@ -146,7 +152,11 @@ func (l *Load) Attach(ctx *sql.Context, node sql.Node) sql.Node {
 	if !ok {
 		return node
 	}
-	insert = insert.WithSource(plan.NewProject(ctx, values.ExpressionTuples[0], &records{load: l}))
+	row := slices.Clone(values.ExpressionTuples[0])
+	for at, column := range l.checked {
+		row[at] = assigned{row[at], column}
+	}
+	insert = insert.WithSource(plan.NewProject(ctx, row, &records{load: l}))
 	insert.LiteralValueSource = false
 	return insert
 }

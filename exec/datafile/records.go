@@ -3,16 +3,11 @@ package datafile
 import (
 	"context"
 	"io"
-	"math"
-	"strconv"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/encodings"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	"github.com/cqsql/cqsql/catalog/coltype"
-	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -116,63 +111,4 @@ func (l *Load) tolerate(ctx *sql.Context, err *sqlerr.Error) error {
 	}
 	ctx.Warn(int(err.Code), "Line %d: %v", l.reader.Line(), err)
 	return nil
-}
-
-// fieldValue is an expression for a column's field in the current record.
-type fieldValue struct {
-	column string
-	stored *coltype.Type
-	strict sql.Type
-	value  coltype.Value
-}
-
-func newFieldValue(column string, t *coltype.Type) *fieldValue {
-	return &fieldValue{column: column, stored: t, strict: coltype.Strict(t.SQL)}
-}
-
-func (f *fieldValue) parse(ctx context.Context, text []byte) (coltype.Value, error) {
-	// The engine's conversions are slow, and take an empty field for a zero.
-	switch f.stored.Class {
-	case coltype.Float:
-		if x, err := strconv.ParseFloat(encodings.BytesToString(text), 64); err == nil && !math.IsNaN(x) && !math.IsInf(x, 0) {
-			return f.convert(ctx, x)
-		}
-	case coltype.Integer:
-		if n, err := strconv.ParseInt(encodings.BytesToString(text), 10, 64); err == nil {
-			return f.convert(ctx, n)
-		}
-	}
-	if len(text) == 0 && sql.IsNumberType(f.stored.SQL) || len(text) == 0 && types.IsDecimal(f.stored.SQL) {
-		return nil, sql.ErrInvalidValue.New("", f.stored.SQL)
-	}
-	return f.convert(ctx, string(text))
-}
-
-func (f *fieldValue) convert(ctx context.Context, v coltype.Value) (coltype.Value, error) {
-	converted, _, err := f.strict.Convert(ctx, v)
-	return converted, err
-}
-
-func (f *fieldValue) explain(text []byte, cause error) error {
-	numbered := sqlerr.From(cause)
-	if numbered.Code != sqlerr.Unknown {
-		return sqlerr.New(numbered.Code, "%v for column '%s'", cause, f.column)
-	}
-	code := engineerr.Number(cause).Code
-	if code == sqlerr.Unknown || code == sqlerr.BadValue && f.stored.Class != coltype.Coded {
-		code = sqlerr.IncorrectValue
-	}
-	return sqlerr.New(code, "Incorrect %s value: %.128q for column '%s'", f.stored.SQL, text, f.column)
-}
-
-func (f *fieldValue) Resolved() bool                                    { return true }
-func (f *fieldValue) String() string                                    { return f.column }
-func (f *fieldValue) Type(*sql.Context) sql.Type                        { return f.stored.SQL }
-func (f *fieldValue) IsNullable(*sql.Context) bool                      { return true }
-func (f *fieldValue) IsNonDeterministic() bool                          { return true }
-func (f *fieldValue) Children() []sql.Expression                        { return nil }
-func (f *fieldValue) Eval(*sql.Context, sql.Row) (coltype.Value, error) { return f.value, nil }
-
-func (f *fieldValue) WithChildren(*sql.Context, ...sql.Expression) (sql.Expression, error) {
-	return f, nil
 }

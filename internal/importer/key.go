@@ -28,9 +28,9 @@ func (j *job) chooseKey(ctx context.Context) error {
 	case j.Key != nil:
 		err = j.takeKey()
 	case t.time == nil:
-		j.say("No column holds times, so the table gets no key. If one does, name it with --time-column.")
+		t.keyNote = "No column holds times, so the table gets no key. If one does, name it with --time-column."
 	case !j.isComplete(t.time):
-		j.say("Some rows have no %s, so the table gets an index on it and no primary key.", quote(t.time.name))
+		t.keyNote = fmt.Sprintf("Some rows have no %s, so the table gets an index on it and no primary key.", quote(t.time.name))
 	default:
 		err = j.searchKey(ctx)
 	}
@@ -103,7 +103,8 @@ func (j *job) seriesColumns() (columns []*column) {
 	for _, named := range []bool{true, false} {
 		for _, c := range j.table.columns {
 			isLabel := c.kind == text && !strings.HasSuffix(strings.ToUpper(c.sqlType), "TEXT")
-			if cell.NamesSeries(c.name) == named && (isLabel || named && c.kind == exact && c.scale == 0) && j.isComplete(c) {
+			isCode := c.kind == exact && c.scale == 0 && (named || j.table.time.kind == date && cell.NamesPartOfDay(c.name))
+			if cell.NamesSeries(c.name) == named && (isLabel || isCode) && j.isComplete(c) {
 				columns = append(columns, c)
 			}
 		}
@@ -132,7 +133,8 @@ func (j *job) searchKey(ctx context.Context) (err error) {
 		return err
 	}
 	t.key = nil
-	j.say("%s have the same time and series, so the table gets an index on %s and no primary key. All rows are kept; --key chooses a key.", twins, quote(t.time.name))
+	t.keyNote = fmt.Sprintf("%s have the same time and series, so the table gets an index on %s and no primary key. All rows are kept; --key chooses a key.",
+		twins, quote(t.time.name))
 	return nil
 }
 

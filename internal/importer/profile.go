@@ -206,5 +206,5 @@ func (p *profile) likelierMark() cell.Mark {
 // asNumbers returns the profile under that mark.
 func (p *profile) asNumbers() *numberProfile { return &p.numbers[p.likelierMark()] }
 
-// mostly reports whether the cells that failed to be something are fewer than those that did not.
-func (p *profile) mostly(failed tally) bool { return 2*failed.count < p.values }
+// mostly reports whether the cells that failed to be something are at most half of some.
+func (p *profile) mostly(failed tally) bool { return p.values > 0 && 2*failed.count <= p.values }

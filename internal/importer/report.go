@@ -39,6 +39,9 @@ func (j *job) reportPlan() {
 			j.say("  not in the file, so left to their defaults: %s", strings.Join(absent, ", "))
 		}
 	}
+	if j.table.keyNote != "" {
+		j.say("%s", j.table.keyNote)
+	}
 	if !j.table.exists {
 		j.say("%s;", j.definition())
 	}
@@ -60,7 +63,7 @@ func (s *source) description() []string {
 	add(s.HeaderLine > 0, "header on line %d", s.HeaderLine)
 	add(s.HeaderLine == 0, "no header, data from line %d", s.FirstLine)
 	add(s.UnitsLine > 0, "units on line %d", s.UnitsLine)
-	add(s.skipped > 0, "skipped %s of totals, comments or headers, from line %d", count(int64(s.skipped), "line"), s.firstSkipped)
+	add(s.skipped > 0, "skipped %s of totals, remarks or headers, from line %d", count(int64(s.skipped), "line"), s.firstSkipped)
 	return parts
 }
 
@@ -133,7 +136,7 @@ func (j *job) timeNotes(f *field) (notes []string) {
 		notes = append(notes, fmt.Sprintf("converted to the clocks of %s (--time-zone)", j.localZone))
 	case zoned:
 	case declared != nil:
-		notes = append(notes, fmt.Sprintf("times in %s, as its name says", declared))
+		notes = append(notes, fmt.Sprintf("times in %s, as the header says", declared))
 	case c.kind == local && c.comment != inUTC && !j.table.exists:
 		notes = append(notes, "times in no zone, stored as written; --time-zone would make them instants")
 	case c.kind != local || c.comment == inUTC:

@@ -32,7 +32,7 @@ type field struct {
 	mark       cell.Mark
 	order      cell.Order
 	epoch      cell.Epoch     // of its numbers, or of the column's if it holds dates
-	zone       *time.Location // that its name declares, or nil
+	zone       *time.Location // that the header declares, or nil
 	nullWords  bool           // NA and the like mean no value, unless they are quoted
 	descending bool           // its times mostly fall from row to row
 	rounded    int64          // values, in the last reading
@@ -93,7 +93,7 @@ func (s *source) nameFields(given []string) error {
 	}
 	for at, name := range names {
 		if given == nil || name != "-" {
-			s.fields = append(s.fields, &field{source: s, at: at, name: name, zone: cell.ZoneInName(name)})
+			s.fields = append(s.fields, &field{source: s, at: at, name: name, zone: cell.ZoneInName(name + " " + s.Units[at])})
 		}
 	}
 	return nil

@@ -58,6 +58,7 @@ type table struct {
 	columns []*column
 	key     []*column // the primary one
 	time    *column   // which leads a new table's key or index
+	keyNote string    // why a new table has no primary key
 }
 
 // column finds a column by its name in any case, or else by the letters and digits of its name.

@@ -12,11 +12,11 @@ import (
 
 // IsMissing reports whether text is a usual way to write that there is no value.
 func IsMissing(text string) bool {
-	if len(text) > len("(null)") || text != "" && isDigit(text[0]) {
-		return false
+	if len(text) > len("undefined") || text != "" && isDigit(text[0]) {
+		return text == "0000-00-00" || text == "0000-00-00 00:00:00"
 	}
 	switch strings.ToLower(text) {
-	case "", "na", "n/a", "n.a.", "#n/a", "#nv", "<na>", "nan", "nat", "null", "(null)", "none", "nil", `\n`, "-", "--", "---", "–", ".", "?":
+	case "", "na", "n/a", "n.a.", "#n/a", "#nv", "<na>", "nan", "nat", "null", "(null)", "none", "nil", "undefined", `\n`, "-", "--", "---", "–", ".", "?":
 		return true
 	}
 	return false
@@ -35,19 +35,24 @@ func ParseBool(text string) (value, ok bool) {
 
 var (
 	word      = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\p{L}+`)
-	timeWords = strings.Fields(`time times timestamp datetime date day month ts t dt epoch unix unixtime utc at when
+	timeWords = strings.Fields(`time times stamp timestamp datetime date day month ts t dt epoch unix unixtime utc at when
 		start end from created updated period zeit zeitpunkt zeitstempel uhrzeit datum tag von beginn heure jour horodate
 		horodatage début fecha hora data ora tijd tid dato 日期 时间 日付 日時 時刻 дата время`)
 	lengthWords = strings.Fields("duration elapsed response latency cpu total run wait zone dauer durée id count bytes")
-	seriesWords = strings.Fields(`id series meter sensor device station site host node symbol ticker channel location
-		field measurement metric zähler zählpunkt compteur mpan`)
+	seriesName  = regexp.MustCompile(`(?:^|[^\pL])(?i:(?:id|series|meter|sensor|device|station|site|host|node|symbol|ticker|channel|location|` +
+		`field|measurement|metric|zähler|zählpunkt|compteur|mpan)[ _-]?(?:id|name|no|nr|number|nummer|code)?)\.?$|\p{Ll}I[dD]$`)
 )
 
 // NamesTime reports whether a column's name suggests a point in time.
 func NamesTime(name string) bool { return hasWord(name, timeWords) && !hasWord(name, lengthWords) }
 
 // NamesSeries reports whether a column's name suggests that it says whose reading a row is.
-func NamesSeries(name string) bool { return hasWord(name, seriesWords) }
+func NamesSeries(name string) bool { return seriesName.MatchString(name) }
+
+// NamesPartOfDay reports whether a column's name suggests that it numbers the rows of a day.
+func NamesPartOfDay(name string) bool {
+	return hasWord(name, []string{"hour", "minute", "period", "interval", "stunde", "heure"})
+}
 
 func hasWord(name string, words []string) bool {
 	return slices.ContainsFunc(word.FindAllString(name, -1), func(w string) bool { return slices.Contains(words, strings.ToLower(w)) })

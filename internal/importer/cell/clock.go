@@ -12,6 +12,8 @@ type Clock struct {
 	HasOffset     bool
 	Offset        time.Duration
 	Abbreviation  string // of a zone, if it does not tell the offset: CST is in Chicago, Havana and Shanghai
+
+	likeRange bool // 10:00-10:15 may be a quarter of an hour, rather than a time with an offset
 }
 
 // Zoned reports whether the clock says which zone it is in.
@@ -24,7 +26,10 @@ var hoursEast = map[string]time.Duration{
 }
 
 // ParseClock reads spellings such as 9:05, 24:00, 1:02:03.5 PM and 10:00+02:00.
-func ParseClock(text string) (Clock, bool) { return parseClock(text, false) }
+func ParseClock(text string) (Clock, bool) {
+	c, ok := parseClock(text, false)
+	return c, ok && !c.likeRange
+}
 
 // parseClock also takes 0905 and 9.05 after a date, where they cannot be numbers.
 func parseClock(text string, afterDate bool) (c Clock, ok bool) {
@@ -47,6 +52,7 @@ func parseClock(text string, afterDate bool) (c Clock, ok bool) {
 	if fraction != "" {
 		c.SinceMidnight += time.Duration(value((fraction + "00000000")[:9]))
 	}
+	c.likeRange = parts[2] == "" && strings.HasPrefix(skipSpaces(rest), "-") && strings.Contains(rest, ":")
 	ok = c.readZone(skipSpaces(strings.TrimPrefix(rest, "Uhr")))
 	return c, ok && minute < 60 && second < 60 && c.SinceMidnight <= 24*time.Hour
 }
@@ -57,9 +63,9 @@ func cutClockParts(text string, afterDate bool) (parts [3]string, rest string) {
 	if packed := parts[0]; afterDate && (len(packed) == 4 || len(packed) == 6) {
 		return [3]string{packed[:2], packed[2:4], packed[4:]}, rest
 	}
-	for i := 1; i < len(parts) && rest != "" && (rest[0] == ':' || afterDate && (rest[0] == '.' || rest[0] == 'h')); i++ {
+	for i := 1; i < len(parts) && rest != "" && (rest[0] == ':' || rest[0] == 'h' || afterDate && rest[0] == '.'); i++ {
 		digits, after := cutDigits(rest[1:])
-		if len(digits) != 2 {
+		if len(digits) != 2 && (len(digits) != 1 || rest[0] != ':' || !afterDate) {
 			break
 		}
 		parts[i], rest = digits, after

@@ -89,7 +89,7 @@ func parseDate(text string) (d Date, ok bool) {
 	joint, rest := cutAnyPrefix(rest, "T", " at ", " - ", ", ", ". ", " ", "_", ":", "\u00a0")
 	d.Clock, ok = parseClock(skipSpaces(rest), true)
 	d.HasClock, d.Doubtful = true, !strings.Contains(rest, ":") && joint != "T"
-	return d, ok && joint != ""
+	return d, ok && joint != "" && (!d.likeRange || len(digits) == 4)
 }
 
 // readParts reads the year, the month and the day, of which the day may be left out.

@@ -13,7 +13,7 @@ import (
 type Rows struct {
 	// Row is the current one, with a cell for each column. Its cells are reused.
 	Row
-	// Skipped counts the totals, comments and repeated headers so far, and FirstSkipped is the line of the first.
+	// Skipped counts the totals, remarks and repeated headers so far, and FirstSkipped is the line of the first.
 	Skipped, FirstSkipped int
 
 	file  *File
@@ -98,7 +98,13 @@ var (
 	annotation = regexp.MustCompile(`^#(?:group|datatype|default)$`) // InfluxDB's
 )
 
-// isAside reports whether a row among the data is surely none: a total, a comment, or the header again.
+// isRemark reports whether a row has only some words, in its first cell.
+func isRemark(row Row) bool {
+	return isBlank(Row{Cells: append([]Cell{{}}, row.Cells[1:]...)}) && row.flaw == nil &&
+		strings.Contains(row.Cells[0].Text, " ") && classOf(row.Cells[0]) == words
+}
+
+// isAside reports whether a row among the data is surely none: a total, a remark, or the header again.
 func (l *Layout) isAside(row Row) bool {
 	first := row.Cells[0].Text
 	switch {
@@ -106,7 +112,9 @@ func (l *Layout) isAside(row Row) bool {
 		return false
 	case isComment(row) && (len(row.Cells) == 1 && l.required > 1 || annotation.MatchString(first)):
 		return true
-	case len(row.Cells) == 1 && rowCount.MatchString(first), l.dateFirst && total.MatchString(first):
+	case len(row.Cells) == 1 && rowCount.MatchString(first), l.dateColumn == 0 && total.MatchString(first):
+		return true
+	case l.required > 1 && (l.dateColumn == 0 || l.dateColumn > 0 && len(row.Cells) == 1) && isRemark(row):
 		return true
 	}
 	return len(row.Cells) > 1 && slices.Equal(row.Cells, l.header)
