@@ -34,9 +34,11 @@ func (f *clientFlags) connect(ctx context.Context) (*sql.DB, error) {
 	}
 	db, err := logIn(ctx, config)
 	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && sqlerr.Code(refusal.Number) == sqlerr.AccessDenied && config.Passwd == "" {
-		var askErr error
-		if config.Passwd, askErr = askPassword(ctx, f.User); askErr != nil {
+		if !term.IsTerminal(int(os.Stderr.Fd())) {
 			return nil, fmt.Errorf("%w: put the password in CQSQL_PASSWORD", err)
+		}
+		if config.Passwd, err = askPassword(f.User); err != nil {
+			return nil, fmt.Errorf("no password was given, here or in CQSQL_PASSWORD: %w", err)
 		}
 		db, err = logIn(ctx, config)
 	}
@@ -87,10 +89,7 @@ func logIn(ctx context.Context, config *mysql.Config) (*sql.DB, error) {
 }
 
 // askPassword uses the terminal itself, as standard input may be the data.
-func askPassword(ctx context.Context, user string) (string, error) {
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
-		return "", errors.New("nobody is there to ask")
-	}
+func askPassword(user string) (string, error) {
 	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
 		return "", err
@@ -101,5 +100,5 @@ func askPassword(ctx context.Context, user string) (string, error) {
 		return "", err
 	}
 	password, err := term.NewTerminal(tty, "").ReadPassword("Password for " + user + ": ")
-	return password, errors.Join(err, term.Restore(int(tty.Fd()), state), ctx.Err())
+	return password, errors.Join(err, term.Restore(int(tty.Fd()), state))
 }

@@ -135,7 +135,8 @@ func (a assigned) Eval(ctx *sql.Context, row sql.Row) (coltype.Value, error) {
 		return nil, err
 	}
 	if ctx.WarningCount() > warnings {
-		latest := ctx.Warnings()[0]
+		all := ctx.Warnings()
+		latest := all[len(all)-1]
 		return nil, sqlerr.New(sqlerr.Code(latest.Code), "%s, for column '%s'", latest.Message, a.column)
 	}
 	if text, ok := value.(string); ok {

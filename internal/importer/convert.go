@@ -60,7 +60,7 @@ func (c *converter) value(f *field, cells []sheet.Cell) (string, error) {
 	case c.isMissing(written):
 		return null, nil
 	case kind == clock:
-		return c.clock(f, written)
+		return timeOfDay(written), nil
 	case kind.isTime() || f.epoch != "":
 		return c.time(f, cells)
 	}
@@ -119,12 +119,12 @@ func (c *converter) allowRounding(f *field, value string) error {
 	return nil
 }
 
-func (c *converter) clock(f *field, written string) (string, error) {
+func timeOfDay(written string) string {
 	t, ok := cell.ParseClock(written)
 	if !ok || t.Zoned() {
-		return escaper.Replace(written), nil // the server knows lengths such as 100:00:00, and refuses the rest
+		return escaper.Replace(written) // the server knows lengths such as 100:00:00, and refuses the rest
 	}
-	return fmt.Sprintf("%02d", t.SinceMidnight/time.Hour) + time.Time{}.Add(t.SinceMidnight).Format(":04:05.999999"), nil
+	return fmt.Sprintf("%02d", t.SinceMidnight/time.Hour) + time.Time{}.Add(t.SinceMidnight).Format(":04:05.999999")
 }
 
 func (c *converter) time(f *field, cells []sheet.Cell) (string, error) {

@@ -36,6 +36,10 @@ func TestLayouts(t *testing.T) {
 		"a date as title":   {file: "2024-01-31;Export\nts;v\n2024-01-13 10:00;1,5\n2024-01-13 11:00;2\n", rows: two},
 		"pandas levels":     {file: "Price,Close,Close\nTicker,A,B\nDate,,\n2024-01-02,1,2\n", rows: "2024-01-02 | 1 | 2", columns: "Date date*, Close A bigint, Close B bigint"},
 		"zone as a unit":    {file: "time,temp\nUTC,degC\n2024-01-13 10:00,1\n", rows: "2024-01-13 10:00:00 | 1", columns: "time timestamp*, temp bigint"},
+		"lists in a column": {file: "site,tags\na,1;2;3\nb,4;5;6\n", rows: "a | 1;2;3; b | 4;5;6"},
+		"words for a date":  {file: "name,due\nAnn,soon\nBo,2024-01-01\nCy,2024-01-02\n", rows: "Ann | soon; Bo | 2024-01-01; Cy | 2024-01-02"},
+		"damaged date":      {file: "ts,v\n2024-01-01,1\nJan 2 2024 25:00,\n2024-01-03,1\n", fails: `line 3, column "ts"`},
+		"cut gzip":          {file: "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03\x2b", fails: "cut short"},
 		"years as names":    {file: "country,2020,2021\nPeru,1.5,2\nChad,3,4\n", rows: "Peru | 1.5 | 2; Chad | 3.0 | 4", columns: "country varchar(255), 2020 decimal(18,1), 2021 bigint"},
 		"only text":         {file: "name,city\nAnn,Rome\nBo,Oslo\n", rows: "Ann | Rome; Bo | Oslo"},
 		"one column":        {file: "value\n1,5\n2,25\n", rows: "1.50; 2.25"},
@@ -154,6 +158,6 @@ func TestColumnsAndKeys(t *testing.T) {
 		"no key fits":       {file: twice, rows: "2024-01-13 | 1; 2024-01-13 | 2", columns: "ts date, v bigint", says: "Lines 2 and 3"},
 		"missing time":      {file: "ts,v\n2024-01-13,1\n,2\n", rows: "2024-01-13 | 1; NULL | 2"},
 		"given key":         {file: twice, options: options{Key: []string{"ts"}}, fails: "(?s)a.csv, line 3: .*Duplicate.*--replace"},
-		"replaced":          {table: "ts DATE PRIMARY KEY, v INT", file: twice, options: options{Replace: true}, rows: "2024-01-13 | 2"},
+		"replaced":          {table: "ts DATE PRIMARY KEY, v INT", file: twice, options: options{Replace: true}, rows: "2024-01-13 | 2", says: "Replaced 1 row"},
 	})
 }

@@ -58,7 +58,8 @@ type job struct {
 	table   table
 	// localZone is that of times which name none, or nil if the server's is not known here.
 	localZone *time.Location
-	step      string
+	step      string // for Progress
+	replaced  int64
 }
 
 // Run imports the files. If it fails, the server is as it was, unless the error says otherwise.

@@ -154,6 +154,9 @@ func (j *job) reportOutcome() {
 			j.say("%s: %s of %q had more digits than %s holds.", f.source.Name, count(f.rounded, "value"), f.label(), f.column.sqlType)
 		}
 	}
+	if j.replaced > 0 {
+		j.say("Replaced %s that had the same key.", count(j.replaced, "row"))
+	}
 	outcome := "Imported %s into %s.%s."
 	if j.DryRun {
 		outcome = "Would import %s into %s.%s. Nothing was changed."

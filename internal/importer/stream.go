@@ -71,7 +71,9 @@ func (s *stream) send(ctx context.Context, tx *sql.Tx, rows int64) error {
 	if err != nil {
 		return s.locate(ctx, err, before)
 	}
-	if stored, err := result.RowsAffected(); err != nil || stored < rows && !s.Replace { // MySQL skips what it cannot store
+	stored, err := result.RowsAffected() // a replaced row counts twice
+	s.replaced += max(0, stored-rows)
+	if err != nil || stored < rows && !s.Replace { // MySQL skips what it cannot store
 		return s.source.ErrorAt(0, "", cmp.Or(err, fmt.Errorf("the server stored only %d of %s", stored, count(rows, "row"))))
 	}
 	return nil

@@ -78,11 +78,15 @@ func (f *File) open(path string) error {
 	if err != nil {
 		return err
 	}
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+	info, err := file.Stat()
+	if err == nil && info.Mode().IsRegular() {
 		f.content, f.size = file, info.Size()
 		return nil
 	}
 	defer file.Close()
+	if err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder: name the files in it", path)
+	}
 	return f.spool(file)
 }
 
@@ -112,7 +116,9 @@ func (f *File) detect(ctx context.Context) error {
 	var magic [2]byte
 	_, _ = f.content.ReadAt(magic[:], 0) // a shorter file is not gzip, and any other failure comes again
 	f.Gzipped = string(magic[:]) == "\x1f\x8b"
-	if err := f.detectEncoding(ctx); err != nil {
+	if err := f.detectEncoding(ctx); errors.Is(err, io.ErrUnexpectedEOF) {
+		return f.ErrorAt(0, "", errors.New("the gzip data is cut short"))
+	} else if err != nil {
 		return f.ErrorAt(0, "", err)
 	}
 	head, err := f.head(ctx)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -98,10 +99,20 @@ var (
 	annotation = regexp.MustCompile(`^#(?:group|datatype|default)$`) // InfluxDB's
 )
 
-// isRemark reports whether a row has only some words, in its first cell.
+// isRemark reports whether a row has only a phrase, in its first cell. What is mostly digits may be a damaged date.
 func isRemark(row Row) bool {
-	return isBlank(Row{Cells: append([]Cell{{}}, row.Cells[1:]...)}) && row.flaw == nil &&
-		strings.Contains(row.Cells[0].Text, " ") && classOf(row.Cells[0]) == words
+	if slices.ContainsFunc(row.Cells[1:], func(c Cell) bool { return c.Text != "" }) || row.flaw != nil {
+		return false
+	}
+	phrase, lead := row.Cells[0].Text, 0 // of letters over digits
+	for _, r := range phrase {
+		if unicode.IsLetter(r) {
+			lead++
+		} else if unicode.IsDigit(r) {
+			lead--
+		}
+	}
+	return lead > 0 && strings.Contains(phrase, " ") && classOf(row.Cells[0]) == words
 }
 
 // isAside reports whether a row among the data is surely none: a total, a remark, or the header again.

@@ -93,14 +93,15 @@ var separatorLine = regexp.MustCompile(`^\x{feff}?"?(?i:sep)=([[:ascii:]])"?[,;\
 type fit struct {
 	width      int
 	valueBytes int // in cells that are numbers or dates: a wrong separator cuts them up or glues them together
-	evenRows   int
+	rows       int
+	evenRows   int // that have that width
 	splitsTop  bool
 }
 
 func fitOf(head []byte, separator byte, skip int) (f fit) {
 	rows := sampleRows(head, separator, skip)
 	f.width, f.evenRows = usualWidth(rows)
-	f.splitsTop = len(rows) > 0 && len(rows[0].Cells) > 1
+	f.rows, f.splitsTop = len(rows), len(rows) > 0 && len(rows[0].Cells) > 1
 	for _, row := range rows {
 		for i, c := range row.Cells {
 			if row.classes[i] >= number {
@@ -113,12 +114,18 @@ func fitOf(head []byte, separator byte, skip int) (f fit) {
 
 func detectSeparator(head []byte, skip int) byte {
 	whole := fitOf(head, oneColumn, skip)
+	const candidates = "\t;|,"
+	var fits []fit
+	for _, candidate := range []byte(candidates) {
+		fits = append(fits, fitOf(head, candidate, skip))
+	}
+	// One that misses the first row may only be cutting up the values of one column.
+	someSplitsAll := slices.ContainsFunc(fits, func(f fit) bool { return f.width > 1 && f.evenRows == f.rows })
 	separator, best := byte(oneColumn), fit{}
-	for _, candidate := range []byte("\t;|,") {
-		f := fitOf(head, candidate, skip)
-		cutsValues := !f.splitsTop && f.valueBytes < whole.valueBytes
+	for i, f := range fits {
+		cutsValues := !f.splitsTop && (someSplitsAll || f.valueBytes < whole.valueBytes)
 		if f.width > 1 && !cutsValues && (f.valueBytes > best.valueBytes || f.valueBytes == best.valueBytes && f.evenRows > best.evenRows) {
-			separator, best = candidate, f
+			separator, best = candidates[i], f
 		}
 	}
 	if separator == oneColumn {

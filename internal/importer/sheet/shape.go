@@ -115,11 +115,12 @@ func (t shape) findHeader(options Options) int {
 	case !slices.ContainsFunc(t.rows, t.isData):
 		return max(0, slices.IndexFunc(t.rows, func(row sample) bool { return t.isFull(row) && !isComment(row.Row) }))
 	}
+	mayBeWordyData := t.dateColumn < 0 || !slices.Contains(t.classes, number) // with both, such a row is a header
 	best, bestScore := -1, 0
 	for at, row := range t.rows[:t.firstData+1] {
 		score := t.headerScore(row, at == t.firstData, options.IsKnown)
-		if best >= 0 && (t.holdsUnits(row) || t.dateColumn < 0 && row.Line == t.rows[at-1].Line+1 && row.filled <= t.rows[best].filled) {
-			score-- // without dates to tell by, it may be data that happens to be all words
+		if best >= 0 && (t.holdsUnits(row) || mayBeWordyData && row.Line == t.rows[at-1].Line+1 && row.filled <= t.rows[best].filled) {
+			score--
 		}
 		if score > 0 && score >= bestScore {
 			best, bestScore = at, score
