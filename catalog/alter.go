@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -27,18 +28,19 @@ func (t *Table) own(ctx context.Context) (*Access, error) {
 	if err != nil {
 		return nil, err
 	}
-	current, err := a.Table(ctx, t.def.Database, t.def.Name)
-	if err != nil {
-		return nil, err
-	}
-	if current == nil {
-		return nil, sql.ErrTableNotFound.New(t.def.Name)
-	}
-	t.def, t.rows, t.columns = current.def, current.rows, current.columns
-	if t.temporary {
-		return a, nil
+	if err := t.catchUp(ctx, a); err != nil || t.temporary {
+		return a, err
 	}
 	return a, a.ownTable(ctx, t.def)
+}
+
+func (t *Table) catchUp(ctx context.Context, a *Access) error {
+	current, err := a.Table(ctx, t.def.Database, t.def.Name)
+	if current == nil {
+		return cmp.Or[error](err, sql.ErrTableNotFound.New(t.def.Name))
+	}
+	t.def, t.rows, t.columns = current.def, current.rows, current.columns
+	return nil
 }
 
 // redefine changes the table's definition.
@@ -56,11 +58,6 @@ func (t *Table) redefine(ctx context.Context, change func(def *schema.Table) err
 
 // replace stores the next definition of an owned table, and frees what that no longer uses.
 func (t *Table) replace(ctx context.Context, a *Access, def *schema.Table) error {
-	// The engine wraps a table that has virtual columns in one that hides its checks.
-	if len(def.Checks) > 0 && slices.ContainsFunc(def.Columns, func(c schema.Column) bool { return c.Virtual }) {
-		return sqlerr.New(sqlerr.NotSupported,
-			"A table cannot have both a CHECK and a VIRTUAL column or an index on an expression: use a STORED column")
-	}
 	old := t.def
 	if err := t.use(def); err != nil {
 		return err
@@ -168,19 +165,6 @@ func (t *Table) ModifyComment(ctx *sql.Context, comment string) error {
 		def.Comment = comment
 		return nil
 	})
-}
-
-// ModifyDefaultCollation changes the collation of columns to come.
-func (t *Table) ModifyDefaultCollation(ctx *sql.Context, collation sql.CollationID) error {
-	return t.redefine(ctx, func(def *schema.Table) error {
-		def.Collation = collation.Name()
-		return nil
-	})
-}
-
-// ModifyStoredCollation refuses to convert all columns at once.
-func (t *Table) ModifyStoredCollation(*sql.Context, sql.CollationID) error {
-	return sqlerr.New(sqlerr.NotSupported, "CONVERT TO CHARACTER SET is not supported: use MODIFY COLUMN on each column")
 }
 
 // GetChecks returns the CHECK constraints.

@@ -5,11 +5,18 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/wallclock"
 )
+
+// VirtualExtra is all that tells the engine's copy of a VIRTUAL column from a STORED one. Both are
+// stored, as the engine wraps a table that has a virtual column in one that hides its checks.
+const VirtualExtra = "VIRTUAL GENERATED"
 
 // engineColumns returns a table's columns as the engine describes them. They
 // are new at each call, as the engine changes them in place.
@@ -21,10 +28,14 @@ func engineColumns(def *schema.Table, rows *schema.Rows) sql.Schema {
 		backing[i] = sql.Column{
 			Name: c.Name, Source: def.Name, DatabaseSource: def.Database, Type: rows.Types[i].SQL, Nullable: c.Nullable,
 			Default: unresolved(c.Default), OnUpdate: unresolved(c.OnUpdate), Generated: unresolved(c.Generated),
-			Virtual: c.Virtual, AutoIncrement: c.AutoIncrement, Hidden: c.Invisible, HiddenSystem: c.ForIndex,
+			AutoIncrement: c.AutoIncrement, Hidden: c.Invisible, HiddenSystem: c.ForIndex,
 			Comment: c.Comment, Extra: c.Extra,
 		}
-		columns[i] = &backing[i]
+		if columns[i] = &backing[i]; c.Virtual {
+			columns[i].Extra = VirtualExtra
+		} else if c.Generated != nil {
+			columns[i].Extra = "STORED GENERATED"
+		}
 	}
 	for _, part := range rows.Primary.Parts {
 		columns[part.Position].PrimaryKey = true
@@ -39,12 +50,19 @@ func unresolved(text *string) *sql.ColumnDefaultValue {
 	return sql.NewUnresolvedColumnDefaultValue(*text)
 }
 
-func expressionText(value *sql.ColumnDefaultValue) *string {
+// ExpressionText returns a default or a generated value as SQL, or nil for none.
+func ExpressionText(value *sql.ColumnDefaultValue) *string {
 	if value == nil {
 		return nil
 	}
 	if stored, ok := value.Expr.(*sql.UnresolvedColumnDefault); ok {
 		return &stored.ExprString
+	}
+	if literal, ok := value.Expr.(*expression.Literal); ok && value.Literal {
+		if clock, isClock := literal.Typ.(coltype.Clock); isClock { // whose value the engine writes without quotes
+			span, _ := literal.Val.(types.Timespan)
+			return new("'" + wallclock.ClockText(span.AsTimeDuration(), clock.Digits) + "'")
+		}
 	}
 	return new(value.String())
 }
@@ -56,8 +74,8 @@ func storedColumn(id schema.ColumnID, c *sql.Column) (schema.Column, error) {
 	}
 	return schema.Column{
 		ID: id, Name: c.Name, Type: t.Spec(), Nullable: c.Nullable,
-		Default: expressionText(c.Default), OnUpdate: expressionText(c.OnUpdate), Generated: expressionText(c.Generated),
-		Virtual: c.Virtual, AutoIncrement: c.AutoIncrement, Invisible: c.Hidden, ForIndex: c.HiddenSystem,
+		Default: ExpressionText(c.Default), OnUpdate: ExpressionText(c.OnUpdate), Generated: ExpressionText(c.Generated),
+		Virtual: c.Virtual || c.Extra == VirtualExtra, AutoIncrement: c.AutoIncrement, Invisible: c.Hidden, ForIndex: c.HiddenSystem,
 		Comment: c.Comment, Extra: c.Extra,
 	}, nil
 }

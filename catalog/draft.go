@@ -79,6 +79,9 @@ func (a *Access) change(ctx context.Context, change schema.Change) error {
 // gives the schema a new version.
 func (a *Access) Finish(ctx context.Context) error {
 	if len(a.draft.changes) > 0 {
+		if err := checkSequenceKeys(a.draft.changes); err != nil {
+			return err
+		}
 		if err := a.newVersion(ctx); err != nil {
 			return err
 		}

@@ -48,6 +48,25 @@ func (a *Access) dropSequence(s schema.Sequence) error {
 	return a.fail(a.Statement.Delete(sequenceKey(s)))
 }
 
+// checkSequenceKeys fails if the last of a table's changes leaves its AUTO_INCREMENT column in no key.
+func checkSequenceKeys(changes []schema.Change) error {
+	seen := map[schema.Key]bool{}
+	for _, change := range slices.Backward(changes) {
+		if def, ok := change.Record.(*schema.Table); ok && !seen[change.Key] && !keysSequence(def) {
+			return sql.ErrInvalidAutoIncCols.New()
+		}
+		seen[change.Key] = true
+	}
+	return nil
+}
+
+func keysSequence(def *schema.Table) bool {
+	at := slices.IndexFunc(def.Columns, func(c schema.Column) bool { return c.AutoIncrement })
+	return at < 0 || slices.ContainsFunc(append([]schema.Index{def.Primary}, def.Indexes...), func(index schema.Index) bool {
+		return slices.ContainsFunc(index.Columns, func(c schema.KeyColumn) bool { return c.ID == def.Columns[at].ID })
+	})
+}
+
 // raiseSequence keeps the sequence from giving the value that a row has been given some other way.
 func (c *Catalog) raiseSequence(ctx context.Context, def *schema.Table, rows *schema.Rows, row []byte) error {
 	value := autoValue(def, rows, row)

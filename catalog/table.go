@@ -118,6 +118,12 @@ func (t *Table) Partitions(ctx *sql.Context) (sql.PartitionIter, error) {
 		t.skipNextScan = false
 		return sql.PartitionsToPartitionIter(), nil
 	}
+	// One clause of an ALTER TABLE may read what an earlier one has changed.
+	if a, err := AccessOf(ctx); err == nil && t.positions == nil && (len(a.draft.changes) > 0 || a.draft.temporary != nil) {
+		if err := t.catchUp(ctx, a); err != nil {
+			return nil, err
+		}
+	}
 	return t.LookupPartitions(ctx, sql.IndexLookup{})
 }
 

@@ -39,8 +39,6 @@ func (st *Statement) guard(ctx *sql.Context, node sql.Node) (sql.Node, transform
 		err = sqlerr.New(sqlerr.NotSupported, "RENAME USER is not supported: create the account under its new name")
 	case *plan.Grant:
 		err = refuseGrantOptions(n)
-	case *plan.CreateEvent:
-		err = sqlerr.New(sqlerr.NotSupported, "Events are not supported: to run a query on a schedule, use CREATE CONTINUOUS QUERY")
 	}
 	return node, transform.SameTree, err
 }

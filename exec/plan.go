@@ -23,8 +23,15 @@ func (st *Statement) execute(stmt *parse.Statement, args []sql.Expression) error
 	if load, ok := stmt.AST.(*ast.Load); ok {
 		return st.loadData(stmt, load)
 	}
+	switch stmt.AST.(type) {
+	case *ast.DDL, *ast.AlterTable:
+		return st.define(stmt, args)
+	}
+	if stmt.Discards {
+		return st.planAndRun(stmt, args, &Collector{}, func(sql.Row) error { return nil })
+	}
 	if st.effect != parse.Reads || stmt.Locking() != nil {
-		return st.executeHeld(stmt, args)
+		return st.executeStrictly(stmt, args)
 	}
 	st.streamed = true
 	return st.planAndRun(stmt, args, st.sink, st.sendRow)
@@ -64,10 +71,11 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 		return nil, nil, err
 	}
 	defer st.session.restoreDatabase()
-	args = rewrite.BeforeBinding(stmt.AST, args)
-	if err := st.session.enterDatabaseOfRename(stmt.AST); err != nil {
+	args, err := rewrite.BeforeBinding(stmt.AST, args)
+	if err != nil {
 		return nil, nil, err
 	}
+	st.session.enterDatabaseOfRename(stmt.AST)
 	builder := planbuilder.New(st.ctx, st.session.engine.analyzer.Catalog, nil)
 	if len(args) > 0 {
 		bindings := make(map[string]sql.Expression, len(args))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -68,7 +69,10 @@ func (q *query) columnsOf(text string, stmt *parse.Statement) (columns sql.Schem
 			return err
 		}
 		node, _, err := st.bind(private, nil)
-		if err == nil && stmt.Effect() == parse.Reads && !types.IsOkResultSchema(node.Schema(st.ctx)) {
+		if err != nil || stmt.Effect() != parse.Reads || stmt.Discards || types.IsOkResultSchema(node.Schema(st.ctx)) {
+			return err
+		}
+		if node, err = rewrite.Retyped(st.ctx, node); err == nil {
 			columns = node.Schema(st.ctx)
 		}
 		return err
@@ -161,6 +165,9 @@ func (q *query) executeNamed(node *ast.Execute) error {
 		t, value, err := s.GetUserVariable(s.newContext(q), strings.Trim(name, "@`"))
 		if err != nil {
 			return err
+		}
+		if value == nil {
+			t = types.Null
 		}
 		args[i] = expression.NewLiteral(value, t)
 	}

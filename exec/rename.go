@@ -5,14 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// enterDatabaseOfRename makes current, until restoreDatabase, the database that a
-// statement renames tables in. The engine looks in no other, whatever the names say.
-func (s *Session) enterDatabaseOfRename(stmt ast.Statement) error {
+// move is one renaming of a table. Its names have their databases, unless there is no current one.
+type move struct{ from, to ast.TableName }
+
+func (s *Session) renames(stmt ast.Statement) (moves []move) {
 	var clauses []*ast.DDL
 	switch stmt := stmt.(type) {
 	case *ast.DDL:
@@ -20,21 +22,58 @@ func (s *Session) enterDatabaseOfRename(stmt ast.Statement) error {
 	case *ast.AlterTable:
 		clauses = stmt.Statements
 	}
-	var database string
+	qualified := func(name ast.TableName) ast.TableName {
+		name.DbQualifier = ast.NewTableIdent(cmp.Or(name.DbQualifier.String(), s.GetCurrentDatabase()))
+		return name
+	}
 	for _, clause := range clauses {
-		if clause.Action != ast.RenameStr {
-			continue
-		}
-		for _, table := range slices.Concat(clause.FromTables, clause.ToTables) {
-			named := cmp.Or(table.DbQualifier.String(), s.GetCurrentDatabase())
-			if database = cmp.Or(database, named); !strings.EqualFold(named, database) {
-				return sqlerr.New(sqlerr.NotSupported,
-					"Tables can be renamed only within one database: name '%s' on both sides, or copy the table", database)
-			}
+		for i := 0; clause.Action == ast.RenameStr && i < min(len(clause.FromTables), len(clause.ToTables)); i++ {
+			moves = append(moves, move{qualified(clause.FromTables[i]), qualified(clause.ToTables[i])})
 		}
 	}
-	if database != "" {
-		s.BaseSession.SetCurrentDatabase(database)
+	return moves
+}
+
+func acrossDatabases(moves []move) bool {
+	return slices.ContainsFunc(moves, func(m move) bool {
+		first := moves[0].from.DbQualifier.String()
+		return !strings.EqualFold(m.from.DbQualifier.String(), first) || !strings.EqualFold(m.to.DbQualifier.String(), first)
+	})
+}
+
+// enterDatabaseOfRename makes current, until restoreDatabase, the database that a
+// statement renames tables in. The engine looks in no other, whatever the names say.
+func (s *Session) enterDatabaseOfRename(stmt ast.Statement) {
+	if moves := s.renames(stmt); len(moves) > 0 {
+		s.BaseSession.SetCurrentDatabase(moves[0].from.DbQualifier.String())
 	}
+}
+
+func (st *Statement) moveTables(stmt ast.Statement, moves []move) error {
+	if alter, ok := stmt.(*ast.AlterTable); ok && len(alter.Statements) > 1 {
+		return sqlerr.New(sqlerr.NotSupported, "A table can move to another database only in a statement that does nothing else")
+	}
+	for _, m := range moves {
+		if err := st.moveTable(m); err != nil {
+			return err
+		}
+	}
+	st.SetAffected(0)
 	return nil
+}
+
+func (st *Statement) moveTable(m move) error {
+	require := func(name ast.TableName, privilege sql.PrivilegeType) error {
+		database, err := st.Database(name.DbQualifier.String())
+		return cmp.Or(err, st.Require(privilege, database, name.Name.String()))
+	}
+	if err := cmp.Or(require(m.from, sql.PrivilegeType_Alter), require(m.from, sql.PrivilegeType_Drop),
+		require(m.to, sql.PrivilegeType_Create), require(m.to, sql.PrivilegeType_Insert)); err != nil {
+		return err
+	}
+	table, err := st.existingTable(m.from)
+	if err != nil {
+		return err
+	}
+	return table.Move(st.ctx, m.to.DbQualifier.String(), m.to.Name.String())
 }

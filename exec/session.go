@@ -45,9 +45,10 @@ type Session struct {
 	temporary catalog.Temporary
 	prepared  map[string]*Prepared // by PREPARE
 	holdings  holdings
-	calls     []string   // the procedures that are running
-	planning  *Statement // that the planner is working on
-	warnings  int        // raised by the statement, kept or not
+	calls     []string     // the procedures that are running
+	planning  *Statement   // that the planner is working on
+	badValue  *sql.Warning // the statement's first that strict mode makes an error
+	warnings  int          // raised by the statement, kept or not
 
 	// These are read by other sessions.
 	running   atomic.Pointer[query]
@@ -185,6 +186,9 @@ const longestWarning = 1024
 
 // Warn keeps the first warnings of a statement, and counts the rest.
 func (s *Session) Warn(warning *sql.Warning) {
+	if s.badValue == nil && slices.Contains(badValueCodes, warning.Code) {
+		s.badValue = warning
+	}
 	if s.warnings++; s.warnings <= maxWarnings {
 		if len(warning.Message) > longestWarning {
 			warning.Message = strings.Clone(truncate(warning.Message, longestWarning))
@@ -202,6 +206,6 @@ func (s *Session) Warnings() []*sql.Warning {
 
 // ClearWarnings forgets the last statement's warnings.
 func (s *Session) ClearWarnings() {
-	s.warnings = 0
+	s.warnings, s.badValue = 0, nil
 	s.BaseSession.ClearWarnings()
 }

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"fmt"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
@@ -58,6 +60,11 @@ func (st *Statement) Database(name string) (string, error) {
 // Warn adds a warning to the result.
 func (st *Statement) Warn(code sqlerr.Code, format string, args ...any) {
 	st.ctx.Warn(int(code), format, args...)
+}
+
+// note adds a warning of the mildest level.
+func (st *Statement) note(code sqlerr.Code, format string, args ...any) {
+	st.session.Warn(&sql.Warning{Level: "Note", Code: int(code), Message: fmt.Sprintf(format, args...)})
 }
 
 // SetAffected makes the result a count of rows.

@@ -39,7 +39,9 @@ func (p storedParser) ParseWithOptions(ctx context.Context, text string, delimit
 		err = q.statement.enterView(openView{text, ddl.ViewSpec.ViewName.Name.String(), stmt.Extent.Depth}, viewsOpen(), ours.MaxDepth)
 		err = cmp.Or(err, q.statement.mendView(ddl))
 	}
-	rewrite.BeforeBinding(stmt.AST, nil)
+	if err == nil {
+		_, err = rewrite.BeforeBinding(stmt.AST, nil)
+	}
 	return stmt.AST, stmt.Source, "", err
 }
 
@@ -49,8 +51,7 @@ func (p storedParser) ParseSimple(text string) (ast.Statement, error) {
 	if err != nil || stmt.AST == nil {
 		return p.Parser.ParseSimple(text)
 	}
-	rewrite.BeforeBindingColumn(stmt.AST)
-	return stmt.AST, nil
+	return stmt.AST, rewrite.BeforeBindingColumn(stmt.AST)
 }
 
 // unhandleable is a panic that carries an error out of a part of the engine that has no way to return one.

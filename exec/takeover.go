@@ -26,9 +26,10 @@ func (st *Statement) takeOver(node sql.Node, stmt *parse.Statement) (sql.Node, e
 		*plan.Grant, *plan.GrantRole, *plan.GrantProxy, *plan.Revoke, *plan.RevokeRole, *plan.RevokeProxy:
 		return st.onPrivateGrants(node, stmt)
 	case *plan.CreateView:
-		fixViewColumns(st.ctx, n, stmt.AST)
+		fixViewColumns(st.ctx, n, stmt.AST, st.session.Mode())
+		return node, st.checkAlteredView(stmt, n.Database(), n.Name)
 	case *plan.ShowCreateTable:
-		showDefaultsAsWritten(n)
+		showAsWritten(n)
 	case *plan.CreateProcedure:
 		_, err := st.compile(n.Database().Name(), n.StoredProcDetails)
 		return node, err
@@ -65,7 +66,7 @@ func (st *Statement) createDatabase(n *plan.CreateDB) (sql.Node, error) {
 		if !n.IfNotExists {
 			return nil, sql.ErrDatabaseExists.New(n.DbName)
 		}
-		st.Warn(sqlerr.DatabaseExists, "Can't create database '%s'; database exists", n.DbName)
+		st.note(sqlerr.DatabaseExists, "Can't create database '%s'; database exists", n.DbName)
 		return done(1), nil
 	}
 	collation := n.Collation
@@ -81,7 +82,7 @@ func (st *Statement) dropDatabase(n *plan.DropDB) (sql.Node, error) {
 		if !n.IfExists {
 			return nil, missing
 		}
-		st.Warn(missing.Code, "%s", missing.Message)
+		st.note(missing.Code, "%s", missing.Message)
 		return done(0), nil
 	}
 	if err := st.session.engine.provider.DropDatabase(st.ctx, n.DbName); err != nil {
@@ -108,13 +109,7 @@ func (st *Statement) createFromSelect(n *plan.TableCopier) (sql.Node, error) {
 	if table == nil {
 		return nil, cmp.Or[error](err, sql.ErrTableCreatedNotFound.New(create.Name()))
 	}
-	if columns := table.Schema(st.ctx); len(columns) != len(n.Source.Schema(st.ctx)) {
-		return nil, sqlerr.New(sqlerr.NotSupported,
-			"CREATE TABLE ... SELECT cannot have columns that the SELECT lacks: create the table, and then use INSERT ... SELECT")
-	}
-	insert := plan.NewInsertInto(database, plan.NewResolvedTable(table, database, nil), n.Source, false, nil, nil, false)
-	insert.FirstGeneratedAutoIncRowIdx = -1
-	return rewrite.StrictInsert(st.ctx, insert), nil
+	return rewrite.InsertByName(st.ctx, plan.NewResolvedTable(table, database, nil), create.PkSchema().Schema, n.Source), nil
 }
 
 // leaveOnCommit leaves the session with no current database if that is the one dropped.

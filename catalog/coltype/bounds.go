@@ -23,6 +23,9 @@ func (t *Type) BoundType() sql.Type {
 	case Float:
 		return types.Float64
 	}
+	if _, isClock := t.SQL.(Clock); isClock {
+		return types.Time
+	}
 	return t.SQL
 }
 

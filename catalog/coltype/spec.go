@@ -1,8 +1,11 @@
 package coltype
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
@@ -53,6 +56,10 @@ func (s Spec) Type() (*Type, error) {
 }
 
 func (s Spec) sqlType() (sql.Type, error) {
+	if digits, isClock := strings.CutPrefix(s.SQL, "time"); isClock && !strings.HasPrefix(digits, "stamp") {
+		n, err := strconv.Atoi(cmp.Or(strings.Trim(digits, "()"), "0"))
+		return Clock{Digits: n}, err
+	}
 	if s.Collation == "" {
 		return planbuilder.ParseColumnTypeString(context.Background(), s.SQL)
 	}

@@ -3,8 +3,10 @@ package coltype
 import (
 	"context"
 	"math"
+	"strings"
 	"time"
 
+	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
@@ -52,15 +54,34 @@ func (t strictValue) Convert(ctx context.Context, v Value) (Value, sql.ConvertIn
 	if t.Type() == sqltypes.Geometry && encodedLen(v) > maxEncodedShape {
 		return nil, sql.InRange, sqlerr.New(sqlerr.DataTooLong, "A geometry can have at most %d bytes%s", maxEncodedShape, place(ctx))
 	}
+	if text, ok := v.(string); ok && t.Type() == sqltypes.TypeJSON {
+		parsed, err := ParseDocument([]byte(text))
+		return parsed, sql.InRange, err
+	}
 	convert := t.wrapped.Convert
 	if number, ok := t.wrapped.(sql.RoundingNumberType); ok {
-		convert = number.ConvertRound
+		convert = exactInteger{number}.ConvertRound
 	}
 	converted, inRange, err := convert(ctx, v)
 	if err == nil && inRange != sql.InRange {
 		err = sqlerr.New(sqlerr.OutOfRange, "Out of range value %v for type %s%s", v, t.wrapped, place(ctx))
 	}
 	return converted, inRange, err
+}
+
+// Exact returns an integer type that reads all the digits of a text. The engine's goes by way of a DOUBLE, and wraps around.
+func Exact(t sql.RoundingNumberType) sql.Type { return exactInteger{t} }
+
+type exactInteger struct{ sql.RoundingNumberType }
+
+func (t exactInteger) ConvertRound(ctx context.Context, v Value) (Value, sql.ConvertInRange, error) {
+	const longest = 100
+	if text, ok := v.(string); ok && len(text) < longest && sqltypes.IsIntegral(t.Type()) {
+		if d, _, err := apd.NewFromString(strings.TrimSpace(text)); err == nil && d.Form == apd.Finite && d.Exponent <= 0 && d.Exponent > -longest {
+			v = d
+		}
+	}
+	return t.RoundingNumberType.ConvertRound(ctx, v)
 }
 
 type strictTime struct {
@@ -75,11 +96,22 @@ func (t strictTime) Convert(ctx context.Context, v Value) (Value, sql.ConvertInR
 	wall, err := ToWall(ctx, v)
 	if err == nil && !wall.Equal(types.ZeroTime) {
 		wall, err = t.fit(ctx, wall)
+	} else if err == nil && refusesZeroDate(ctx) {
+		err = badTime(ctx, types.ZeroDateStr, ": sql_mode has NO_ZERO_DATE")
 	}
 	if err != nil {
 		return nil, sql.InRange, err
 	}
 	return wall, sql.InRange, nil
+}
+
+func refusesZeroDate(ctx context.Context) bool {
+	statement, ok := ctx.(*sql.Context)
+	if !ok {
+		return false
+	}
+	mode := sql.LoadSqlMode(statement)
+	return mode.Strict() && mode.ModeEnabled("NO_ZERO_DATE")
 }
 
 // fit rounds wall to the type and checks its range.

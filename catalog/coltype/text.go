@@ -29,22 +29,6 @@ func binary() *Type {
 		func(cell codec.Cell) []byte { return append([]byte{}, cell.Bytes...) })
 }
 
-func document() *Type {
-	return &Type{
-		Class: Document,
-		Form:  codec.Bytes,
-		encode: func(ctx context.Context, v Value, _ *wallclock.Zone) (codec.Cell, bool, error) {
-			doc, ok := v.(sql.JSONWrapper)
-			if !ok {
-				return codec.Cell{}, false, nil
-			}
-			encoded, err := types.MarshallJson(ctx, doc)
-			return codec.Cell{Bytes: encoded}, true, err
-		},
-		decode: decodeAs(types.JSON),
-	}
-}
-
 func geometry() *Type {
 	t := plain(Document, codec.Bytes, func(v types.GeometryValue) codec.Cell { return codec.Cell{Bytes: v.Serialize()} }, nil)
 	t.decode = decodeAs(types.GeometryType{})

@@ -53,20 +53,10 @@ func existingInstant(ctx context.Context, wall time.Time, zone *wallclock.Zone) 
 // It stands in for the engine's conversion, which trims text until something
 // parses, takes an offset to UTC whatever the zone, and refuses numbers.
 func ToWall(ctx context.Context, v Value) (time.Time, error) {
-	var spelled string
 	switch v := v.(type) {
 	case time.Time:
 		return v.UTC(), nil
-	case string:
-		spelled = v
-	case []byte:
-		spelled = string(v)
-	case *apd.Decimal:
-		spelled = v.Text('f')
-	case float64:
-		spelled = strconv.FormatFloat(v, 'f', -1, 64)
-	case int, int8, int16, int32, int64, uint8, uint16, uint32, uint64:
-		spelled = fmt.Sprintf("%06d", v)
+	case string, []byte, *apd.Decimal, float64, int, int8, int16, int32, int64, uint8, uint16, uint32, uint64:
 	default:
 		wall, err := types.DatetimeMaxPrecision.ConvertWithoutRangeCheck(ctx, v)
 		if err != nil {
@@ -74,16 +64,32 @@ func ToWall(ctx context.Context, v Value) (time.Time, error) {
 		}
 		return wall, nil
 	}
-	parsed, ok := wallclock.Parse(spelled)
+	parsed, ok := wallclock.Parse(spelled(v))
 	switch {
 	case !ok:
-		return time.Time{}, badTime(ctx, spelled, "")
+		return time.Time{}, badTime(ctx, spelled(v), "")
 	case parsed.IsZero:
 		return types.ZeroTime, nil
 	case !parsed.HasOffset:
 		return parsed.Wall, nil
 	}
 	return parsed.In(wallclock.ZoneOf(ctx)), nil
+}
+
+func spelled(v Value) string {
+	switch v := v.(type) {
+	case string:
+		return v
+	case []byte:
+		return string(v)
+	case *apd.Decimal:
+		return v.Text('f')
+	case float64:
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	case int, int8, int16, int32, int64, uint8, uint16, uint32, uint64:
+		return fmt.Sprintf("%06d", v)
+	}
+	return fmt.Sprint(v)
 }
 
 func badTime(ctx context.Context, v Value, reason string) error {

@@ -53,8 +53,6 @@ func (f *fieldValue) parse(ctx context.Context, text []byte) (coltype.Value, err
 	switch t := f.stored.SQL; {
 	case types.IsInteger(t) || types.IsFloat(t) || types.IsDecimal(t):
 		return f.parseNumber(ctx, strings.TrimSpace(string(text)))
-	case types.IsTimespan(t) && !isTimeInRange(spelled):
-		return nil, errNotValid
 	}
 	return f.convert(ctx, string(text))
 }
@@ -77,13 +75,6 @@ func (f *fieldValue) parseNumber(ctx context.Context, spelled string) (coltype.V
 		return unsigned, nil
 	}
 	return nil, sqlerr.New(sqlerr.OutOfRange, "Out of range value %.128s for type %s", spelled, f.stored.SQL)
-}
-
-func isTimeInRange(spelled string) bool {
-	const mostHours = 838
-	hours, _, hasMinutes := strings.Cut(strings.TrimLeft(spelled, " -"), ":")
-	n, _ := strconv.Atoi(hours) // any other spelling is for the engine to judge
-	return hours != "" && (!hasMinutes || n <= mostHours)
 }
 
 func (f *fieldValue) convert(ctx context.Context, v coltype.Value) (coltype.Value, error) {

@@ -5,7 +5,6 @@ package engineerr
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer/analyzererrors"
@@ -25,9 +24,8 @@ func Number(err error) *sqlerr.Error {
 		if duplicate, ok := errors.AsType[sql.UniqueKeyError](kinded.Cause()); ok {
 			return sqlerr.New(sqlerr.DuplicateKey, "%v", duplicate)
 		}
-		// The engine raises this one without its arguments for a window beside an aggregate.
-		if sql.ErrNonAggregatedColumnWithoutGroupBy.Is(kinded) && strings.Contains(kinded.Error(), "#%!d(MISSING)") {
-			return sqlerr.New(sqlerr.NotSupported, "A window beside an aggregate is not supported: aggregate in a derived table")
+		if sql.ErrFullTextNotSupported.Is(kinded) || sql.ErrFullTextDatabaseNotSupported.Is(kinded) {
+			return sqlerr.New(sqlerr.NotSupported, "Full-text, spatial and vector indexes are not supported")
 		}
 		for _, entry := range numbers {
 			for _, kind := range entry.kinds {
@@ -115,5 +113,6 @@ var numbers = []numbered{
 	as(sqlerr.RecursionAborted, sql.ErrCteRecursionLimitExceeded),
 	as(sqlerr.DropReferenced, sql.ErrForeignKeyDropTable),
 	as(sqlerr.CheckViolated, sql.ErrCheckConstraintViolated),
+	as(sqlerr.GeneratedValue, sql.ErrGeneratedColumnValue),
 	as(sqlerr.DuplicateCheck, sql.ErrDuplicateCheckName),
 }

@@ -48,7 +48,7 @@ func (s *sink) Row(ctx *sql.Context, row sql.Row) error {
 			return err
 		case text.IsNull():
 			s.out.Null()
-		case text.Type() == sqltypes.Time: // the engine has only TIME(6)
+		case column.Type == types.Time: // the engine's own does not say how many digits it has
 			s.out.Bytes(bytes.TrimSuffix(text.Raw(), []byte(".000000")))
 		default:
 			s.out.Bytes(text.Raw())

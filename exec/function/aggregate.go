@@ -27,6 +27,24 @@ var aggregateFunctions = []sql.Function{
 	defineAggregate("FIRST", First, 2), defineAggregate("LAST", Last, 2),
 }
 
+// The engine's MIN and MAX order an ENUM or a SET by its number, and MySQL's by its text.
+var extremeFunctions = []sql.Function{defineExtreme("MIN"), defineExtreme("MAX")}
+
+func defineExtreme(name string) sql.Function {
+	return define(name, 1, 1, func(ctx *sql.Context, c call) (_ sql.Expression, err error) {
+		if c.Resolved() && (types.IsEnum(c.args[0].Type(ctx)) || types.IsSet(c.args[0].Type(ctx))) {
+			if c.args[0], err = memberText.apply(ctx, c.args[0]); err != nil {
+				return nil, err
+			}
+		}
+		return builtins[c.FunctionName()].NewInstance(ctx, c.args)
+	})
+}
+
+var memberText = definition{"CONCAT", 1, 1, func(s *signature) (sql.Type, evaluator) {
+	return s.textType(anyLength, s.args...), func(a *operands) Value { return a.text(0) }
+}, nullIfArgIs, nil}
+
 func defineAggregate(name string, kind AggregateKind, args int) sql.Function {
 	return define(name, 1, args, func(ctx *sql.Context, c call) (_ sql.Expression, err error) {
 		if len(c.args) < args {
@@ -114,13 +132,18 @@ func (a *Aggregate) Children() []sql.Expression {
 }
 
 // WithChildren replaces what Children returns.
-func (a *Aggregate) WithChildren(ctx *sql.Context, children ...sql.Expression) (_ sql.Expression, err error) {
-	copied := *a
+func (a *Aggregate) WithChildren(ctx *sql.Context, children ...sql.Expression) (sql.Expression, error) {
+	copied, err := a.withChildren(ctx, children)
+	return &copied, err
+}
+
+func (a *Aggregate) withChildren(ctx *sql.Context, children []sql.Expression) (copied Aggregate, err error) {
+	copied = *a
 	copied.args = children[:len(a.args)]
 	if a.window != nil {
 		copied.window, err = a.window.FromExpressions(ctx, children[len(a.args):])
 	}
-	return &copied, err
+	return copied, err
 }
 
 // Id returns the planner's number for the result.
@@ -152,13 +175,9 @@ func (a *Aggregate) NewBuffer(ctx *sql.Context) (sql.AggregationBuffer, error) {
 	return &totalBuffer{arg: arg, kind: a.Kind, total: Total{Exact: a.IsExact(ctx)}}, err
 }
 
-// NewWindowFunction returns the aggregate as computed over frames.
-func (a *Aggregate) NewWindowFunction(ctx *sql.Context) (sql.WindowFunction, error) {
-	if a.Kind == First || a.Kind == Last {
-		return nil, errors.New("FIRST and LAST take no OVER clause: use FIRST_VALUE or LAST_VALUE")
-	}
-	framing, err := a.framing(ctx)
-	return &windowTotal{WindowFunction: framing, arg: a.args[0], kind: a.Kind, exact: a.IsExact(ctx)}, err
+// NewWindowFunction fails: our own operator computes a Windowed.
+func (a *Aggregate) NewWindowFunction(*sql.Context) (sql.WindowFunction, error) {
+	return nil, errors.New("the engine cannot compute " + a.name + " over a window")
 }
 
 // edgeBuffer keeps the value with the earliest or the latest time. Of equal times it keeps the least or the greatest value.

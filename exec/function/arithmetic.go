@@ -211,6 +211,9 @@ func bindIntegerDivision(s *signature) (sql.Type, evaluator) {
 }
 
 func bindNegation(s *signature) (sql.Type, evaluator) {
+	if n, isConstant := s.constantInteger(0); isConstant && n == math.MinInt64 && s.class(0) == signed {
+		return s.shape(0).decimalType(), func(a *operands) Value { return new(apd.Decimal).Neg(a.decimal(0)) }
+	}
 	return unary{
 		wholes:   func(n whole) whole { return whole{n.size, !n.negative} },
 		decimals: func(d *apd.Decimal) *apd.Decimal { return new(apd.Decimal).Neg(d) },

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -70,11 +71,18 @@ func (t target) String() string {
 }
 
 func (t target) text(s *signature) (sql.Type, evaluator) {
+	read := func(a *operands) string {
+		text := a.text(0)
+		if !utf8.ValidString(text) {
+			a.reject(invalidCharacters, "Invalid utf8mb4 character string: '%.32X'", text)
+		}
+		return text
+	}
 	if !t.hasLength {
-		return s.castText(s.length(0)), func(a *operands) Value { return a.text(0) }
+		return s.castText(s.length(0)), func(a *operands) Value { return read(a) }
 	}
 	return s.castText(t.length), func(a *operands) Value {
-		text := a.text(0)
+		text := read(a)
 		return t.cut(a, text, characters(false).offset(text, t.length))
 	}
 }
@@ -126,7 +134,7 @@ func (t target) datetime(s *signature) (sql.Type, evaluator) {
 
 func (t target) time(s *signature) (sql.Type, evaluator) {
 	digits := t.digits(s)
-	return s.timeType(digits), func(a *operands) Value { return a.asTime(a.moment(0).clock.Round(tick(digits))) }
+	return timeType(digits), func(a *operands) Value { return a.asTime(a.moment(0).clock.Round(tick(digits))) }
 }
 
 func (target) year(*signature) (sql.Type, evaluator) {

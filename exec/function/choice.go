@@ -224,7 +224,7 @@ func (s *signature) commonTime(indexes []int) sql.Type {
 		}
 	}
 	if kind == sqltypes.Time {
-		return s.timeType(digits)
+		return timeType(digits)
 	}
 	return types.MustCreateDatetimeType(kind, digits)
 }

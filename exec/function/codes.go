@@ -6,6 +6,7 @@ import "github.com/cqsql/cqsql/internal/sqlerr"
 const (
 	corruptCompressed  sqlerr.Code = 1259
 	concatCut          sqlerr.Code = 1260
+	invalidCharacters  sqlerr.Code = 1300
 	divisionByZero     sqlerr.Code = 1365
 	wrongValueForType  sqlerr.Code = 1411
 	scaleTooBig        sqlerr.Code = 1425
@@ -16,6 +17,7 @@ const (
 	lockDeadlock       sqlerr.Code = 3058
 	nullMemberName     sqlerr.Code = 3158
 	documentTooDeep    sqlerr.Code = 3157
+	badRangeFrame      sqlerr.Code = 3587
 	regexpArgument     sqlerr.Code = 3685
 	regexpIndex        sqlerr.Code = 3686
 	regexpSyntax       sqlerr.Code = 3688

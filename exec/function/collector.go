@@ -2,7 +2,6 @@ package function
 
 import (
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 
 	"github.com/cqsql/cqsql/exec/budget"
 )
@@ -55,56 +54,6 @@ func (c *collector) WithWindow(ctx *sql.Context, window *sql.WindowDefinition) s
 
 func (c *collector) NewBuffer(ctx *sql.Context) (sql.AggregationBuffer, error) {
 	return c.newBuffer(ctx, c), nil
-}
-
-func (c *collector) NewWindowFunction(ctx *sql.Context) (sql.WindowFunction, error) {
-	framing, err := c.framing(ctx)
-	return &frameCollector{WindowFunction: framing, of: c}, err
-}
-
-// framing returns a function of the engine's with the same frames.
-func (a *Aggregate) framing(ctx *sql.Context) (sql.WindowFunction, error) {
-	window := a.window
-	if window == nil {
-		window = &sql.WindowDefinition{}
-	}
-	return aggregation.NewSumAgg(a.args[0]).WithWindow(ctx, window)
-}
-
-// frameCollector collects each frame, going on from the last if that only grew.
-type frameCollector struct {
-	sql.WindowFunction // for its framing
-	of                 *collector
-	buffer             sql.AggregationBuffer
-	collected          sql.WindowInterval
-}
-
-func (f *frameCollector) StartPartition(ctx *sql.Context, _ sql.WindowInterval, _ sql.WindowBuffer) error {
-	f.Dispose(ctx)
-	return nil
-}
-
-func (f *frameCollector) Dispose(ctx *sql.Context) {
-	if f.buffer != nil {
-		f.buffer.Dispose(ctx)
-		f.buffer = nil
-	}
-}
-
-func (f *frameCollector) Compute(ctx *sql.Context, frame sql.WindowInterval, rows sql.WindowBuffer) (Value, error) {
-	if f.buffer == nil || frame.Start != f.collected.Start || frame.End < f.collected.End {
-		f.Dispose(ctx)
-		f.buffer, f.collected = f.of.newBuffer(ctx, f.of), sql.WindowInterval{Start: frame.Start, End: frame.Start}
-	}
-	for ; f.collected.End < frame.End; f.collected.End++ {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if err := f.buffer.Update(ctx, rows[f.collected.End]); err != nil {
-			return nil, err
-		}
-	}
-	return f.buffer.Eval(ctx)
 }
 
 // reservation is what one group holds of its query's memory.

@@ -10,7 +10,9 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
 const floatDigits = 6 // that a FLOAT shows
@@ -35,6 +37,9 @@ func toText(ctx *sql.Context, v Value, t sql.Type) (string, error) {
 	case time.Time:
 		return wallText(v, t), nil
 	case types.Timespan:
+		if clock, ok := t.(coltype.Clock); ok {
+			return wallclock.ClockText(v.AsTimeDuration(), clock.Digits), nil
+		}
 		return strings.TrimSuffix(v.String(), ".000000"), nil
 	case sql.JSONWrapper:
 		return types.JsonToMySqlString(ctx, v)

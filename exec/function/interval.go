@@ -161,7 +161,7 @@ func shifter(sign int64, unitName string) binder {
 		case class == date && u.last <= days:
 			return types.Date, shiftWall
 		case class == clock && (u.first > days || u.name == "DAY_MICROSECOND"):
-			return s.timeType(digits), func(a *operands) Value { return a.shiftTime(a.moment(0).clock, by(a)) }
+			return timeType(digits), func(a *operands) Value { return a.shiftTime(a.moment(0).clock, by(a)) }
 		case class == date || class == datetime || class == clock:
 			return datetimeType(digits), shiftWall
 		}

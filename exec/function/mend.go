@@ -132,6 +132,13 @@ func (u unmarking) WithChildren(ctx *sql.Context, children ...sql.Expression) (s
 	return e, err
 }
 
+// AsClock returns e as the engine's own TIME, which is the only type that it compares as one.
+func AsClock(ctx *sql.Context, e sql.Expression) (sql.Expression, error) {
+	return engineClock.apply(ctx, e)
+}
+
+var engineClock = definition{"TIME", 1, 1, returns(types.Time, func(a *operands) Value { return a.asTime(a.moment(0).clock) }), 0, nil}
+
 // NewCast returns CAST(e AS typeName), for a type that takes no length.
 func NewCast(ctx *sql.Context, e sql.Expression, typeName string) (sql.Expression, error) {
 	return target{name: typeName}.apply(ctx, e)

@@ -52,7 +52,7 @@ func currentDate(read func(*operands) time.Time) binder {
 func currentTime(read func(*operands) time.Time) binder {
 	return func(s *signature) (sql.Type, evaluator) {
 		digits := s.precisionArgument(0)
-		return s.timeType(digits), func(a *operands) Value { return timeOfDay(cutFraction(read(a), digits)) }
+		return timeType(digits), func(a *operands) Value { return timeOfDay(cutFraction(read(a), digits)) }
 	}
 }
 

@@ -108,14 +108,7 @@ func (a *operands) numeric(i int) Value {
 	return v
 }
 
-func (a *operands) asText(i int, v Value) string {
-	if span, isTime := v.(types.Timespan); isTime {
-		if arg, ours := a.of.args[i].(*scalar); ours {
-			return clockText(span.AsTimeDuration(), arg.timeDigits)
-		}
-	}
-	return convert(a, i, v, toText)
-}
+func (a *operands) asText(i int, v Value) string { return convert(a, i, v, toText) }
 
 func (a *operands) text(i int) string   { return a.asText(i, a.value(i)) }
 func (a *operands) whole(i int) whole   { return convert(a, i, a.numeric(i), toWhole) }

@@ -64,9 +64,10 @@ func Named(name string) (sql.Function, bool) {
 
 var shared = byName(slices.Concat(
 	scalars(slices.Concat(nowFunctions, epochFunctions, dateFunctions, timeFunctions, numberFunctions, choiceFunctions, textFunctions,
-		encodingFunctions, searchFunctions, regexpFunctions, borrowedFunctions, jsonFunctions, sessionFunctions, waitFunctions)),
-	intervalFunctions, bucketFunctions, aggregateFunctions, spreadFunctions, documentFunctions, spatialFunctions(),
-	[]sql.Function{floorFunction, concatFunction, castFunction, mendFunction},
+		encodingFunctions, searchFunctions, regexpFunctions, borrowedFunctions, jsonFunctions, sessionFunctions, waitFunctions,
+		operatorFunctions)),
+	intervalFunctions, bucketFunctions, aggregateFunctions, extremeFunctions, spreadFunctions, documentFunctions, spatialFunctions(),
+	[]sql.Function{floorFunction, concatFunction, castFunction, mendFunction, overFunction, anchorFunction},
 ))
 
 func byName(functions []sql.Function) map[string]sql.Function {

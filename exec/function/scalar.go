@@ -66,12 +66,12 @@ func returnsText(length int64, eval evaluator) binder {
 // scalar is a call of a function from one of the tables. It is safe for concurrent use.
 type scalar struct {
 	call
-	def      *definition
-	argTypes []sql.Type
-	resultTraits
-	typ  sql.Type
-	eval evaluator
-	held atomic.Pointer[holding]
+	def          *definition
+	argTypes     []sql.Type
+	coercibility byte
+	typ          sql.Type
+	eval         evaluator
+	held         atomic.Pointer[holding]
 }
 
 var _ sql.CollationCoercible = (*scalar)(nil)
@@ -83,7 +83,7 @@ func (d *definition) apply(ctx *sql.Context, args ...sql.Expression) (sql.Expres
 		if s.typ, s.eval = d.bind(sig); sig.err != nil {
 			return nil, sig.err
 		}
-		s.argTypes, s.resultTraits = sig.types, sig.resultTraits
+		s.argTypes, s.coercibility = sig.types, sig.coercibility
 	}
 	return s.outer(), nil
 }
@@ -125,6 +125,14 @@ func (s *scalar) String() string {
 		return s.call.String()
 	}
 	return s.def.spell(s.spelledArgs())
+}
+
+// Operator tells calls apart for the planner, which would take any two with the same arguments for one indexed expression.
+func (s *scalar) Operator() string {
+	if s.def.spell == nil {
+		return s.name
+	}
+	return s.def.spell(make([]string, len(s.args)))
 }
 
 func (s *scalar) IsNullable(ctx *sql.Context) bool {

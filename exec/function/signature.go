@@ -13,6 +13,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -27,16 +28,10 @@ const (
 // signature is a call as a binder sees it.
 type signature struct {
 	call
-	ctx   *sql.Context
-	types []sql.Type
-	resultTraits
-	err error
-}
-
-// resultTraits are what the engine's types cannot say of a result.
-type resultTraits struct {
-	timeDigits   int  // of a TIME's fraction
-	coercibility byte // of text
+	ctx          *sql.Context
+	types        []sql.Type
+	coercibility byte // of the result, if that is text
+	err          error
 }
 
 func newSignature(ctx *sql.Context, c call) *signature {
@@ -101,9 +96,6 @@ func (s *signature) fractionDigits(i int) int {
 		return t.Precision()
 	case sql.DecimalType:
 		return min(int(t.Scale()), maxFraction)
-	}
-	if arg, ok := s.args[i].(*scalar); ok && types.IsTimespan(arg.typ) {
-		return arg.timeDigits
 	}
 	if class := classOf(s.types[i]); class <= unsigned {
 		return 0
@@ -194,11 +186,7 @@ func coercibilityOf(ctx *sql.Context, e sql.Expression) byte {
 	return coercibility
 }
 
-// timeType returns TIME, and notes its digits, which the engine's type lacks.
-func (s *signature) timeType(digits int) sql.Type {
-	s.timeDigits = digits
-	return types.Time
-}
+func timeType(digits int) sql.Type { return coltype.Clock{Digits: digits} }
 
 func datetimeType(digits int) sql.Type {
 	return types.MustCreateDatetimeType(sqltypes.Datetime, digits)

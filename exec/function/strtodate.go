@@ -22,7 +22,7 @@ func bindStrToDate(s *signature) (sql.Type, evaluator) {
 	case !has("HISThiklrsf"):
 		t = types.Date
 	case !has("MVUXYWabcjmvuxyw"):
-		t = s.timeType(digits)
+		t = timeType(digits)
 	}
 	return t, func(a *operands) Value {
 		text := a.text(0)

@@ -10,10 +10,11 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
 const (
-	maxClock     = 838*time.Hour + 59*time.Minute + 59*time.Second
+	maxClock     = wallclock.MaxClock
 	anyClock     = 1_000_000 // hours that are out of a TIME's range, and within a Duration's
 	momentLength = int64(len("-0000-00-00 00:00:00.000000"))
 )
@@ -45,29 +46,16 @@ func clockPart(specifier byte) binder {
 // returnsTime binds a function that gives a TIME with the digits of one argument.
 func returnsTime(digitsFrom int, eval func(*operands) time.Duration) binder {
 	return func(s *signature) (sql.Type, evaluator) {
-		return s.timeType(s.fractionDigits(digitsFrom)), func(a *operands) Value { return a.asTime(eval(a)) }
+		return timeType(s.fractionDigits(digitsFrom)), func(a *operands) Value { return a.asTime(eval(a)) }
 	}
 }
 
 // asTime gives the nearest TIME, with a warning if that is not clock.
 func (a *operands) asTime(clock time.Duration) types.Timespan {
 	if clock.Abs() > maxClock {
-		a.warn(sqlerr.BadValue, "Truncated incorrect time value: '%s'", clockText(clock, 0))
+		a.warn(sqlerr.BadValue, "Truncated incorrect time value: '%s'", wallclock.ClockText(clock, 0))
 	}
 	return types.Timespan(max(min(clock, maxClock), -maxClock).Microseconds())
-}
-
-func clockText(clock time.Duration, digits int) string {
-	var out []byte
-	if clock < 0 {
-		out = append(out, '-')
-	}
-	f := fields{clock: clock.Abs()}
-	if out = f.appendField(out, 'T'); digits > 0 {
-		out = f.appendField(append(out, '.'), 'f')
-		out = out[:len(out)-maxFraction+digits]
-	}
-	return string(out)
 }
 
 // seconds reads a count of seconds, up to anyClock.
@@ -93,7 +81,7 @@ func makeTime(a *operands) time.Duration {
 }
 
 func bindTimeDiff(s *signature) (sql.Type, evaluator) {
-	return s.timeType(max(s.fractionDigits(0), s.fractionDigits(1))), func(a *operands) Value {
+	return timeType(max(s.fractionDigits(0), s.fractionDigits(1))), func(a *operands) Value {
 		x, y := a.moment(0), a.moment(1)
 		switch {
 		case x.hasDate != y.hasDate:
@@ -129,7 +117,7 @@ func addTime(sign time.Duration) binder {
 		case date, datetime:
 			return datetimeType(digits), add
 		case clock:
-			return s.timeType(digits), add
+			return timeType(digits), add
 		}
 		return s.textType(momentLength), func(a *operands) Value { return a.momentText(add(a), types.LongText) }
 	}
@@ -161,7 +149,7 @@ func (a *operands) asMoment(i int, v Value) fields {
 	if startsWithDate(text) {
 		return wallFields(unmarked(a.asWall(text)))
 	}
-	clock, rest, ok := parseClock(text)
+	clock, rest, ok := wallclock.ParseClock(text)
 	if !ok || rest != "" || clock.Abs() > maxClock {
 		a.warn(sqlerr.BadValue, "Truncated incorrect time value: '%.128s'", text)
 	}
@@ -172,34 +160,6 @@ func (a *operands) asMoment(i int, v Value) fields {
 func startsWithDate(text string) bool {
 	digits := digitRun(text)
 	return digits > len("hhhmmss") || digits > 0 && digits < len(text) && (text[digits] == '-' || text[digits] == '/')
-}
-
-// parseClock reads [-][days ]hh[:mm[:ss]][.fraction] or [-]hhmmss[.fraction].
-func parseClock(text string) (clock time.Duration, rest string, ok bool) {
-	rest, negative := strings.CutPrefix(text, "-")
-	r := reader{rest}
-	first, ok := r.number(len(rest))
-	hour, minute, second := first/10000, first/100%100, first%100
-	if hasDays := r.digitsAfter(' '); hasDays || strings.HasPrefix(r.rest, ":") {
-		hour, minute, second = first, 0, 0
-		if hasDays {
-			hour, _ = r.number(len(rest))
-			hour += first * 24
-		}
-		for _, field := range []*int{&minute, &second} {
-			if r.digitsAfter(':') {
-				*field, _ = r.number(len(rest))
-			}
-		}
-	}
-	clock = time.Duration(min(hour, anyClock))*time.Hour + time.Duration(minute)*time.Minute + time.Duration(second)*time.Second
-	if r.digitsAfter('.') {
-		clock, ok = clock+r.fraction(len(rest)).Round(time.Microsecond), true
-	}
-	if negative {
-		clock = -clock
-	}
-	return clock, r.rest, ok && minute < 60 && second < 60
 }
 
 // reader takes fields off the front of text.

@@ -6,7 +6,9 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
@@ -51,7 +53,10 @@ func (r *recursiveIter) Next(ctx *sql.Context) (sql.Row, error) {
 		isNew := err == nil
 		if errors.Is(err, io.EOF) {
 			err = r.nextRound(ctx)
-		} else if isNew && r.seen != nil {
+		} else if isNew {
+			row, err = r.fit(ctx, row)
+		}
+		if isNew && err == nil && r.seen != nil {
 			isNew, err = r.seen.addIfNew(ctx, row)
 		}
 		if err != nil {
@@ -63,6 +68,17 @@ func (r *recursiveIter) Next(ctx *sql.Context) (sql.Row, error) {
 		}
 	}
 	return nil, io.EOF
+}
+
+// fit gives a later round's dates and times the types of the first round's.
+func (r *recursiveIter) fit(ctx *sql.Context, row sql.Row) (_ sql.Row, err error) {
+	columns := r.node.Schema(ctx)
+	for i := 0; i < len(columns) && err == nil && r.rounds > 0; i++ {
+		if value := &own(row, len(columns))[i]; types.IsTime(columns[i].Type) {
+			*value, _, err = coltype.Strict(columns[i].Type).Convert(ctx, *value)
+		}
+	}
+	return row, err
 }
 
 func (r *recursiveIter) nextRound(ctx *sql.Context) (err error) {

@@ -1,20 +1,19 @@
 package operator
 
 import (
+	"cmp"
 	"io"
-	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/budget"
+	"github.com/cqsql/cqsql/exec/function"
 )
 
-// windowIter computes window functions with the engine's frames and functions,
-// and our sort. It gives the rows in its child's order.
+// windowIter computes window functions. It gives the rows in its child's order.
 type windowIter struct {
 	child   sql.RowIter
 	results []sql.Expression
@@ -34,10 +33,8 @@ type window struct {
 }
 
 type windowColumn struct {
-	sql.WindowFunction
-	framer  sql.WindowFramer
-	byFrame bool            // equal frames have equal values
-	values  []coltype.Value // by row
+	*function.Windowed
+	values []coltype.Value // by row
 }
 
 func (b Builder) window(ctx *sql.Context, n *plan.Window, outer sql.Row) (_ sql.RowIter, err error) {
@@ -47,7 +44,7 @@ func (b Builder) window(ctx *sql.Context, n *plan.Window, outer sql.Row) (_ sql.
 		if alias, ok := e.(*expression.Alias); ok {
 			e = alias.Child
 		}
-		call, ok := e.(sql.WindowAdaptableExpression)
+		call, ok := e.(*function.Windowed)
 		if !ok {
 			continue
 		}
@@ -59,59 +56,13 @@ func (b Builder) window(ctx *sql.Context, n *plan.Window, outer sql.Row) (_ sql.
 			byID[id] = &window{WindowDefinition: call.Window()}
 			w.windows = append(w.windows, byID[id])
 		}
-		if w.columns[i], err = newWindowColumn(ctx, call); err != nil {
-			return nil, err
-		}
+		w.columns[i] = &windowColumn{Windowed: call}
 		byID[id].columns = append(byID[id].columns, w.columns[i])
 	}
 	if w.child, err = b.Engine.Build(ctx, n.Child, outer); err != nil {
 		return nil, err
 	}
 	return w, nil
-}
-
-func newWindowColumn(ctx *sql.Context, call sql.WindowAdaptableExpression) (*windowColumn, error) {
-	children := slices.Clone(call.Children())
-	for i, child := range children {
-		switch child.(type) {
-		case *expression.Star, *expression.Literal, *expression.DistinctExpression: // functions look for these
-		default:
-			children[i] = watchedExpression{child}
-		}
-	}
-	watched, err := call.WithChildren(ctx, children...)
-	if err != nil {
-		return nil, err
-	}
-	if windowed, ok := watched.(sql.WindowAdaptableExpression); ok {
-		call = windowed
-	}
-	c := &windowColumn{}
-	switch call.(type) {
-	case *aggregation.Min, *aggregation.Max:
-		c.byFrame = true
-	}
-	if c.WindowFunction, err = call.NewWindowFunction(ctx); err != nil {
-		return nil, err
-	}
-	c.framer = c.DefaultFramer()
-	return c, nil
-}
-
-// watchedExpression fails once its statement is killed, which stops a function in the middle of a long frame.
-type watchedExpression struct{ sql.Expression }
-
-func (w watchedExpression) Children() []sql.Expression { return []sql.Expression{w.Expression} }
-
-func (w watchedExpression) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Expression, error) {
-	return watchedExpression{children[0]}, nil
-}
-
-func (w watchedExpression) Eval(ctx *sql.Context, row sql.Row) (coltype.Value, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return w.Expression.Eval(ctx, row)
 }
 
 func (w *windowIter) Next(ctx *sql.Context) (_ sql.Row, err error) {
@@ -122,7 +73,7 @@ func (w *windowIter) Next(ctx *sql.Context) (_ sql.Row, err error) {
 		w.computed = true
 	}
 	if w.given >= w.rows.len {
-		w.release(ctx)
+		w.release()
 		return nil, io.EOF
 	}
 	row := make(sql.Row, len(w.results))
@@ -149,14 +100,14 @@ func (w *windowIter) compute(ctx *sql.Context) error {
 }
 
 func (w *windowIter) computeWindow(ctx *sql.Context, over *window) error {
-	const rowHeader, slot = 24, 16
+	const slot, whileComputing = 16, 128 // bytes for each row: its peers, its frame, a running total
 	scratch := budget.Open(ctx)
 	defer scratch.Clear()
 	keys, places, err := w.sort(ctx, over, &scratch)
 	if err != nil {
 		return err
 	}
-	if err := scratch.Add(rowHeader * int64(len(places))); err != nil {
+	if err := scratch.Add(whileComputing * int64(len(places))); err != nil {
 		return err
 	}
 	for _, c := range over.columns {
@@ -165,28 +116,47 @@ func (w *windowIter) computeWindow(ctx *sql.Context, over *window) error {
 		}
 		c.values = make([]coltype.Value, len(places))
 	}
-	sorted := make(sql.WindowBuffer, len(places))
-	start := 0
-	for i, p := range places {
-		sorted[i] = *w.rows.at(p.row)
-		order := 1
-		if i+1 < len(places) {
-			order, err = keys.compare(ctx, p.row, places[i+1].row, len(over.PartitionBy))
-		}
-		if order != 0 {
-			for j := 0; j < len(over.columns) && err == nil; j++ {
-				err = w.computePartition(ctx, over.columns[j], sorted[start:i+1], places[start:i+1])
-			}
-			start = i + 1
-		}
+	rows, peers, frames := make([]sql.Row, len(places)), make([]sql.WindowInterval, len(places)), make([]sql.WindowInterval, len(places))
+	for start := 0; start < len(places); {
+		end, err := endOfRun(ctx, keys, places, start, len(over.PartitionBy))
 		if err != nil {
 			return err
 		}
-		if err := ctx.Err(); err != nil {
+		p := function.Partition{Rows: rows[start:end], Peers: peers[start:end], Frames: frames[start:end]}
+		for i, at := range places[start:end] {
+			p.Rows[i] = *w.rows.at(at.row)
+		}
+		err = setPeers(ctx, p, keys, places[start:end], len(over.PartitionBy)+len(over.OrderBy))
+		for i := 0; i < len(over.columns) && err == nil; i++ {
+			err = w.computePartition(ctx, over.columns[i], p, places[start:end])
+		}
+		if start = end; err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// endOfRun returns the first place after start that differs from it in the first so many keys.
+func endOfRun(ctx *sql.Context, keys *sorter, places []place, start, keyCount int) (end int, err error) {
+	for end = start + 1; end < len(places); end++ {
+		if order, err := keys.compare(ctx, places[start].row, places[end].row, keyCount); order != 0 || err != nil || ctx.Err() != nil {
+			return end, cmp.Or(err, ctx.Err())
+		}
+	}
+	return end, nil
+}
+
+func setPeers(ctx *sql.Context, p function.Partition, keys *sorter, places []place, keyCount int) (err error) {
+	var peers sql.WindowInterval
+	for i := 0; i < len(p.Peers) && err == nil; i++ {
+		if i == peers.End {
+			peers.Start = i
+			peers.End, err = endOfRun(ctx, keys, places, i, keyCount)
+		}
+		p.Peers[i] = peers
+	}
+	return err
 }
 
 func (w *windowIter) sort(ctx *sql.Context, over *window, account *budget.Account) (*sorter, []place, error) {
@@ -210,49 +180,26 @@ func (w *windowIter) sort(ctx *sql.Context, over *window, account *budget.Accoun
 	return keys, places, err
 }
 
-func (w *windowIter) computePartition(ctx *sql.Context, c *windowColumn, rows sql.WindowBuffer, places []place) (err error) {
-	whole := sql.WindowInterval{End: len(rows)}
-	if err := c.StartPartition(ctx, whole, rows); err != nil {
+func (w *windowIter) computePartition(ctx *sql.Context, c *windowColumn, p function.Partition, places []place) error {
+	if err := setFrames(ctx, p, c.Window()); err != nil {
 		return err
 	}
-	if c.framer, err = c.framer.NewFramer(whole); err != nil {
-		return err
-	}
-	var value coltype.Value
-	previous := sql.WindowInterval{Start: -1}
-	for _, p := range places {
-		frame, err := c.framer.Next(ctx, rows)
-		if err != nil {
-			return err
-		}
-		frame.Start, frame.End = max(frame.Start, 0), max(frame.End, 0) // the engine's may end before the first row
-		if !c.byFrame || frame != previous {
-			if value, err = c.Compute(ctx, frame, rows); err != nil {
-				return err
-			}
-			if err := w.account.Add(budget.ValueSize(value)); err != nil {
-				return err
-			}
-		}
-		c.values[p.row], previous = value, frame
-		if err := ctx.Err(); err != nil {
-			return err
+	results, err := c.Begin(ctx, p)
+	for i := 0; i < len(places) && err == nil; i++ {
+		value := &c.values[places[i].row]
+		if *value, err = results(i); err == nil {
+			err = cmp.Or(w.account.Add(budget.ValueSize(*value)), ctx.Err())
 		}
 	}
-	return nil
+	return err
 }
 
-func (w *windowIter) release(ctx *sql.Context) {
-	for _, c := range w.columns {
-		if c != nil {
-			c.Dispose(ctx)
-		}
-	}
+func (w *windowIter) release() {
 	w.rows, w.windows, w.columns = list[sql.Row]{}, nil, nil
 	w.account.Clear()
 }
 
 func (w *windowIter) Close(ctx *sql.Context) error {
-	w.release(ctx)
+	w.release()
 	return w.child.Close(ctx)
 }

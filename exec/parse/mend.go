@@ -1,8 +1,12 @@
 package parse
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -48,35 +52,133 @@ func (es edits) original(offset int) int {
 	return offset
 }
 
-// findMends returns the edits that put text in the engine's grammar.
-func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode, quoteNames bool) edits {
-	var (
-		found   edits
-		before  [2]syntax.Token
-		escapes braces
-	)
-	first := true
-	lexer := syntax.NewLexer(text, mode)
-	for token := lexer.Next(); token.Kind != syntax.EOF && ctx.Err() == nil; token = lexer.Next() {
-		switch {
-		case token.Is(";"):
-			first = false
-		case token.Is("FOR"):
-			if e, asUpdate, ok := mendForShare(token, lexer); ok {
-				found, s.ForShare = append(found, e), s.ForShare || asUpdate && first
+// nameAsWritten gives the columns of a mended text the names that the text as written would.
+func (es edits) nameAsWritten(stmt ast.Statement, text string) {
+	var visit Visitor
+	visit = func(node ast.SQLNode) ast.SQLNode {
+		if item, ok := node.(*ast.AliasedExpr); ok && item.InputExpression != "" {
+			start, end := es.original(item.StartParsePos), es.original(item.EndParsePos)
+			if end-start != item.EndParsePos-item.StartParsePos && 0 <= start && start < end && end <= len(text) {
+				item.InputExpression = strings.Trim(text[start:end], spaces)
 			}
-		case token.Is("{"):
-			found.add(escapes.open(token, &lexer))
-		case token.Is("}"):
-			found.add(escapes.close(token))
-		case token.Kind == syntax.String && misreadsBackslash(token.Text, mode):
-			found = append(found, edit{token.Start, token.End, syntax.QuoteString(mode.Unquote(token))})
-		case quoteNames && needsQuotes(before, token, lexer):
-			found = append(found, edit{token.Start, token.End, "`" + token.Text + "`"})
 		}
-		before = [2]syntax.Token{before[1], token}
+		EachChild(node, visit)
+		return nil
 	}
-	return found
+	visit(stmt)
+}
+
+// mender finds the edits that put a text in the engine's grammar.
+type mender struct {
+	statement  *Statement
+	mode       syntax.Mode
+	quoteNames bool
+	found      edits
+	err        error
+
+	lexer          syntax.Lexer
+	before         [2]syntax.Token // the nearer one last
+	beforeVariable syntax.Token
+	escapes        braces
+	callers        []syntax.Token // what came before each open parenthesis
+	inFirst        bool           // statement of the text
+	inSet          bool           // where := is the engine's own
+}
+
+// RollupMarker is the function whose call, at the end of a GROUP BY, stands for WITH ROLLUP.
+const RollupMarker = "CQ_ROLLUP"
+
+func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode, quoteNames bool) (edits, error) {
+	m := &mender{statement: s, mode: mode, quoteNames: quoteNames, lexer: syntax.NewLexer(text, mode), inFirst: true}
+	for token := m.lexer.Next(); token.Kind != syntax.EOF && ctx.Err() == nil; token = m.lexer.Next() {
+		if m.before[1].End == 0 {
+			m.mendStart(token)
+		}
+		switch token.Kind {
+		case syntax.Symbol:
+			m.mendSymbol(token)
+		case syntax.String:
+			if misreadsBackslash(token.Text, mode) {
+				m.replace(token, syntax.QuoteString(mode.Unquote(token)))
+			}
+		case syntax.Variable:
+			m.beforeVariable = m.before[1]
+		case syntax.Word, syntax.Identifier:
+			m.mendWord(token)
+		}
+		m.before = [2]syntax.Token{m.before[1], token}
+	}
+	slices.Reverse(m.found) // of two insertions at one place, the later closes what is inside
+	slices.SortStableFunc(m.found, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
+	return m.found, m.err
+}
+
+func (m *mender) replace(token syntax.Token, text string) {
+	m.found = append(m.found, edit{token.Start, token.End, text})
+}
+
+func (m *mender) insert(at int, text string) { m.found = append(m.found, edit{at, at, text}) }
+
+func (m *mender) mendSymbol(token syntax.Token) {
+	switch token.Text {
+	case ";":
+		m.inFirst, m.inSet, m.callers = false, false, nil
+	case "(":
+		m.callers = append(m.callers, m.before[1])
+	case ")":
+		m.callers = m.callers[:max(len(m.callers)-1, 0)]
+	case "{":
+		m.found.add(m.escapes.open(token, &m.lexer))
+	case "}":
+		m.found.add(m.escapes.close(token))
+	case "=":
+		if m.before[1].Is(":") && m.before[0].Kind == syntax.Variable {
+			m.mendAssignment(m.before[0], token)
+		}
+	}
+}
+
+func (m *mender) mendWord(token syntax.Token) {
+	ahead := m.lexer
+	switch {
+	case isOneOf(token, "SET SELECT WHERE") && len(m.callers) == 0:
+		m.inSet = token.Is("SET")
+	case isOneOf(token, "FROM FOR") && len(m.callers) > 0 && isOneOf(m.callers[len(m.callers)-1], "SUBSTRING SUBSTR MID"):
+		m.replace(token, ",")
+	case token.Is("FOR"):
+		if e, asUpdate, ok := mendForShare(token, m.lexer); ok {
+			m.found, m.statement.ForShare = append(m.found, e), m.statement.ForShare || asUpdate && m.inFirst
+		}
+	case token.Is("WITH"):
+		if next := ahead.Next(); next.Is("ROLLUP") && !isOneOf(ahead.Next(), "AS (") {
+			m.found = append(m.found, edit{token.Start, next.End, ", " + RollupMarker + "()"})
+		}
+	case token.Is("INTERVAL") && ahead.Next().Is("(") && hasList(ahead):
+		m.replace(token, "CQ_INTERVAL")
+	case isOneOf(token, literalTypes):
+		m.mendTypedLiteral(token)
+	case m.quoteNames && needsQuotes(m.before, token, m.lexer):
+		m.replace(token, "`"+token.Text+"`")
+	}
+}
+
+// hasList reports whether a comma follows the next expression.
+func hasList(ahead syntax.Lexer) bool {
+	for end := endOfExpression(ahead); ; {
+		if token := ahead.Next(); token.Start >= end || token.Kind == syntax.EOF {
+			return token.Is(",")
+		}
+	}
+}
+
+// mendAssignment makes a call of @name := value, unless that is a clause of SET.
+func (m *mender) mendAssignment(variable, equals syntax.Token) {
+	end := endOfExpression(m.lexer)
+	if end == 0 || m.inSet && len(m.callers) == 0 && isOneOf(m.beforeVariable, "SET ,") {
+		return
+	}
+	m.found = append(m.found, edit{variable.Start, equals.End, "CQ_ASSIGN(" + syntax.QuoteString(strings.Trim(variable.Text, "@`'\"")) + ","})
+	m.insert(end, ")")
 }
 
 // misreadsBackslash reports whether the engine's tokenizer would drop a backslash that

@@ -62,10 +62,5 @@ func needsQuotes(before [2]syntax.Token, word syntax.Token, ahead syntax.Lexer) 
 
 // endsTable reports whether a token can follow a table and its alias.
 func endsTable(token syntax.Token) bool {
-	for follower := range strings.FieldsSeq("; , ) ON USING WHERE JOIN INNER LEFT RIGHT CROSS GROUP ORDER LIMIT UNION SET") {
-		if token.Is(follower) {
-			return true
-		}
-	}
-	return token.Kind == syntax.EOF
+	return token.Kind == syntax.EOF || isOneOf(token, "; , ) ON USING WHERE JOIN INNER LEFT RIGHT CROSS GROUP ORDER LIMIT UNION SET")
 }

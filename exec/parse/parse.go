@@ -4,6 +4,7 @@
 package parse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -39,6 +40,8 @@ type Statement struct {
 	Source string
 	// ForShare says that what AST has as FOR UPDATE was written FOR SHARE.
 	ForShare bool
+	// Discards says that what AST has as SELECT was written DO.
+	Discards bool
 	Extent   Extent // zero if the text is trivial
 	lockFree bool   // it is known to have no locking clause
 }
@@ -91,15 +94,21 @@ func isEmpty(text string, mode syntax.Mode) bool {
 func (s *Statement) parseForEngine(ctx context.Context, text string, options Options) (end int, err error) {
 	var mends edits
 	if misreadsBackslash(text, options.Mode) {
-		mends = s.findMends(ctx, text, options.Mode, false)
-	}
-	end, err = s.parseMended(ctx, text, mends, options)
-	if !sqlerr.Is(err, sqlerr.Syntax) {
-		return end, err
+		if mends, err = s.findMends(ctx, text, options.Mode, false); err != nil {
+			return 0, err
+		}
 	}
 	// Looking for what to mend only after a failure costs an ordinary statement nothing.
-	if mends = s.findMends(ctx, text, options.Mode, true); len(mends) == 0 {
-		return 0, err
+	end, parseErr := s.parseMended(ctx, text, mends, options)
+	switch {
+	case sqlerr.Is(parseErr, sqlerr.Syntax):
+	case parseErr == nil && len(mends) == 0 && mayHaveTypedLiteral(text[:end]):
+		text = text[:end]
+	default:
+		return end, parseErr
+	}
+	if mends, err = s.findMends(ctx, text, options.Mode, parseErr != nil); err != nil || len(mends) == 0 {
+		return end, cmp.Or(err, parseErr)
 	}
 	return s.parseMended(ctx, text, mends, options)
 }
@@ -107,6 +116,7 @@ func (s *Statement) parseForEngine(ctx context.Context, text string, options Opt
 const (
 	trivialText = 100 // bytes that are not worth measuring
 	hugeText    = 1 << 20
+	manyMends   = 1 << 10 // too many to go through for each column
 )
 
 func (s *Statement) parseMended(ctx context.Context, text string, mends edits, options Options) (end int, err error) {
@@ -124,8 +134,13 @@ func (s *Statement) parseMended(ctx context.Context, text string, mends edits, o
 	if err != nil {
 		return 0, explain(err, text, options)
 	}
+	if len(mends) > 0 && len(mends) < manyMends {
+		mends.nameAsWritten(s.AST, text)
+	}
 	s.Source = strings.TrimRight(source[:end], spaces+";")
-	if ddl, ok := s.AST.(*ast.DDL); ok { // the body of a view or a program, which ends with what was trimmed
+	if ddl, ok := s.AST.(*ast.DDL); ok && ddl.EventSpec != nil && ddl.Action != ast.DropStr {
+		return 0, sqlerr.New(sqlerr.NotSupported, "Events are not supported: to run a query on a schedule, use CREATE CONTINUOUS QUERY")
+	} else if ok { // the body of a view or a program, which ends with what was trimmed
 		ddl.SubStatementPositionEnd = min(ddl.SubStatementPositionEnd, len(s.Source))
 	}
 	return mends.original(end), nil

@@ -31,10 +31,12 @@ func NewAnalyzer(provider sql.DatabaseProvider, parser sql.Parser) *analyzer.Ana
 				rule.Apply = withoutSwelling(rule.Apply)
 			case "unnestExistsSubqueries":
 				rule.Apply = unless(nestsDeeply, rule.Apply)
+			case "validateGroupBy":
+				rule.Apply = onlyOfColumns(rule.Apply)
 			case "applyHashIn":
 				rule.Apply = unless(hasHugeList, rule.Apply)
 			case "replaceIdxSort":
-				rule.Apply = unless(readsManyRanges, rule.Apply)
+				rule.Apply = unless(readsManyRanges, unless(sortsAgain, rule.Apply))
 			}
 			batch.Rules[i].Apply = stoppable(rule.Apply)
 		}

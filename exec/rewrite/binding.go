@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,20 +17,21 @@ import (
 // BeforeBinding mends, in place, a statement whose names are yet to be resolved,
 // so that our functions take the place of the engine's operators. It returns
 // the arguments to bind. Mending a statement again changes nothing.
-func BeforeBinding(stmt ast.Statement, args []sql.Expression) []sql.Expression {
+func BeforeBinding(stmt ast.Statement, args []sql.Expression) ([]sql.Expression, error) {
 	if stmt == nil {
-		return args
+		return args, nil
 	}
 	w := &bindingWalk{args: slices.Clone(args)}
 	w.visitor = w.visit
 	w.visit(stmt)
-	return w.args
+	return w.args, w.err
 }
 
 // bindingWalk lowers expressions, and guards the constants that binding would harm.
 type bindingWalk struct {
 	visitor   parse.Visitor
 	args      []sql.Expression
+	err       error
 	selects   bool              // it has come to a SELECT
 	spellings map[string]string // the first of each string since then, by its lower case
 }
@@ -37,7 +39,13 @@ type bindingWalk struct {
 func (w *bindingWalk) visit(node ast.SQLNode) ast.SQLNode {
 	switch n := node.(type) {
 	case *ast.Select:
-		w.selects = true
+		w.selects, w.err = true, cmp.Or(w.err, expandRollup(n), separateWindows(n))
+	case *ast.SetOp:
+		nameConstants(n)
+	case *ast.With:
+		keepAnchorTypes(n)
+	case *ast.ColumnDefinition:
+		w.err = cmp.Or(w.err, mendColumn(n))
 	case *ast.SQLVal:
 		return w.keepCase(n)
 	case *ast.ComparisonExpr:

@@ -1,22 +1,48 @@
 package rewrite
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
 const (
 	invalidOnUpdate     sqlerr.Code = 1294
+	precisionTooBig     sqlerr.Code = 1426
 	disallowedGenerated sqlerr.Code = 3763
 	disallowedInCheck   sqlerr.Code = 3814
 )
+
+// mendColumn gives a TIME its digits, and refuses a default that the engine lets through by taking it for an expression.
+func mendColumn(c *ast.ColumnDefinition) error {
+	typeName := strings.ToLower(c.Type.Type)
+	if call, ok := c.Type.Default.(*ast.FuncExpr); ok && typeName != "datetime" && typeName != "timestamp" &&
+		slices.Contains([]string{"now", "current_timestamp", "localtime", "localtimestamp"}, call.Name.Lowered()) {
+		return sqlerr.New(sqlerr.InvalidDefault, "Invalid default value for '%s': put %s in parentheses", c.Name, ast.String(call))
+	}
+	if typeName != "time" {
+		return nil
+	}
+	var clock coltype.Clock
+	if c.Type.Length != nil {
+		clock.Digits, _ = strconv.Atoi(string(c.Type.Length.Val)) // too large is the largest
+	}
+	if clock.Digits > types.MaxDatetimePrecision {
+		return sqlerr.New(precisionTooBig, "Too-big precision %d specified for '%s'. Maximum is %d.", clock.Digits, c.Name, types.MaxDatetimePrecision)
+	}
+	c.Type.ResolvedType = clock
+	return nil
+}
 
 // checkDefinitions checks the functions in a table's definition. The engine
 // knows NOW only by its own Go type, and lets a generated column call anything.

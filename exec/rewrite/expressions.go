@@ -51,7 +51,7 @@ func ownExpressions(ctx *sql.Context, e sql.Expression) (_ sql.Expression, _ tra
 	case *expression.InTuple, *expression.HashInTuple:
 		x := e.Children()[0]
 		list, isList := e.Children()[1].(expression.Tuple)
-		if t := x.Type(ctx); !isList || !types.IsText(t) && !types.IsNumber(t) || slices.ContainsFunc(list, isRow) {
+		if t := x.Type(ctx); !isList || !types.IsText(t) && !types.IsNumber(t) && !isClock(t) || slices.ContainsFunc(list, isRow) {
 			return e, same, nil
 		}
 		e, err = function.NewIn(ctx, x, list)

@@ -15,11 +15,12 @@ import (
 // BeforeBindingColumn is BeforeBinding for a column's stored expression, which
 // the engine reads as a SELECT of it. While it alters a table it then asks only
 // for its own functions, so ours are put in place here.
-func BeforeBindingColumn(stmt ast.Statement) {
-	BeforeBinding(stmt, nil)
+func BeforeBindingColumn(stmt ast.Statement) error {
+	_, err := BeforeBinding(stmt, nil)
 	if selection, ok := stmt.(*ast.Select); ok && len(selection.From) == 0 {
 		parse.EachChild(selection, inject)
 	}
+	return err
 }
 
 func inject(node ast.SQLNode) ast.SQLNode {

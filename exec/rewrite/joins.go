@@ -49,13 +49,26 @@ func padJoins(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity
 		return nil, same, parse.ErrTooManyTables
 	}
 	node, identity, err := transform.Node(ctx, node, sealAlternatives)
-	if err != nil || tables <= longestSearched || tables >= shortestLeft {
+	if err != nil || tables <= longestSearched && !mixesJoins(node) || tables >= shortestLeft {
 		return node, identity, err
 	}
 	for ; tables < shortestLeft; tables++ {
 		node = plan.NewCrossJoin(ctx, node, new(plan.EmptyTable).WithId(sql.TableId(firstPadID+tables)))
 	}
 	return node, changed, nil
+}
+
+// mixesJoins finds both an inner and an outer join, which must stay in their order too: in
+// moving one past the other, the engine drops the inner one's conditions on the optional table.
+func mixesJoins(node sql.Node) bool {
+	var inner, outer bool
+	transform.Inspect(node, func(node sql.Node) bool {
+		if join, ok := node.(*plan.JoinNode); ok {
+			inner, outer = inner || join.Op.IsInner(), outer || join.Op.IsLeftOuter() || join.Op.IsRightOuter() || join.Op.IsFullOuter()
+		}
+		return !sql.IsOpaque(node)
+	})
+	return inner && outer
 }
 
 // sealAlternatives hides a long OR in a join's condition, for each part of which the engine would plan a lookup.

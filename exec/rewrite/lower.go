@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,12 @@ func lower(node ast.SQLNode) ast.SQLNode {
 		return lowerCast(e)
 	case *ast.GroupConcatExpr:
 		return lowerGroupConcat(e)
+	case *ast.FuncExpr:
+		return lowerWindow(e)
 	case ast.Expr:
+		if inverse, ok := e.(*ast.UnaryExpr); ok && inverse.Operator == ast.TildaStr {
+			e = &ast.BinaryExpr{Operator: ast.BitXorStr, Left: inverse.Expr, Right: ast.NewIntVal([]byte(strconv.FormatUint(math.MaxUint64, 10)))}
+		}
 		if needsMend(e) {
 			return callOf(function.MendFunction, e)
 		}

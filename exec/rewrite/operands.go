@@ -12,6 +12,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/operator"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -91,7 +92,10 @@ func inCommonType(ctx *sql.Context, side, other sql.Expression) (sql.Expression,
 	literal, isLiteral := side.(*expression.Literal)
 	_, otherIsLiteral := other.(*expression.Literal)
 	_, isColumn := side.(*expression.GetField)
+	_, otherIsColumn := other.(*expression.GetField)
 	switch {
+	case isClock(others) && own != types.Time && !own.Equals(others) && (!isColumn || !isClock(own) || own.String() < others.String()) && !types.IsTime(own):
+		return function.AsClock(ctx, side)
 	case isLiteral && isBigint(others):
 		return asInteger(literal, others), nil
 	case isLiteral && types.IsDecimal(others) && (types.IsFloat(own) || types.IsTextOnly(own)) && !otherIsLiteral:
@@ -104,10 +108,15 @@ func inCommonType(ctx *sql.Context, side, other sql.Expression) (sql.Expression,
 			return nil, nil
 		}
 		return function.NewCast(ctx, side, "DOUBLE")
-	case isBigint(own) && isBigint(others) && own.Type() != others.Type() && !isColumn && !otherIsLiteral:
+	case isBigint(own) && isBigint(others) && own.Type() != others.Type() && (!isColumn || otherIsColumn && own == types.Uint64) && !otherIsLiteral:
 		return expression.NewConvert(side, expression.ConvertToDecimal), nil
 	}
 	return nil, nil
+}
+
+func isClock(t sql.Type) bool {
+	_, ours := t.(coltype.Clock)
+	return ours
 }
 
 func isBigint(t sql.Type) bool { return t == types.Int64 || t == types.Uint64 }

@@ -5,6 +5,7 @@ package rewrite
 
 import (
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -15,9 +16,25 @@ import (
 
 // BeforeAnalysis mends a plan whose names are resolved, where the planner must see the result.
 func BeforeAnalysis(ctx *sql.Context, node sql.Node) (sql.Node, error) {
-	node, _, err := pass{
-		nodes: []transform.NodeFunc{keepDelete, bundleConditions, literalInsert, explainPlan, checkDefinitions, inConditions(plainLiteral, readTimesStrictly, compareExactly)},
-	}.apply(ctx, node)
+	hasUnion := false
+	noteUnion := func(_ *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+		_, isUnion := node.(*plan.SetOp)
+		hasUnion = hasUnion || isUnion
+		return node, same, nil
+	}
+	node, _, err := pass{nodes: []transform.NodeFunc{noteUnion, keepProjection, keepDelete, literalInsert, explainPlan, checkDefinitions}}.apply(ctx, node)
+	if err == nil && hasUnion {
+		node, err = Retyped(ctx, node)
+	}
+	if err == nil {
+		node, _, err = pass{nodes: []transform.NodeFunc{bundleConditions, inConditions(plainLiteral, readTimesStrictly, compareExactly)}, expressions: []transform.ExprFunc{keepComputed, widenMembers}}.apply(ctx, node)
+	}
+	return node, err
+}
+
+// Retyped gives the columns of a plan whose names are resolved their final types.
+func Retyped(ctx *sql.Context, node sql.Node) (sql.Node, error) {
+	node, _, _, err := retype(ctx, node, nil)
 	return node, err
 }
 

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -45,23 +46,26 @@ func explainPlan(_ *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentit
 
 func strictInserts(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
 	if insert, ok := node.(*plan.InsertInto); ok {
-		if strict := StrictInsert(ctx, insert); strict != insert {
+		if strict := strictInsert(ctx, insert); strict != insert {
 			return strict, changed, nil
 		}
 	}
 	return node, same, nil
 }
 
-func convertsBadly(t sql.Type) bool { return types.IsTime(t) || types.IsGeometry(t) }
+func convertsBadly(t sql.Type) bool { return types.IsTime(t) || types.IsGeometry(t) || types.IsJSON(t) }
 
-// StrictInsert has an INSERT convert its dates, times and geometries by coltype.Strict.
-func StrictInsert(ctx *sql.Context, insert *plan.InsertInto) *plan.InsertInto {
+// strictInsert has an INSERT convert by our types where the engine's would change a value.
+func strictInsert(ctx *sql.Context, insert *plan.InsertInto) *plan.InsertInto {
 	columns, identity, _ := each(ctx, insert.Destination.Schema(ctx), func(_ *sql.Context, c *sql.Column) (*sql.Column, transform.TreeIdentity, error) {
-		if !convertsBadly(c.Type) {
+		number, isNumber := c.Type.(sql.RoundingNumberType)
+		if !convertsBadly(c.Type) && !isBigint(c.Type) {
 			return c, same, nil
 		}
 		strict := *c
-		strict.Type = coltype.Strict(c.Type)
+		if strict.Type = coltype.Strict(c.Type); isNumber {
+			strict.Type = coltype.Exact(number)
+		}
 		return &strict, changed, nil
 	})
 	if identity == same {
@@ -70,6 +74,25 @@ func StrictInsert(ctx *sql.Context, insert *plan.InsertInto) *plan.InsertInto {
 	strict := *insert
 	strict.Destination = &plan.InsertDestination{UnaryNode: plan.UnaryNode{Child: insert.Destination}, Sch: columns, DestinationName: columns[0].Source}
 	return &strict
+}
+
+// InsertByName returns the plan that fills a new table from an analysed query. The columns that the query lacks get their defaults.
+func InsertByName(ctx *sql.Context, table *plan.ResolvedTable, columns sql.Schema, source sql.Node) sql.Node {
+	values, given := make([]sql.Expression, len(columns)), source.Schema(ctx)
+	for i, c := range columns {
+		values[i] = expression.NewLiteral(nil, types.Null)
+		if at := given.IndexOfColName(c.Name); at >= 0 {
+			values[i] = expression.NewGetField(at, given[at].Type, c.Name, given[at].Nullable)
+		} else if value := cmp.Or(c.Default, c.Generated); value != nil {
+			values[i] = value
+		}
+		if c.AutoIncrement {
+			values[i], _ = expression.NewAutoIncrementForColumn(ctx, table.Table, c, values[i]) // ours are such tables
+		}
+	}
+	insert := plan.NewInsertInto(table.Database(), table, plan.NewProject(ctx, values, source), false, nil, nil, false)
+	insert.FirstGeneratedAutoIncRowIdx = -1
+	return strictInsert(ctx, insert)
 }
 
 // strictAssignments does the same for UPDATE, where the engine also stores the
@@ -81,9 +104,7 @@ func strictAssignments(ctx *sql.Context, e sql.Expression) (sql.Expression, tran
 		if !ok || !convertsBadly(column.Type(ctx)) && !types.IsInteger(column.Type(ctx)) {
 			break
 		}
-		strict := expression.NewGetFieldWithTable(column.Index(), int(column.TableId()), coltype.Strict(column.Type(ctx)),
-			column.Database(), column.Table(), column.Name(), column.IsNullable(ctx))
-		return expression.NewSetField(strict.WithId(column.Id()), e.RightChild), changed, nil
+		return expression.NewSetField(withType(ctx, column, coltype.Strict(column.Type(ctx))), e.RightChild), changed, nil
 	case *sql.ColumnDefaultValue:
 		if convertsBadly(e.OutType) {
 			strict := *e

@@ -29,18 +29,21 @@ func (p pass) apply(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeId
 }
 
 func (p pass) applyWithin(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
-	if part, with := hiddenPart(node); part != nil {
-		mended, identity, err := p.apply(ctx, part)
-		if err != nil {
-			return nil, same, err
-		}
-		if identity == changed {
-			node = with(mended)
-		}
-		node, rest, err := p.applyToVisible(ctx, node)
-		return node, identity && rest, err
+	return chain(ctx, node, func(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+		return withHiddenPart(ctx, node, p.apply)
+	}, p.applyToVisible)
+}
+
+func withHiddenPart(ctx *sql.Context, node sql.Node, m transform.NodeFunc) (sql.Node, transform.TreeIdentity, error) {
+	part, with := hiddenPart(node)
+	if part == nil {
+		return node, same, nil
 	}
-	return p.applyToVisible(ctx, node)
+	mended, identity, err := m(ctx, part)
+	if err != nil || identity == same {
+		return node, same, err
+	}
+	return with(mended), changed, nil
 }
 
 // hiddenPart returns a plan that node runs but does not list among its children, and how to replace it.
@@ -61,7 +64,8 @@ func hiddenPart(node sql.Node) (sql.Node, func(sql.Node) sql.Node) {
 }
 
 func (p pass) applyToVisible(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
-	if create, ok := node.(*plan.CreateTable); ok && create.Select() != nil {
+	_, isView := node.(*plan.CreateView)
+	if create, ok := node.(*plan.CreateTable); isView || ok && create.Select() != nil {
 		return eachChild(ctx, node, p.apply)
 	}
 	if plan.IsDDLNode(node) || plan.IsShowNode(node) {
@@ -75,16 +79,28 @@ func (p pass) applyToVisible(ctx *sql.Context, node sql.Node) (sql.Node, transfo
 }
 
 func (p pass) applyToExpressions(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	return withExpressions(ctx, node, p.applyToExpression)
+}
+
+func withExpressions(ctx *sql.Context, node sql.Node, m transform.ExprFunc) (sql.Node, transform.TreeIdentity, error) {
 	holder, ok := node.(sql.Expressioner)
 	if !ok {
 		return node, same, nil
 	}
-	expressions, identity, err := each(ctx, holder.Expressions(), p.applyToExpression)
+	expressions, identity, err := each(ctx, holder.Expressions(), m)
 	if err != nil || identity == same {
 		return node, same, err
 	}
 	node, err = holder.WithExpressions(ctx, expressions...)
 	return node, changed, err
+}
+
+func withChildren(ctx *sql.Context, e sql.Expression, m transform.ExprFunc) (sql.Expression, transform.TreeIdentity, error) {
+	children, identity, err := each(ctx, e.Children(), m)
+	if err == nil && identity == changed {
+		e, err = e.WithChildren(ctx, children...)
+	}
+	return e, identity, err
 }
 
 func (p pass) applyToExpression(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
@@ -106,10 +122,7 @@ func (p pass) applyToExpression(ctx *sql.Context, e sql.Expression) (sql.Express
 		e, own, err := chain(ctx, e, p.expressions...)
 		return e, identity && own, err
 	}
-	children, identity, err := each(ctx, e.Children(), p.applyToExpression)
-	if err == nil && identity == changed {
-		e, err = e.WithChildren(ctx, children...)
-	}
+	e, identity, err := withChildren(ctx, e, p.applyToExpression)
 	if err != nil {
 		return nil, same, err
 	}

@@ -148,6 +148,7 @@ const (
 	AccountLocked          Code = 3118
 	TLSRequired            Code = 3159
 	MemoryLimit            Code = 3170
+	GeneratedValue         Code = 3105
 	LockNoWait             Code = 3572
 	RecursionAborted       Code = 3636
 	DropReferenced         Code = 3730

@@ -1,27 +1,4 @@
-# The CHECK would not be enforced.
-CREATE TABLE k (a INT, b INT AS (a + 1), CHECK (a < 5))
-----
-error 1235
-
-CREATE TABLE k (a INT, b INT AS (a + 1) STORED, CHECK (a < 5)); INSERT INTO k (a) VALUES (7)
-----
-error 3819
-
-ALTER TABLE k ADD COLUMN c INT AS (a + 2)
-----
-error 1235
-
-CREATE INDEX twice ON k ((a * 2))
-----
-error 1235
-
-CREATE DATABASE other; RENAME TABLE k TO other.k
-----
-error 1235
-
-ALTER TABLE k RENAME TO other.k
-----
-error 1235
+CREATE TABLE k (a INT, b INT)
 
 CREATE USER u ACCOUNT LOCK
 ----
@@ -47,6 +24,26 @@ GRANT SELECT (a) ON k TO u
 ----
 error 1235
 
-SELECT SUM(a), RANK() OVER (ORDER BY SUM(a)) FROM k GROUP BY b
+CREATE TABLE f (t TEXT, FULLTEXT (t))
+----
+error 1235: Full-text, spatial and vector indexes are not supported
+
+CREATE TABLE f (p POINT NOT NULL SRID 0, SPATIAL KEY (p))
+----
+error 1235: Full-text, spatial and vector indexes are not supported
+
+CREATE TABLE f (v VECTOR(2) NOT NULL); CREATE VECTOR INDEX near ON f (v)
+----
+error 1235: Full-text, spatial and vector indexes are not supported
+
+CREATE EVENT e ON SCHEDULE EVERY 1 DAY DO DELETE FROM k
+----
+error 1235: CREATE CONTINUOUS QUERY
+
+SELECT COUNT(DISTINCT a) OVER () FROM k
+----
+error 1235: DISTINCT
+
+SELECT * FROM k GROUP BY a, b WITH ROLLUP
 ----
 error 1235

@@ -1,0 +1,115 @@
+package exec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+// define runs DDL, and does the parts of it that the engine cannot.
+func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error {
+	if moves := st.session.renames(stmt.AST); acrossDatabases(moves) {
+		return st.moveTables(stmt.AST, moves)
+	}
+	if create, ok := stmt.AST.(*ast.DDL); ok && create.TableSpec != nil && slices.ContainsFunc(create.TableSpec.Indexes, hasExpression) {
+		return st.createThenIndex(stmt, create, args)
+	}
+	if err := st.executeHeld(stmt, args); err != nil {
+		return err
+	}
+	// The engine takes CONVERT TO CHARACTER SET for a change of the default alone.
+	if alter, ok := stmt.AST.(*ast.AlterTable); ok && stmt.Has("CONVERT", "TO") {
+		table, err := st.existingTable(alter.Table)
+		if err != nil {
+			return err
+		}
+		return table.ModifyStoredCollation(st.ctx, table.Collation())
+	}
+	return nil
+}
+
+func (st *Statement) findTable(name ast.TableName) (*catalog.Table, error) {
+	database, err := st.Database(name.DbQualifier.String())
+	if err != nil {
+		return nil, err
+	}
+	return st.access.Table(st.ctx, database, name.Name.String())
+}
+
+func (st *Statement) existingTable(name ast.TableName) (*catalog.Table, error) {
+	table, err := st.findTable(name)
+	if table == nil && err == nil {
+		err = sql.ErrTableNotFound.New(ast.String(name))
+	}
+	return table, err
+}
+
+func hasExpression(index *ast.IndexDefinition) bool {
+	return slices.ContainsFunc(index.Fields, func(f *ast.IndexField) bool { return f.Expression != nil })
+}
+
+// createThenIndex adds the indexes on expressions afterwards, which is the only way that the engine knows.
+func (st *Statement) createThenIndex(stmt *parse.Statement, create *ast.DDL, args []sql.Expression) error {
+	existing, err := st.findTable(create.Table)
+	if err != nil {
+		return err
+	}
+	plain, bare, spec := *stmt, *create, *create.TableSpec
+	spec.Indexes = slices.DeleteFunc(slices.Clone(spec.Indexes), hasExpression)
+	plain.AST, bare.TableSpec = &bare, &spec
+	if _, err := st.nested(&plain, args); err != nil || existing != nil && create.IfNotExists {
+		return err
+	}
+	for _, index := range create.TableSpec.Indexes {
+		if !hasExpression(index) {
+			continue
+		}
+		if _, err := st.Query(createIndexText(create.Table, index)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func createIndexText(table ast.TableName, index *ast.IndexDefinition) string {
+	var parts []string
+	for _, field := range index.Fields {
+		switch {
+		case field.Expression != nil:
+			parts = append(parts, "("+ast.String(field.Expression)+")")
+		case field.Length != nil:
+			parts = append(parts, syntax.QuoteName(field.Column.String())+"("+string(field.Length.Val)+")")
+		default:
+			parts = append(parts, syntax.QuoteName(field.Column.String()))
+		}
+	}
+	kind, name := "INDEX ", index.Info.Name.String()
+	if index.Info.Unique {
+		kind = "UNIQUE INDEX "
+	}
+	if name == "" {
+		name = "functional_index"
+	}
+	return "CREATE " + kind + syntax.QuoteName(name) + " ON " + ast.String(table) + " (" + strings.Join(parts, ", ") + ")"
+}
+
+// checkAlteredView makes an ALTER VIEW, which the engine is given as CREATE OR REPLACE, need its view.
+func (st *Statement) checkAlteredView(stmt *parse.Statement, database sql.Database, name string) error {
+	lexer := syntax.NewLexer(stmt.Text, syntax.Mode{})
+	views, ok := database.(sql.ViewDatabase)
+	if !ok || !lexer.Next().Is("ALTER") {
+		return nil
+	}
+	_, exists, err := views.GetViewDefinition(st.ctx, name)
+	if err == nil && !exists {
+		err = sqlerr.New(sqlerr.NoSuchTable, "Table '%s.%s' doesn't exist", database.Name(), name)
+	}
+	return err
+}

@@ -1,0 +1,40 @@
+package exec
+
+import (
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// defaultSQLMode is MySQL's.
+const defaultSQLMode = "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"
+
+const divisionByZero = 1365
+
+// badValueCodes are the warnings of a function that could not read its argument, or had no answer for it.
+var badValueCodes = []int{int(sqlerr.BadValue), divisionByZero, 1411, 1441}
+
+// executeStrictly fails an INSERT or an UPDATE that has computed with a bad value, as MySQL's strict mode does.
+func (st *Statement) executeStrictly(stmt *parse.Statement, args []sql.Expression) error {
+	s := st.session
+	s.badValue = nil
+	if err := st.executeHeld(stmt, args); err != nil || s.badValue == nil || !heedsWarnings(stmt.AST) {
+		return err
+	}
+	if mode := sql.LoadSqlMode(st.ctx); !mode.Strict() || s.badValue.Code == divisionByZero && !mode.ModeEnabled("ERROR_FOR_DIVISION_BY_ZERO") {
+		return nil
+	}
+	return sqlerr.New(sqlerr.Code(s.badValue.Code), "%s", s.badValue.Message)
+}
+
+func heedsWarnings(stmt ast.Statement) bool {
+	switch stmt := stmt.(type) {
+	case *ast.Insert:
+		return stmt.Ignore == ""
+	case *ast.Update:
+		return stmt.Ignore == ""
+	}
+	return false
+}
