@@ -159,6 +159,8 @@ func checkKeys(def *schema.Table) error {
 			switch {
 			case err != nil:
 				return err
+			case column.Virtual && index == &def.Primary:
+				return sql.ErrVirtualColumnPrimaryKey.New()
 			case t.Class == coltype.Document:
 				return sqlerr.New(sqlerr.NotSupported, "Column '%s' of type %s cannot be in an index", column.Name, t.SQL)
 			case t.Class != coltype.Text && t.Class != coltype.Binary:

@@ -48,7 +48,7 @@ func (a *Access) dropSequence(s schema.Sequence) error {
 	return a.fail(a.Statement.Delete(sequenceKey(s)))
 }
 
-// checkSequenceKeys fails if the last of a table's changes leaves its AUTO_INCREMENT column in no key.
+// checkSequenceKeys fails if the last of a table's changes leaves its AUTO_INCREMENT column first in no key.
 func checkSequenceKeys(changes []schema.Change) error {
 	seen := map[schema.Key]bool{}
 	for _, change := range slices.Backward(changes) {
@@ -63,7 +63,7 @@ func checkSequenceKeys(changes []schema.Change) error {
 func keysSequence(def *schema.Table) bool {
 	at := slices.IndexFunc(def.Columns, func(c schema.Column) bool { return c.AutoIncrement })
 	return at < 0 || slices.ContainsFunc(append([]schema.Index{def.Primary}, def.Indexes...), func(index schema.Index) bool {
-		return slices.ContainsFunc(index.Columns, func(c schema.KeyColumn) bool { return c.ID == def.Columns[at].ID })
+		return len(index.Columns) > 0 && index.Columns[0].ID == def.Columns[at].ID
 	})
 }
 
@@ -135,7 +135,12 @@ func (t *Table) PeekNextAutoIncrementValue(ctx *sql.Context) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return counter.Peek(ctx)
+	next, err := counter.Peek(ctx)
+	at := slices.IndexFunc(t.columns, func(c *sql.Column) bool { return c.AutoIncrement })
+	if _, inRange, _ := t.columns[at].Type.Convert(ctx, next); inRange != sql.InRange {
+		next-- // it stops at the greatest value
+	}
+	return next, err
 }
 
 // AutoIncrementSetter serves ALTER TABLE ... AUTO_INCREMENT.

@@ -96,6 +96,9 @@ func (t *Table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
 
 // WithProjections returns a table that decodes only the named columns.
 func (t *Table) WithProjections(_ *sql.Context, names []string) (sql.Table, error) {
+	if slices.ContainsFunc(t.def.Columns, func(c schema.Column) bool { return c.ForIndex }) {
+		return t, nil // the planner looks among the columns for the expressions that are indexed
+	}
 	narrow := *t
 	narrow.projection = append([]string{}, names...)
 	narrow.positions, narrow.projected = make([]int, len(names)), make(sql.Schema, len(names))

@@ -13,6 +13,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
 // CastFunction is CAST as a function of the value, the type's name, and its
@@ -117,7 +118,21 @@ func (t target) bytes(s *signature) (sql.Type, evaluator) {
 }
 
 func (target) date(*signature) (sql.Type, evaluator) {
-	return types.Date, func(a *operands) Value { return midnight(a.wall(0)) }
+	return types.Date, func(a *operands) Value { return midnight(a.wallAtStart()) }
+}
+
+// wallAtStart reads a date and time, and only warns of any other text after it.
+func (a *operands) wallAtStart() time.Time {
+	v := a.value(0)
+	if text, isText := v.(string); isText {
+		if _, whole := wallclock.Parse(text); !whole {
+			if start, ok := wallclock.ParseStart(text); ok && !start.IsZero {
+				a.warn(sqlerr.BadValue, "Truncated incorrect datetime value: '%.128s'", text)
+				v = start.In(wallclock.ZoneOf(a.ctx))
+			}
+		}
+	}
+	return unmarked(a.asWall(v))
 }
 
 func (t target) digits(s *signature) int {
@@ -129,7 +144,7 @@ func (t target) digits(s *signature) int {
 
 func (t target) datetime(s *signature) (sql.Type, evaluator) {
 	digits := t.digits(s)
-	return datetimeType(digits), func(a *operands) Value { return a.shift(a.wall(0).Round(tick(digits)), interval{}) }
+	return datetimeType(digits), func(a *operands) Value { return a.shift(a.wallAtStart().Round(tick(digits)), interval{}) }
 }
 
 func (t target) time(s *signature) (sql.Type, evaluator) {

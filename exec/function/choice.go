@@ -185,7 +185,7 @@ func (s *signature) commonType(indexes []int) (sql.Type, coercion) {
 	_, isText := first.(sql.TypeWithCollation)
 	var t sql.Type
 	switch {
-	case alike && highest == textual && (!isText || types.IsJSON(first)):
+	case alike && (types.IsBit(first) || highest == textual && (!isText || types.IsJSON(first))):
 		return first, unchanged
 	case highest <= approximate:
 		t = s.commonNumber(indexes, lowest, highest)

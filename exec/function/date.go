@@ -55,11 +55,18 @@ func datePart(part func(time.Time) int) binder {
 	return returns(types.Int64, func(a *operands) Value { return int64(part(a.wall(0))) })
 }
 
-// zeroablePart is 0 for a stored zero date.
+// isZeroDate is true of a stored zero date and of the number 0, but not of text.
+func isZeroDate(v Value) bool {
+	wall, isTime := v.(time.Time)
+	n, isNumber := wholeOf(v)
+	return isTime && wall.Equal(types.ZeroTime) || isNumber && n.size == 0
+}
+
+// zeroablePart is 0 for the zero date.
 func zeroablePart(part func(time.Time) int) binder {
 	return returns(types.Int64, func(a *operands) Value {
 		v := a.value(0)
-		if wall, ok := v.(time.Time); ok && wall.Equal(types.ZeroTime) {
+		if isZeroDate(v) {
 			return int64(0)
 		}
 		return int64(part(a.asWall(v)))
@@ -172,16 +179,19 @@ func bindExtract(s *signature) (sql.Type, evaluator) {
 	name, _ := s.constantText(0)
 	u := s.unit(name)
 	return types.Int64, func(a *operands) Value {
+		v := a.value(1)
 		switch {
 		case u.name == "WEEK":
-			_, week := a.weekMode(a.count()).week(a.wall(1))
+			_, week := a.weekMode(a.count()).week(unmarked(a.asWall(v)))
 			return int64(week)
+		case isZeroDate(v):
+			return int64(0)
 		case u.name == "QUARTER":
-			return int64(quarter(a.wall(1)))
+			return int64(quarter(a.asWall(v)))
 		case u.last <= days:
-			return wallFields(a.wall(1)).digits(u)
+			return wallFields(unmarked(a.asWall(v))).digits(u)
 		}
-		return a.moment(1).digits(u)
+		return a.asMoment(1, v).digits(u)
 	}
 }
 

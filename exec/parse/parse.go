@@ -163,6 +163,9 @@ func explain(err error, text string, options Options) error {
 	if strings.HasPrefix(message, "max nesting level reached") {
 		return sqlerr.New(sqlerr.TooDeep, "The statement nests too deeply: whatever max_nesting_depth is, fewer than 200 parentheses can be open")
 	}
+	if strings.HasPrefix(message, "Every derived table must have its own alias") {
+		return sqlerr.New(sqlerr.DerivedNeedsAlias, "Every derived table must have its own alias")
+	}
 	// The message quotes the token, which may be the password. A huge text is not searched for one.
 	if len(text) > hugeText || syntax.Redact(text, options.Mode) != text {
 		message, _, _ = strings.Cut(message, " near ")

@@ -70,6 +70,7 @@ const (
 	OperandColumns         Code = 1241
 	SubqueryRows           Code = 1242
 	UnknownStatement       Code = 1243
+	DerivedNeedsAlias      Code = 1248
 	TooFewFields           Code = 1261
 	TooManyFields          Code = 1262
 	OutOfRange             Code = 1264

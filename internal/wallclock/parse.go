@@ -27,15 +27,27 @@ func (t Text) In(z *Zone) time.Time {
 // cannot read, and refuses dates that do not exist.
 func Parse(text string) (Text, bool) {
 	s := scanner{rest: strings.TrimSpace(text)}
+	t, ok := s.text()
+	if !ok || s.rest != "" {
+		return Text{}, false
+	}
+	return t, true
+}
+
+// ParseStart is Parse for a text that may go on with something else.
+func ParseStart(text string) (Text, bool) {
+	s := scanner{rest: strings.TrimSpace(text)}
+	return s.text()
+}
+
+func (s *scanner) text() (Text, bool) {
 	fields, ok := s.fields()
 	if !ok {
 		return Text{}, false
 	}
 	fraction := s.fraction()
 	var t Text
-	if t.Offset, t.HasOffset = s.offset(); s.rest != "" {
-		return Text{}, false
-	}
+	t.Offset, t.HasOffset = s.offset()
 	if fields == [6]int{} && fraction == 0 {
 		return Text{IsZero: true}, true
 	}
