@@ -14,7 +14,10 @@ import (
 var _ sql.StatisticsTable = (*Table)(nil)
 
 // estimate is about how many rows a space has: measured once, then moved by each commit.
-type estimate struct{ rows atomic.Int64 }
+type estimate struct {
+	rows    atomic.Int64
+	counted atomic.Pointer[tally] // see CountRows
+}
 
 // RowCount returns an estimate for the planner. It never claims to be exact,
 // or the engine would answer COUNT(*) with it.

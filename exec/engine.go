@@ -20,6 +20,7 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/exec/infoschema"
 	"github.com/cqsql/cqsql/exec/operator"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/jobs"
@@ -47,14 +48,15 @@ type Config struct {
 // Engine runs the statements of one node. It is safe for concurrent use.
 type Engine struct {
 	Config
-	analyzer *analyzer.Analyzer
-	provider *provider
-	handlers handlers
-	limits   liveLimits
-	memory   *budget.Pool
-	buffers  *budget.Budget // of all transactions
-	zone     *wallclock.Zone
-	started  time.Time
+	analyzer   *analyzer.Analyzer
+	provider   *provider
+	infoSchema *infoschema.Database
+	handlers   handlers
+	limits     liveLimits
+	memory     *budget.Pool
+	buffers    *budget.Budget // of all transactions
+	zone       *wallclock.Zone
+	started    time.Time
 
 	lastSessionID atomic.Uint32
 	mu            sync.Mutex
@@ -80,7 +82,8 @@ func New(config Config) (*Engine, error) {
 	rewrite.DropFaultyRules(e.analyzer)
 	e.analyzer.Catalog.MySQLDb = config.Catalog.Accounts().Grants
 	e.analyzer.Catalog.StatsProvider = noStatistics{}
-	e.analyzer.ExecBuilder.PriorityBuilder = callBuilder{operator.Builder{Engine: e.analyzer.ExecBuilder}}
+	e.analyzer.ExecBuilder.PriorityBuilder = callBuilder{infoschema.Builder{Next: operator.Builder{Engine: e.analyzer.ExecBuilder}, Engine: e.analyzer.ExecBuilder}}
+	e.describeItself()
 	e.handleKills()
 	e.handleJobs()
 	e.handleTableCommands()

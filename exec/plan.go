@@ -13,6 +13,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/exec/budget"
+	"github.com/cqsql/cqsql/exec/lineage"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 )
@@ -71,12 +72,15 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 		return nil, nil, err
 	}
 	defer st.session.restoreDatabase()
-	args, err := rewrite.BeforeBinding(stmt.AST, args)
+	tree, catalog, err := st.treeToBind(stmt)
 	if err != nil {
 		return nil, nil, err
 	}
+	if args, err = rewrite.BeforeBinding(tree, args); err != nil {
+		return nil, nil, err
+	}
 	st.session.enterDatabaseOfRename(stmt.AST)
-	builder := planbuilder.New(st.ctx, st.session.engine.analyzer.Catalog, nil)
+	builder := planbuilder.New(st.ctx, catalog, nil)
 	if len(args) > 0 {
 		bindings := make(map[string]sql.Expression, len(args))
 		for i, arg := range args {
@@ -84,7 +88,16 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 		}
 		builder.SetBindingsWithExpr(bindings)
 	}
-	return builder.BindOnly(stmt.AST, stmt.Source, nil)
+	return builder.BindOnly(tree, stmt.Source, nil)
+}
+
+// treeToBind adds to a statement what the engine would leave out.
+func (st *Statement) treeToBind(stmt *parse.Statement) (ast.Statement, sql.Catalog, error) {
+	tree, err := withNamedCollation(stmt, st.session.Mode())
+	if err != nil {
+		return nil, nil, err
+	}
+	return st.session.engine.infoSchema.Translate(st.ctx, st.withSelectLimit(tree))
 }
 
 // plan returns a statement's plan, ready to run.
@@ -95,6 +108,9 @@ func (st *Statement) plan(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 	node, flags, err := st.bind(stmt, args)
 	if err != nil {
 		return nil, err
+	}
+	if st.sink == st.query.sink {
+		st.session.origins = lineage.Of(st.ctx, node)
 	}
 	if st.load != nil {
 		node = st.load.Attach(st.ctx, node)

@@ -11,6 +11,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/lineage"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -19,7 +20,8 @@ import (
 // Prepared is a parsed statement that its session can run many times.
 type Prepared struct {
 	Params  int
-	Columns sql.Schema // nil if it returns no rows, or they are not known yet
+	Columns sql.Schema       // nil if it returns no rows, or they are not known yet
+	Origins []lineage.Origin // of the columns, or nil
 
 	session *Session
 	stmt    *parse.Statement
@@ -53,13 +55,13 @@ func (q *query) prepare(text string) (*Prepared, error) {
 		return nil, sqlerr.New(sqlerr.NotPreparable, "This command is not supported in the prepared statement protocol yet")
 	case ast.SelectStatement, *ast.Insert, *ast.Update, *ast.Delete, *ast.Show:
 		q.enter(Optimization)
-		p.Columns, err = q.columnsOf(text, stmt)
+		p.Columns, p.Origins, err = q.columnsOf(text, stmt)
 	}
 	return p, err
 }
 
 // columnsOf binds a statement in a transaction of its own, which leaves the session's alone.
-func (q *query) columnsOf(text string, stmt *parse.Statement) (columns sql.Schema, err error) {
+func (q *query) columnsOf(text string, stmt *parse.Statement) (columns sql.Schema, origins []lineage.Origin, err error) {
 	t := q.session.newTxn(characteristics{readOnly: true}, true)
 	defer t.Rollback()
 	_, err = q.attempt(t, parse.Reads, &Collector{}, func(st *Statement) error {
@@ -72,12 +74,13 @@ func (q *query) columnsOf(text string, stmt *parse.Statement) (columns sql.Schem
 		if err != nil || stmt.Effect() != parse.Reads || stmt.Discards || types.IsOkResultSchema(node.Schema(st.ctx)) {
 			return err
 		}
+		origins = lineage.Of(st.ctx, node)
 		if node, err = rewrite.Retyped(st.ctx, node); err == nil {
 			columns = node.Schema(st.ctx)
 		}
 		return err
 	})
-	return columns, err
+	return columns, origins, err
 }
 
 // Execute runs the statement with one literal for each parameter.

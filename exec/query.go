@@ -89,6 +89,7 @@ func (q *query) end() {
 	q.mu.Unlock()
 	q.cancel(nil)
 	q.budget.Close()
+	q.session.origins = nil
 	if s := q.session; q.parent == nil {
 		s.running.Store(nil)
 		s.idleSince.Store(time.Now().UnixNano())

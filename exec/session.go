@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"crypto/tls"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"github.com/dolthub/vitess/go/mysql"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/lineage"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/wallclock"
 	"github.com/cqsql/cqsql/kill"
@@ -29,8 +31,10 @@ type Client struct {
 	ID        uint32 // from NextSessionID
 	User      string // as the client gave it
 	Host      string
-	Address   string // with the port
-	FoundRows bool   // an UPDATE counts the rows that it matched
+	Address   string               // with the port
+	Charset   sql.CharacterSetID   // that it logged in with
+	TLS       *tls.ConnectionState // nil without TLS
+	FoundRows bool                 // an UPDATE counts the rows that it matched
 	// Disconnect drops the connection, from any goroutine, without waiting.
 	Disconnect func()
 }
@@ -49,6 +53,7 @@ type Session struct {
 	planning  *Statement   // that the planner is working on
 	badValue  *sql.Warning // the statement's first that strict mode makes an error
 	warnings  int          // raised by the statement, kept or not
+	origins   []lineage.Origin
 
 	// These are read by other sessions.
 	running   atomic.Pointer[query]
@@ -165,6 +170,9 @@ func (s *Session) Zone() *wallclock.Zone { return s.zone }
 
 // Mode returns how the session's text splits into tokens.
 func (s *Session) Mode() syntax.Mode { return s.parsing.Mode }
+
+// Origins returns where the columns of the result that is being sent come from, or nil.
+func (s *Session) Origins() []lineage.Origin { return s.origins }
 
 // IdleTimeout returns wait_timeout.
 func (s *Session) IdleTimeout() time.Duration { return s.idleTimeout }

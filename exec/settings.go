@@ -1,11 +1,15 @@
 package exec
 
 import (
+	"cmp"
+	"math"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/cq/calendar"
@@ -20,6 +24,8 @@ type settings struct {
 	characteristics
 	zone             *wallclock.Zone
 	parsing          parse.Options
+	charsets         Charsets
+	selectLimit      int64
 	autocommit       bool
 	priority         lock.Priority
 	lockTimeout      time.Duration
@@ -37,6 +43,9 @@ type characteristics struct {
 var decoders = map[string]func(s *Session, value coltype.Value){
 	"time_zone":             func(s *Session, v coltype.Value) { s.zone = s.engine.zoneNamed(asText(v)) },
 	"sql_mode":              func(s *Session, v coltype.Value) { s.parsing = parse.ModeOf(asText(v)) },
+	"character_set_client":  func(s *Session, v coltype.Value) { s.charsets.Client = charsetNamed(v) },
+	"character_set_results": func(s *Session, v coltype.Value) { s.charsets.Results = charsetNamed(v) },
+	"sql_select_limit":      func(s *Session, v coltype.Value) { s.selectLimit = asInt(v) },
 	"autocommit":            func(s *Session, v coltype.Value) { s.autocommit = asInt(v) != 0 },
 	"transaction_read_only": func(s *Session, v coltype.Value) { s.readOnly = asInt(v) != 0 },
 	"transaction_isolation": func(s *Session, v coltype.Value) {
@@ -92,14 +101,43 @@ func (s *Session) decode(ctx *sql.Context, name string) error {
 	return err
 }
 
-// loadSettings decodes the variables of a new session, and names its zone.
+// loadSettings decodes the variables of a new session, and names its zone and character set.
 func (s *Session) loadSettings(ctx *sql.Context) error {
 	for name := range decoders {
 		if err := s.decode(ctx, name); err != nil {
 			return err
 		}
 	}
+	if client := s.login.Client; client != nil && client.Charset != sql.CharacterSet_Unspecified {
+		name := client.Charset.Name()
+		if err := cmp.Or(s.SetSessionVariable(ctx, "character_set_client", name), s.SetSessionVariable(ctx, "character_set_results", name)); err != nil {
+			return err
+		}
+	}
 	return s.BaseSession.SetSessionVariable(ctx, "time_zone", s.zone.Location().String())
+}
+
+// withSelectLimit gives sql_select_limit to a client's own SELECT that has no LIMIT.
+// The engine gives it to some plans and not to others, and to those of INSERT ... SELECT.
+func (st *Statement) withSelectLimit(tree ast.Statement) ast.Statement {
+	parent := st.query.parent
+	if st.session.selectLimit == math.MaxInt64 || st.sink != st.query.sink || parent != nil && parent.procedure != "" {
+		return tree
+	}
+	limit := &ast.Limit{Rowcount: ast.NewIntVal(strconv.AppendInt(nil, st.session.selectLimit, 10))}
+	switch query := tree.(type) {
+	case *ast.Select:
+		if limited := *query; query.Limit == nil && query.Into == nil {
+			limited.Limit = limit
+			return &limited
+		}
+	case *ast.SetOp:
+		if limited := *query; query.Limit == nil && query.Into == nil {
+			limited.Limit = limit
+			return &limited
+		}
+	}
+	return tree
 }
 
 func (e *Engine) zoneNamed(name string) *wallclock.Zone {

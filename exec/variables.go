@@ -23,6 +23,7 @@ var declareVariables = sync.OnceFunc(func() {
 		variable("transaction_priority", sql.SystemVariableScope_Both,
 			types.NewSystemEnumType("transaction_priority", "LOW", "NORMAL", "HIGH"), "NORMAL"),
 		integerVariable("innodb_lock_wait_timeout", sql.SystemVariableScope_Both, 1, 1<<30, 50),
+		variable("sql_select_limit", sql.SystemVariableScope_Both, types.NewSystemUintType("sql_select_limit", 0, math.MaxUint64), uint64(math.MaxUint64)),
 		constant("node_id"), constant("secure_file_priv"), constant("system_time_zone"), constant("version"), constant("version_comment"),
 	}
 	for name := range new(liveLimits).byVariable() {
@@ -88,6 +89,10 @@ func checkVariable(name string, value coltype.Value) (coltype.Value, error) {
 			return nil, sqlerr.New(sqlerr.UnknownTimeZone, "Unknown or incorrect time zone: '%v'", value)
 		}
 		return zone.String(), nil
+	case "character_set_client", "character_set_results":
+		if value != nil || name == "character_set_client" {
+			return checkCharset(value)
+		}
 	case "transaction_isolation", "tx_isolation":
 		if !isText || !strings.EqualFold(text, repeatableRead) && !strings.EqualFold(text, readCommitted) {
 			return nil, errIsolation(fmt.Sprint(value))

@@ -2,11 +2,14 @@ package frontend
 
 import (
 	"math"
+	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/vitess/go/sqltypes"
 	"github.com/dolthub/vitess/go/vt/proto/query"
 
+	"github.com/cqsql/cqsql/exec/lineage"
 	"github.com/cqsql/cqsql/exec/wire"
 )
 
@@ -47,7 +50,7 @@ var shapes = map[query.Type]wire.Column{
 	sqltypes.Vector:    {Type: wire.TypeBlob, Flags: wire.FlagBlob | wire.FlagBinary, Length: math.MaxUint16},
 }
 
-func describe(schema sql.Schema) []wire.Column {
+func describe(schema sql.Schema, origins []lineage.Origin) []wire.Column {
 	columns := make([]wire.Column, len(schema))
 	for i, c := range schema {
 		column := describeType(c.Type)
@@ -64,9 +67,32 @@ func describe(schema sql.Schema) []wire.Column {
 		if c.AutoIncrement {
 			column.Flags |= wire.FlagAutoIncrement
 		}
+		if len(origins) == len(schema) {
+			describeOrigin(&column, origins[i])
+		}
 		columns[i] = column
 	}
 	return columns
+}
+
+func describeOrigin(column *wire.Column, origin lineage.Origin) {
+	if c := origin.Column; c != nil {
+		column.Schema, column.Table, column.OrgTable, column.OrgName = c.DatabaseSource, origin.Alias, c.Source, c.Name
+		return
+	}
+	if origin.Expression == nil {
+		return
+	}
+	// The engine's conditions and small numbers are TINYINT, which JDBC takes for a boolean.
+	if column.Type == wire.TypeTiny || column.Type == wire.TypeShort {
+		column.Type, column.Flags = wire.TypeLongLong, column.Flags&^wire.FlagUnsigned
+	}
+	literal, ok := origin.Expression.(*expression.Literal)
+	if !ok {
+		column.Flags &^= wire.FlagNotNull // the engine says it of MAX, for one
+	} else if text, ok := literal.Val.(string); ok && column.Charset != wire.CharsetBinary {
+		column.Type, column.Flags, column.Length = wire.TypeVarString, wire.FlagNotNull, uint32(utf8.UTFMax*utf8.RuneCountInString(text))
+	}
 }
 
 func describeType(t sql.Type) wire.Column {

@@ -36,8 +36,11 @@ func (h Handler) Credential(ctx context.Context, user, host string) (wire.Creden
 func (h Handler) Open(ctx context.Context, conn *wire.Conn, login wire.Login) (wire.Session, error) {
 	who := exec.Login{Client: &exec.Client{
 		ID: conn.ID(), User: login.User, Host: login.Host, Address: conn.RemoteAddr().String(),
-		FoundRows: conn.FoundRows(), Disconnect: conn.Close,
+		FoundRows: conn.FoundRows(), Disconnect: conn.Close, Charset: charsetOf(login.Collation),
 	}}
+	if conn.TLS() {
+		who.Client.TLS = new(conn.TLSState())
+	}
 	if err := json.Unmarshal([]byte(login.Account), &who.Account); err != nil {
 		return nil, fmt.Errorf("read the account of a login: %w", err)
 	}
@@ -48,13 +51,14 @@ func (h Handler) Open(ctx context.Context, conn *wire.Conn, login wire.Login) (w
 	if err != nil {
 		return nil, err
 	}
+	opened := &session{session: s, sink: sink{conn: conn, session: s}}
 	if login.Database != "" {
-		if err := s.Use(ctx, login.Database); err != nil {
+		if err := opened.UseDatabase(ctx, login.Database); err != nil {
 			s.Close()
 			return nil, err
 		}
 	}
-	return &session{session: s, sink: sink{conn: conn}}, nil
+	return opened, nil
 }
 
 // session is a client's session as the protocol sees it.
@@ -64,16 +68,26 @@ type session struct {
 }
 
 func (s *session) Query(ctx context.Context, text string, out *wire.Results) error {
-	s.sink.out = out
-	if s.sink.conn.MultiStatements() {
-		return s.session.RunScript(ctx, text, &s.sink)
+	text, err := s.sink.input().decodeSQL(text, s.session.Mode())
+	if err != nil {
+		return err
 	}
-	return s.session.Run(ctx, text, &s.sink)
+	run := s.session.Run
+	if s.sink.out = out; s.sink.conn.MultiStatements() {
+		run = s.session.RunScript
+	}
+	err = run(ctx, text, &s.sink)
+	return s.sink.output().encodeError(err)
 }
 
 func (s *session) UseDatabase(ctx context.Context, name string) error {
-	return s.session.Use(ctx, name)
+	name, err := s.sink.input().decode(name)
+	if err != nil {
+		return err
+	}
+	return s.sink.output().encodeError(s.session.Use(ctx, name))
 }
+
 func (s *session) Reset(context.Context) error { return s.session.Reset() }
 func (s *session) IdleTimeout() time.Duration  { return s.session.IdleTimeout() }
 func (s *session) Close()                      { s.session.Close() }
@@ -82,11 +96,11 @@ func (s *session) Fields(ctx context.Context, table string) ([]wire.Column, erro
 	if s.session.GetCurrentDatabase() == "" {
 		return nil, sqlerr.New(sqlerr.NoDatabaseSelected, "No database selected")
 	}
-	p, err := s.session.Prepare(ctx, "SELECT * FROM "+syntax.QuoteName(table))
+	p, err := s.prepare(ctx, "SELECT * FROM "+syntax.QuoteName(table))
 	if err != nil {
 		return nil, err
 	}
-	return describe(p.Columns), nil
+	return s.sink.output().describe(p.Columns, p.Origins), nil
 }
 
 func (s *session) Status() (flags wire.Status) {

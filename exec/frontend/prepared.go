@@ -19,8 +19,17 @@ type prepared struct {
 	sink      *sink
 }
 
-func (s *session) Prepare(ctx context.Context, text string) (wire.Prepared, error) {
+func (s *session) prepare(ctx context.Context, text string) (*exec.Prepared, error) {
+	text, err := s.sink.input().decodeSQL(text, s.session.Mode())
+	if err != nil {
+		return nil, err
+	}
 	statement, err := s.session.Prepare(ctx, text)
+	return statement, s.sink.output().encodeError(err)
+}
+
+func (s *session) Prepare(ctx context.Context, text string) (wire.Prepared, error) {
+	statement, err := s.prepare(ctx, text)
 	if err == nil {
 		err = statement.Keep()
 	}
@@ -30,19 +39,27 @@ func (s *session) Prepare(ctx context.Context, text string) (wire.Prepared, erro
 	return prepared{statement, &s.sink}, nil
 }
 
-func (p prepared) Params() int            { return p.statement.Params }
-func (p prepared) Columns() []wire.Column { return describe(p.statement.Columns) }
-func (p prepared) Close()                 { p.statement.Close() }
+func (p prepared) Params() int { return p.statement.Params }
+func (p prepared) Columns() []wire.Column {
+	return p.sink.output().describe(p.statement.Columns, p.statement.Origins)
+}
+func (p prepared) Close() { p.statement.Close() }
 
 func (p prepared) Execute(ctx context.Context, params []wire.Param, out *wire.Results) (err error) {
 	args := make([]sql.Expression, len(params))
 	for i, param := range params {
+		if param.Kind == wire.Text {
+			if param.Text, err = p.sink.input().decode(param.Text); err != nil {
+				return err
+			}
+		}
 		if args[i], err = literal(ctx, param); err != nil {
 			return err
 		}
 	}
 	p.sink.out = out
-	return p.statement.Execute(ctx, args, p.sink)
+	err = p.statement.Execute(ctx, args, p.sink)
+	return p.sink.output().encodeError(err)
 }
 
 func literal(ctx context.Context, p wire.Param) (sql.Expression, error) {

@@ -14,24 +14,27 @@ import (
 	"github.com/dolthub/vitess/go/vt/proto/query"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/wire"
 )
 
 // sink writes the engine's results to a client.
 type sink struct {
 	conn    *wire.Conn
+	session *exec.Session
+	columns []wire.Column
 	out     *wire.Results
 	schema  sql.Schema
 	utf8    bool // the client takes text as the engine holds it
 	scratch []byte
 }
 
-func (s *sink) Columns(ctx *sql.Context, schema sql.Schema) error {
-	charset := ctx.GetCharacterSetResults()
-	s.schema = schema
-	s.utf8 = charset == sql.CharacterSet_utf8mb4 || charset == sql.CharacterSet_utf8mb3 ||
-		charset == sql.CharacterSet_Unspecified || charset == sql.CharacterSet_binary
-	return s.out.Columns(describe(schema))
+func (s *sink) input() charset  { return charset(s.session.Charsets().Client) }
+func (s *sink) output() charset { return charset(s.session.Charsets().Results) }
+
+func (s *sink) Columns(_ *sql.Context, schema sql.Schema) error {
+	s.schema, s.columns, s.utf8 = schema, s.output().describe(schema, s.session.Origins()), !s.output().converts()
+	return s.out.Columns(s.columns)
 }
 
 func (s *sink) Row(ctx *sql.Context, row sql.Row) error {
@@ -50,6 +53,8 @@ func (s *sink) Row(ctx *sql.Context, row sql.Row) error {
 			s.out.Null()
 		case column.Type == types.Time: // the engine's own does not say how many digits it has
 			s.out.Bytes(bytes.TrimSuffix(text.Raw(), []byte(".000000")))
+		case s.columns[i].Charset != wire.CharsetBinary:
+			s.out.Bytes(s.output().encode(text.Raw()))
 		default:
 			s.out.Bytes(text.Raw())
 		}
@@ -128,7 +133,7 @@ func (s *sink) OK(result types.OkResult) {
 }
 
 func (s *sink) End(warnings int) error {
-	s.schema = nil
+	s.schema, s.columns = nil, nil
 	return s.out.End(uint16(min(warnings, math.MaxUint16)))
 }
 

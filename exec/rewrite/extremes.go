@@ -17,9 +17,12 @@ import (
 
 // DropFaultyRules takes out the engine's rule for MIN and MAX of a key, which
 // gives no row at all for an empty table. extremeByIndex takes its place.
+// Its rule for sql_select_limit goes too: the session adds a LIMIT itself.
 func DropFaultyRules(a *analyzer.Analyzer) {
 	for _, batch := range a.Batches {
-		batch.Rules = slices.DeleteFunc(slices.Clone(batch.Rules), func(r analyzer.Rule) bool { return r.Id.String() == "replaceAgg" })
+		batch.Rules = slices.DeleteFunc(slices.Clone(batch.Rules), func(r analyzer.Rule) bool {
+			return r.Id.String() == "replaceAgg" || r.Id.String() == "applyDefaultSelectLimit"
+		})
 	}
 }
 

@@ -43,6 +43,7 @@ const (
 	WrongName              Code = 1103
 	Unknown                Code = 1105
 	ColumnTwice            Code = 1110
+	UnknownCharset         Code = 1115
 	TooManyTables          Code = 1116
 	TooManyColumns         Code = 1117
 	ValueCount             Code = 1136
@@ -71,6 +72,7 @@ const (
 	SubqueryRows           Code = 1242
 	UnknownStatement       Code = 1243
 	DerivedNeedsAlias      Code = 1248
+	CollationMismatch      Code = 1253
 	TooFewFields           Code = 1261
 	TooManyFields          Code = 1262
 	OutOfRange             Code = 1264
@@ -81,6 +83,7 @@ const (
 	BadValue               Code = 1292
 	NotPreparable          Code = 1295
 	UnknownTimeZone        Code = 1298
+	InvalidCharacters      Code = 1300
 	ResultTooLarge         Code = 1301
 	ProcedureExists        Code = 1304
 	DoesNotExist           Code = 1305
@@ -103,6 +106,7 @@ const (
 	DuplicateCursor        Code = 1333
 	NotInTrigger           Code = 1336
 	CaseNotFound           Code = 1339
+	WrongObject            Code = 1347
 	InvalidView            Code = 1356
 	TriggerExists          Code = 1359
 	NoSuchTrigger          Code = 1360

@@ -38,7 +38,7 @@ var states = map[string][]Code{
 		BadAutoIncrement, CannotDrop, WrongName, ColumnTwice, MixedAggregation, NoSuchGrant, TableAccessDenied,
 		KeyNeedsLength, TooManyRows, PrivilegeNeeded, BadVariableValue, NotSupported, ProcedureExists,
 		DoesNotExist, ProcedureArguments, GrantNeedsUser, TooManyPrepared, ParameterCount, TruncateReferenced,
-		LocalFileDisabled,
+		LocalFileDisabled, UnknownCharset, CollationMismatch,
 		NoSuchLabel, LabelRedefined, UndefinedCondition, UndefinedCursor, UndeclaredVariable, DuplicateParameter,
 		DuplicateVariable, DuplicateCondition, DuplicateCursor, BadSQLState, ArgumentNotVariable,
 	},

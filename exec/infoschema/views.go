@@ -1,0 +1,70 @@
+package infoschema
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/exec/parse"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+type view struct {
+	*relation
+	source
+}
+
+func allViews(r *reading) (all []view) {
+	for _, rel := range r.relations() {
+		if rel.view != nil {
+			all = append(all, view{rel, r.parseSource(rel.view.Create, rel.view.SQLMode)})
+		}
+	}
+	return all
+}
+
+var views = define("VIEWS", allViews, tableNames[view](), []field[view]{
+	nullable("VIEW_DEFINITION", types.LongText, view.query),
+	nullable("CHECK_OPTION", enumOf("NONE", "LOCAL", "CASCADED"), func(v view) string {
+		return strings.ToUpper(cmp.Or(string(v.ddl.ViewSpec.CheckOption), "none"))
+	}),
+	constant[view]("IS_UPDATABLE", enumOf("NO", "YES"), "NO"),
+	nullable("DEFINER", wordsType, func(v view) string { return v.view.DefinerUser + "@" + v.view.DefinerHost }),
+	nullable("SECURITY_TYPE", wordsType, view.security),
+}, textFields[view]())
+
+var createView = define("VIEWS", allViews, []field[view]{
+	relationName[view]("View"),
+	required("Create View", commentType, view.statement),
+}, textFields[view]()).pick(
+	"View", "View", "Create View", "Create View", "character_set_client", "CHARACTER_SET_CLIENT", "collation_connection", "COLLATION_CONNECTION",
+)
+
+func (v view) security() string { return strings.ToUpper(cmp.Or(v.ddl.ViewSpec.Security, "definer")) }
+
+// query is empty for those who may not see it.
+func (v view) query() string {
+	if !v.allows(sql.PrivilegeType_ShowView) {
+		return ""
+	}
+	return withoutComments(v.view.Select, parse.ModeOf(v.view.SQLMode).Mode, isComment)
+}
+
+// statement names no definer, as a server that a dump is loaded into may lack the account.
+func (v view) statement() string {
+	text := "CREATE "
+	if v.security() == "INVOKER" {
+		text += "SQL SECURITY INVOKER "
+	}
+	text += "VIEW " + syntax.QuoteName(v.name)
+	var names []string
+	for _, name := range v.ddl.ViewSpec.Columns {
+		names = append(names, syntax.QuoteName(name.String()))
+	}
+	if names != nil {
+		text += " (" + strings.Join(names, ",") + ")"
+	}
+	return text + " AS " + v.query()
+}
