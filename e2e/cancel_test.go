@@ -52,7 +52,7 @@ func byLine(_ *exec.Cmd, input io.Writer) error {
 
 func TestCtrlCInTheCLI(t *testing.T) {
 	t.Parallel()
-	testtool.Program(t, "mysql")
+	mysqlHome(t)
 	output := cancelling(t, func(address string) *exec.Cmd { return mysqlCLI(t, address, "test", "-e", endless) },
 		func(cmd *exec.Cmd, _ io.Writer) error { return cmd.Process.Signal(os.Interrupt) })
 	require.Contains(t, output, "ERROR 1317 (70100)")
@@ -64,7 +64,7 @@ func javaProgram(t *testing.T, source string) func(args ...string) *exec.Cmd {
 	testtool.Program(t, "javac")
 	driver := testtool.File(t, "/usr/share/java/mariadb-java-client.jar")
 	return func(args ...string) *exec.Cmd {
-		return exec.CommandContext(t.Context(), "java", append([]string{"-cp", driver, filepath.Join("testdata/clients", source)}, args...)...)
+		return exec.CommandContext(t.Context(), "java", append([]string{"-Dfile.encoding=UTF-8", "-XX:TieredStopAtLevel=1", "-cp", driver, filepath.Join("testdata/clients", source)}, args...)...)
 	}
 }
 
@@ -75,23 +75,26 @@ func TestJDBCCancelAndTimeout(t *testing.T) {
 	require.Equal(t, "1317 70100\n1317 70100\nalive\n", output)
 }
 
-// odbcProgram compiles a program of testdata/clients, and returns the command that runs it with MariaDB's ODBC driver.
-func odbcProgram(t *testing.T, source string) func(address string, args ...string) *exec.Cmd {
+func mariaDBODBC(t *testing.T) string {
+	return testtool.File(t, "/usr/lib/x86_64-linux-gnu/odbc/libmaodbc.so", "/usr/lib/aarch64-linux-gnu/odbc/libmaodbc.so")
+}
+
+// odbcProgram compiles a program of testdata/clients, and returns the command that runs it with a driver.
+func odbcProgram(t *testing.T, driver, source string) func(address, database string, args ...string) *exec.Cmd {
 	t.Helper()
 	testtool.File(t, "/usr/include/sqlext.h")
-	driver := testtool.File(t, "/usr/lib/x86_64-linux-gnu/odbc/libmaodbc.so", "/usr/lib/aarch64-linux-gnu/odbc/libmaodbc.so")
 	binary := filepath.Join(t.TempDir(), "client")
 	output, err := exec.CommandContext(t.Context(), testtool.Program(t, "gcc"), "-o", binary, filepath.Join("testdata/clients", source), "-lodbc", "-lpthread").CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	return func(address string, args ...string) *exec.Cmd {
+	return func(address, database string, args ...string) *exec.Cmd {
 		host, port, _ := net.SplitHostPort(address)
-		source := fmt.Sprintf("DRIVER=%s;SERVER=%s;PORT=%s;UID=root;DATABASE=test;TCPIP=1", driver, host, port)
+		source := fmt.Sprintf("DRIVER=%s;SERVER=%s;PORT=%s;UID=root;DATABASE=%s;TCPIP=1;CHARSET=utf8mb4", driver, host, port, database)
 		return exec.CommandContext(t.Context(), binary, append([]string{source}, args...)...)
 	}
 }
 
 func TestODBCCancel(t *testing.T) {
 	t.Parallel()
-	odbc := odbcProgram(t, "cancel.c")
-	require.Equal(t, "1317\nalive\n", cancelling(t, func(address string) *exec.Cmd { return odbc(address, endless) }, byLine))
+	odbc := odbcProgram(t, mariaDBODBC(t), "cancel.c")
+	require.Equal(t, "1317\nalive\n", cancelling(t, func(address string) *exec.Cmd { return odbc(address, "test", endless) }, byLine))
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"regexp"
@@ -9,16 +8,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/cqsql/cqsql/internal/testtool"
 )
 
 // mysqlCLI returns the mysql command for a server.
 func mysqlCLI(t *testing.T, address string, args ...string) *exec.Cmd {
 	t.Helper()
-	host, port, err := net.SplitHostPort(address)
-	require.NoError(t, err)
-	return exec.CommandContext(t.Context(), testtool.Program(t, "mysql"), append([]string{"--no-defaults", "-h", host, "-P", port, "-u", "root"}, args...)...)
+	return cli(t, "mysql", address, args...)
 }
 
 var fencedBlock = regexp.MustCompile("(?s)```(sql|text)\n(.*?)```")

@@ -22,17 +22,42 @@ func (q *query) call(call *ast.Call, args []sql.Expression) error {
 	q.procedure = call.ProcName.String()
 	q.beginScript()
 	host := &scriptHost{caller: caller{q}, results: resultSets{Sink: q.sink}}
-	err := procedure.Call(q.session.newContext(q), host, call, args)
+	ctx := q.session.newContext(q)
+	var outputs outputs
+	var output func(procedure.Value) error
+	client, takesOutputs := q.sink.(OutputSink)
+	if takesOutputs {
+		output = outputs.add
+	}
+	err := procedure.Call(ctx, host, call, args, output)
 	if err == nil {
 		err = q.seal()
 	}
 	if err == nil {
 		err = host.results.endBroken()
 	}
+	if err == nil && outputs.row != nil {
+		err = client.Outputs(ctx, outputs.columns, outputs.row)
+	}
 	if err == nil {
 		q.sink.OK(types.OkResult{RowsAffected: host.results.affected})
 	}
 	return err
+}
+
+// OutputSink is a Sink that takes the OUT and INOUT parameters of a prepared CALL, as a whole result.
+type OutputSink interface {
+	Outputs(ctx *sql.Context, columns sql.Schema, row sql.Row) error
+}
+
+type outputs struct {
+	columns sql.Schema
+	row     sql.Row
+}
+
+func (o *outputs) add(v procedure.Value) error {
+	o.columns, o.row = append(o.columns, &sql.Column{Name: "?", Type: v.Type, Nullable: true}), append(o.row, v.Value)
+	return nil
 }
 
 // caller is what the two hosts of procedures have in common.

@@ -24,7 +24,7 @@ func (s *Session) GetCharacterSetResults() sql.CharacterSetID { return sql.Chara
 
 // charsetNamed is for a value that checkCharset has passed.
 func charsetNamed(value coltype.Value) sql.CharacterSetID {
-	if charset, err := sql.ParseCharacterSet(asText(value)); err == nil && value != nil {
+	if charset, err := sql.ParseCharacterSet(asText(value)); err == nil && charset != sql.CharacterSet_Unspecified {
 		return charset
 	}
 	return sql.CharacterSet_utf8mb4

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -34,7 +35,7 @@ func (q *query) run(stmt *parse.Statement, args []sql.Expression) error {
 
 func isDiagnostic(stmt *parse.Statement) bool {
 	show, ok := stmt.AST.(*ast.Show)
-	return ok && (show.Type == "warnings" || show.Type == "errors" || stmt.Has("SHOW", "WARNINGS") || stmt.Has("SHOW", "ERRORS"))
+	return ok && (strings.EqualFold(show.Type, "warnings") || strings.EqualFold(show.Type, "errors"))
 }
 
 // dispatch runs a statement and sends all but the End of its result.

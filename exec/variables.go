@@ -90,7 +90,7 @@ func checkVariable(name string, value coltype.Value) (coltype.Value, error) {
 		}
 		return zone.String(), nil
 	case "character_set_client", "character_set_results":
-		if value != nil || name == "character_set_client" {
+		if value != nil && value != "" || name == "character_set_client" {
 			return checkCharset(value)
 		}
 	case "transaction_isolation", "tx_isolation":

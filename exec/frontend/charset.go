@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -16,15 +17,15 @@ import (
 // A client's character set is either UTF-8 too, or has one byte to a character.
 type charset sql.CharacterSetID
 
-// charsetOf returns the character set of the collation that a client logs in with.
-func charsetOf(collation uint16) sql.CharacterSetID {
-	for known := sql.NewCollationsIterator(); ; {
-		if c, ok := known.Next(); !ok {
-			return sql.CharacterSet_utf8mb4 // as MySQL does with a number that it does not know
-		} else if uint16(c.ID) == collation {
-			return c.CharacterSet
+// collationOf returns the collation that a client logs in with. Like MySQL, it takes one that it does not know for the default.
+func collationOf(number uint16) sql.CollationID {
+	known := sql.NewCollationsIterator()
+	for c, more := known.Next(); more; c, more = known.Next() {
+		if uint16(c.ID) == number {
+			return c.ID
 		}
 	}
+	return wire.CharsetUTF8MB4
 }
 
 func (c charset) converts() bool {
@@ -89,7 +90,12 @@ func (c charset) encode(text []byte) []byte {
 	return encoded
 }
 
-func (c charset) encodeString(text string) string { return string(c.encode([]byte(text))) }
+func (c charset) encodeString(text string) string {
+	if !c.converts() {
+		return text
+	}
+	return string(c.encode([]byte(text)))
+}
 
 func (c charset) encodeError(err error) error {
 	if err == nil || !c.converts() {
@@ -100,19 +106,25 @@ func (c charset) encodeError(err error) error {
 	return &encoded
 }
 
-// describe returns the columns of a result that is sent in this character set.
-func (c charset) describe(schema sql.Schema, origins []lineage.Origin) []wire.Column {
-	columns := describe(schema, origins)
-	if !c.converts() {
-		return columns
+// describe returns the columns of a result as they are sent, in character_set_results.
+func (s *sink) describe(schema sql.Schema, origins []lineage.Origin) []wire.Column {
+	collation := s.collation // which the client is sure to know
+	if results := s.session.Charsets().Results; results == sql.CharacterSet_binary {
+		collation = wire.CharsetUTF8MB4
+	} else if results != collation.CharacterSet() {
+		collation = results.DefaultCollation()
 	}
+	columns := describe(schema, origins)
 	for i := range columns {
 		column := &columns[i]
-		for _, name := range []*string{&column.Schema, &column.Table, &column.OrgTable, &column.Name, &column.OrgName} {
-			*name = c.encodeString(*name)
+		for _, name := range [...]*string{&column.Schema, &column.Table, &column.OrgTable, &column.Name, &column.OrgName} {
+			*name = s.output().encodeString(*name)
 		}
-		if column.Charset != wire.CharsetBinary {
-			column.Charset, column.Length = uint16(sql.CharacterSetID(c).DefaultCollation()), column.Length/utf8.UTFMax
+		if column.Charset == wire.CharsetBinary {
+			continue
+		}
+		if column.Charset = uint16(collation); column.Length < math.MaxUint32 {
+			column.Length = column.Length / utf8.UTFMax * uint32(collation.CharacterSet().MaxLength())
 		}
 	}
 	return columns

@@ -2,6 +2,7 @@ package frontend
 
 import (
 	"math"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -43,8 +44,8 @@ var shapes = map[query.Type]wire.Column{
 	sqltypes.Binary:    {Type: wire.TypeString, Flags: wire.FlagBinary},
 	sqltypes.VarBinary: {Type: wire.TypeVarString, Flags: wire.FlagBinary},
 	sqltypes.Blob:      {Type: wire.TypeBlob, Flags: wire.FlagBlob | wire.FlagBinary},
-	sqltypes.Enum:      {Type: wire.TypeString, Flags: wire.FlagEnum, Charset: wire.CharsetUTF8MB4, Length: 1020},
-	sqltypes.Set:       {Type: wire.TypeString, Flags: wire.FlagSet, Charset: wire.CharsetUTF8MB4, Length: 1020},
+	sqltypes.Enum:      {Type: wire.TypeString, Flags: wire.FlagEnum, Charset: wire.CharsetUTF8MB4},
+	sqltypes.Set:       {Type: wire.TypeString, Flags: wire.FlagSet, Charset: wire.CharsetUTF8MB4},
 	sqltypes.TypeJSON:  {Type: wire.TypeJSON, Flags: wire.FlagBlob | wire.FlagBinary, Length: math.MaxUint32},
 	sqltypes.Geometry:  {Type: wire.TypeGeometry, Flags: wire.FlagBlob | wire.FlagBinary, Length: math.MaxUint32},
 	sqltypes.Vector:    {Type: wire.TypeBlob, Flags: wire.FlagBlob | wire.FlagBinary, Length: math.MaxUint16},
@@ -91,12 +92,13 @@ func describeOrigin(column *wire.Column, origin lineage.Origin) {
 	if !ok {
 		column.Flags &^= wire.FlagNotNull // the engine says it of MAX, for one
 	} else if text, ok := literal.Val.(string); ok && column.Charset != wire.CharsetBinary {
-		column.Type, column.Flags, column.Length = wire.TypeVarString, wire.FlagNotNull, uint32(utf8.UTFMax*utf8.RuneCountInString(text))
+		column.Type, column.Flags, column.Length = wire.TypeVarString, wire.FlagNotNull, textLength(text)
 	}
 }
 
+func textLength(text string) uint32 { return uint32(utf8.UTFMax * utf8.RuneCountInString(text)) }
+
 func describeType(t sql.Type) wire.Column {
-	const maxCharacterBytes = 4
 	column, known := shapes[t.Type()]
 	if !known {
 		column = shapes[sqltypes.VarChar]
@@ -110,13 +112,18 @@ func describeType(t sql.Type) wire.Column {
 		column.Decimals, column.Length = t.Scale(), uint32(t.Precision())+1+uint32(min(t.Scale(), 1))
 	case sql.StringType:
 		length := t.MaxByteLength()
-		if column.Charset != 0 {
-			length = maxCharacterBytes * t.MaxCharacterLength()
+		if t.Type() == sqltypes.Text { // which may have as many characters as bytes
+			length *= utf8.UTFMax
+		} else if column.Charset != 0 {
+			length = utf8.UTFMax * t.MaxCharacterLength()
 		}
 		column.Length = uint32(min(length, math.MaxUint32))
-		if t.Type() == sqltypes.Text && length >= math.MaxUint32-maxCharacterBytes {
-			column.Length = math.MaxUint32
+	case sql.EnumType:
+		for _, member := range t.Values() {
+			column.Length = max(column.Length, textLength(member))
 		}
+	case sql.SetType:
+		column.Length = textLength(strings.Join(t.Values(), ","))
 	case sql.NumberType:
 		if t.DisplayWidth() == 1 { // drivers take TINYINT(1) for a boolean
 			column.Length = 1

@@ -34,9 +34,10 @@ func (h Handler) Credential(ctx context.Context, user, host string) (wire.Creden
 
 // Open starts the session of a client that has logged in.
 func (h Handler) Open(ctx context.Context, conn *wire.Conn, login wire.Login) (wire.Session, error) {
+	collation := collationOf(login.Collation)
 	who := exec.Login{Client: &exec.Client{
 		ID: conn.ID(), User: login.User, Host: login.Host, Address: conn.RemoteAddr().String(),
-		FoundRows: conn.FoundRows(), Disconnect: conn.Close, Charset: charsetOf(login.Collation),
+		FoundRows: conn.FoundRows(), Disconnect: conn.Close, Charset: collation.CharacterSet(),
 	}}
 	if conn.TLS() {
 		who.Client.TLS = new(conn.TLSState())
@@ -51,7 +52,7 @@ func (h Handler) Open(ctx context.Context, conn *wire.Conn, login wire.Login) (w
 	if err != nil {
 		return nil, err
 	}
-	opened := &session{session: s, sink: sink{conn: conn, session: s}}
+	opened := &session{session: s, sink: sink{conn: conn, session: s, collation: collation}}
 	if login.Database != "" {
 		if err := opened.UseDatabase(ctx, login.Database); err != nil {
 			s.Close()
@@ -100,7 +101,7 @@ func (s *session) Fields(ctx context.Context, table string) ([]wire.Column, erro
 	if err != nil {
 		return nil, err
 	}
-	return s.sink.output().describe(p.Columns, p.Origins), nil
+	return s.sink.describe(p.Columns, p.Origins), nil
 }
 
 func (s *session) Status() (flags wire.Status) {

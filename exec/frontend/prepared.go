@@ -41,7 +41,7 @@ func (s *session) Prepare(ctx context.Context, text string) (wire.Prepared, erro
 
 func (p prepared) Params() int { return p.statement.Params }
 func (p prepared) Columns() []wire.Column {
-	return p.sink.output().describe(p.statement.Columns, p.statement.Origins)
+	return p.sink.describe(p.statement.Columns, p.statement.Origins)
 }
 func (p prepared) Close() { p.statement.Close() }
 
@@ -58,8 +58,22 @@ func (p prepared) Execute(ctx context.Context, params []wire.Param, out *wire.Re
 		}
 	}
 	p.sink.out = out
-	err = p.statement.Execute(ctx, args, p.sink)
+	err = p.statement.Execute(ctx, args, preparedSink{p.sink})
 	return p.sink.output().encodeError(err)
+}
+
+// preparedSink can give back a procedure's parameters, which only the binary protocol has a way for.
+type preparedSink struct{ *sink }
+
+func (s preparedSink) Outputs(ctx *sql.Context, columns sql.Schema, row sql.Row) error {
+	s.out.MarkOutputs()
+	if err := s.Columns(ctx, columns); err != nil {
+		return err
+	}
+	if err := s.Row(ctx, row); err != nil {
+		return err
+	}
+	return s.End(0)
 }
 
 func literal(ctx context.Context, p wire.Param) (sql.Expression, error) {

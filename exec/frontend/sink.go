@@ -20,20 +20,21 @@ import (
 
 // sink writes the engine's results to a client.
 type sink struct {
-	conn    *wire.Conn
-	session *exec.Session
-	columns []wire.Column
-	out     *wire.Results
-	schema  sql.Schema
-	utf8    bool // the client takes text as the engine holds it
-	scratch []byte
+	conn      *wire.Conn
+	session   *exec.Session
+	collation sql.CollationID // that the client logged in with
+	columns   []wire.Column
+	out       *wire.Results
+	schema    sql.Schema
+	utf8      bool // the client takes text as the engine holds it
+	scratch   []byte
 }
 
 func (s *sink) input() charset  { return charset(s.session.Charsets().Client) }
 func (s *sink) output() charset { return charset(s.session.Charsets().Results) }
 
 func (s *sink) Columns(_ *sql.Context, schema sql.Schema) error {
-	s.schema, s.columns, s.utf8 = schema, s.output().describe(schema, s.session.Origins()), !s.output().converts()
+	s.schema, s.columns, s.utf8 = schema, s.describe(schema, s.session.Origins()), !s.output().converts()
 	return s.out.Columns(s.columns)
 }
 

@@ -1,6 +1,7 @@
 package infoschema
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
@@ -110,12 +112,7 @@ func (c column) defaultValue() coltype.Value {
 	if text == "" || isComputed(text) {
 		return when(text != "", unwrapped(text))
 	}
-	literal, err := planbuilder.StringToColumnDefaultValue(c.ctx, text)
-	if !c.ok(err) {
-		return nil
-	}
-	literal.OutType, literal.ReturnNil = c.Type, true
-	value, err := literal.Eval(c.ctx, nil)
+	value, err := c.evaluate(text)
 	if !c.ok(err) || value == nil {
 		return nil
 	}
@@ -131,6 +128,22 @@ func (c column) defaultValue() coltype.Value {
 	}
 	shown, err := c.Type.SQL(c.ctx, nil, value)
 	return when(c.ok(err), shown.ToString())
+}
+
+func (c column) evaluate(literal string) (coltype.Value, error) {
+	if c.Default.Resolved() { // as those of the engine's own tables are
+		return c.Default.Eval(c.ctx, nil)
+	}
+	stmt, err := ast.Parse("SELECT " + literal)
+	if err != nil {
+		return nil, err
+	}
+	node, _, err := planbuilder.New(c.ctx, c.Catalog, nil).BindOnly(stmt, literal, nil)
+	query, ok := node.(sql.Projector)
+	if !ok {
+		return nil, cmp.Or(err, fmt.Errorf("the default of column %s is not a literal", c.Name))
+	}
+	return (&sql.ColumnDefaultValue{Expr: query.ProjectedExprs()[0], OutType: c.Type, ReturnNil: true}).Eval(c.ctx, nil)
 }
 
 func (c column) extra() string {

@@ -56,13 +56,11 @@ var statistics = define("STATISTICS", eachStored(indexParts), tableNames[indexPa
 	nullable("EXPRESSION", types.LongText, indexPart.expression),
 })
 
-// cardinality is known only for the whole of a unique key, and is then the planner's estimate of the rows.
-func (p indexPart) cardinality() coltype.Value {
-	if !p.index.Unique || int(p.position) < len(p.index.Columns) {
-		return nil
-	}
+// cardinality is an upper bound: the planner's estimate of the rows. Connector/ODBC crashes on a NULL.
+func (p indexPart) cardinality() int64 {
 	rows, _, err := p.stored.RowCount(p.ctx)
-	return when(p.ok(err), int64(rows))
+	p.ok(err)
+	return int64(rows)
 }
 
 func (p indexPart) expression() coltype.Value {

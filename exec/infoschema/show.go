@@ -33,11 +33,22 @@ var (
 		"collation_connection", "COLLATION_CONNECTION", "Database Collation", "DATABASE_COLLATION")
 )
 
+// events has no rows, as none can be made. mysqldump asks for them.
+var events = func() *definition {
+	def := &definition{list: func(*reading) []lazyRow { return nil }}
+	for name := range strings.SplitSeq("Db,Name,Definer,Time zone,Type,Execute at,Interval value,Interval field,Starts,Ends,Status,"+
+		"Originator,character_set_client,collation_connection,Database Collation", ",") {
+		def.columns = append(def.columns, heading{name: name, kind: wordsType, nullable: true})
+	}
+	return def
+}()
+
 // listing is a SHOW statement as a filtered table.
 type listing struct {
 	*definition
 	focus  focus
 	filter *ast.ShowFilter
+	limit  *ast.Limit
 	likes  int // the column that LIKE applies to
 }
 
@@ -63,7 +74,7 @@ func (d *Database) Translate(ctx *sql.Context, stmt ast.Statement) (ast.Statemen
 		Expr: ast.TableName{DbQualifier: ast.NewTableIdent(d.Name()), Name: ast.NewTableIdent(listingName)},
 		Auth: noCheck,
 	}}}
-	if l.filter != nil {
+	if query.Limit = l.limit; l.filter != nil {
 		query.Where = ast.NewWhere(ast.WhereStr, l.condition())
 	}
 	def := &definition{name: listingName, columns: l.columns, list: l.list}
@@ -135,6 +146,10 @@ func (r *reading) listingOf(show *ast.Show) listing {
 		return listing{definition: map[bool]*definition{false: sessionVariables, true: globalVariables}[strings.EqualFold(show.Scope, ast.GlobalStr)], filter: filter}
 	case "collation":
 		return listing{definition: collations, filter: filter}
+	case "events":
+		return listing{definition: events, focus: inDatabase(), filter: filter, likes: 1}
+	case "errors", "warnings":
+		return diagnostics(show, kind)
 	case "status":
 		return listing{definition: status, filter: filter}
 	}

@@ -2,6 +2,7 @@ package infoschema
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -21,14 +22,13 @@ type source struct {
 func (r *reading) parseSource(create, sqlMode string) source {
 	options := parse.ModeOf(sqlMode)
 	options.MaxDepth = parse.DeepestNesting
-	text := withoutComments(create, options.Mode, isVersionMark)
-	stmt, err := parse.Only(r.ctx, text, options)
+	stmt, err := parse.Only(r.ctx, create, options)
 	if !r.ok(err) {
 		return source{}
 	}
 	ddl, ok := stmt.AST.(*ast.DDL)
 	if !ok {
-		r.ok(fmt.Errorf("the stored definition %.80q defines nothing", text))
+		r.ok(fmt.Errorf("the stored definition %.80q defines nothing", create))
 		return source{}
 	}
 	// The parser's position of the body may be just before its first word, or inside that.
@@ -37,17 +37,32 @@ func (r *reading) parseSource(create, sqlMode string) source {
 	for first.End <= ddl.SubStatementPositionStart && first.Kind != syntax.EOF {
 		first = lexer.Next()
 	}
-	return source{text, stmt.Source[first.Start:], ddl}
+	body := stmt.Source[first.Start:]
+	return source{withoutDatabase(stmt.Source[:first.Start], options.Mode) + body, body, ddl}
 }
 
-// withoutComments returns text with a space for each unwanted gap between its tokens.
-// mysqldump puts a definition inside a comment, which one within it would end.
-func withoutComments(text string, mode syntax.Mode, unwanted func(gap string) bool) string {
+// withoutDatabase unqualifies the names that come before a program's body, so that a dump can be loaded into any database.
+func withoutDatabase(head string, mode syntax.Mode) string {
+	var plain strings.Builder
+	lexer, done := syntax.NewLexer(head, mode), 0
+	for token := lexer.Next(); token.Kind != syntax.EOF; token = lexer.Next() {
+		ahead := lexer
+		name, dot := ahead.Next(), ahead.Next()
+		if dot.Is(".") && slices.ContainsFunc([]string{"TRIGGER", "PROCEDURE", "EXISTS", "ON"}, token.Is) {
+			plain.WriteString(head[done:name.Start])
+			done = dot.End
+		}
+	}
+	return plain.String() + head[done:]
+}
+
+// withoutComments has a space for each comment. mysqldump puts a view inside one, which another would end.
+func withoutComments(text string, mode syntax.Mode) string {
 	var plain strings.Builder
 	lexer, end := syntax.NewLexer(text, mode), 0
 	for token := lexer.Next(); token.Kind != syntax.EOF; token = lexer.Next() {
 		gap := text[end:token.Start]
-		if unwanted(strings.TrimSpace(gap)) {
+		if strings.TrimSpace(gap) != "" {
 			gap = " "
 		}
 		plain.WriteString(gap)
@@ -56,11 +71,6 @@ func withoutComments(text string, mode syntax.Mode, unwanted func(gap string) bo
 	}
 	return strings.TrimSpace(plain.String())
 }
-
-func isVersionMark(gap string) bool {
-	return strings.Contains(gap, "/*!") || strings.HasPrefix(gap, "*/")
-}
-func isComment(gap string) bool { return gap != "" }
 
 // account turns a DEFINER as it was written into user@host.
 func account(definer string) string { return strings.NewReplacer("`", "", "'", "").Replace(definer) }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/exec/parse"
 	syntax "github.com/cqsql/cqsql/sql"
@@ -49,7 +50,44 @@ func (v view) query() string {
 	if !v.allows(sql.PrivilegeType_ShowView) {
 		return ""
 	}
-	return withoutComments(v.view.Select, parse.ModeOf(v.view.SQLMode).Mode, isComment)
+	mode := parse.ModeOf(v.view.SQLMode)
+	elsewhere := v.view.Within != "" && !strings.EqualFold(v.view.Within, v.database)
+	if !elsewhere && !mode.AnsiQuotes && !mode.PipesAsConcat {
+		return withoutComments(v.view.Select, mode.Mode)
+	}
+	// As it was written, it would mean something else to the session that loads a dump.
+	if elsewhere {
+		qualify(v.ddl.ViewSpec.ViewExpr, v.view.Within)
+	}
+	return ast.String(v.ddl.ViewSpec.ViewExpr)
+}
+
+// qualify names the database of each table that has none.
+func qualify(query ast.SQLNode, database string) {
+	notTables := map[string]bool{"dual": true}
+	var visit parse.Visitor
+	visit = func(node ast.SQLNode) ast.SQLNode {
+		switch node := node.(type) {
+		case *ast.Select:
+			noteCommonTables(node.With, notTables)
+		case *ast.SetOp:
+			noteCommonTables(node.With, notTables)
+		case *ast.AliasedTableExpr:
+			if name, ok := node.Expr.(ast.TableName); ok && name.DbQualifier.IsEmpty() && !notTables[strings.ToLower(name.Name.String())] {
+				name.DbQualifier = ast.NewTableIdent(database)
+				node.Expr = name
+			}
+		}
+		parse.EachChild(node, visit)
+		return nil
+	}
+	visit(query)
+}
+
+func noteCommonTables(with *ast.With, names map[string]bool) {
+	for _, common := range cmp.Or(with, &ast.With{}).Ctes {
+		names[strings.ToLower(common.As.String())] = true
+	}
 }
 
 // statement names no definer, as a server that a dump is loaded into may lack the account.

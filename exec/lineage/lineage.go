@@ -17,6 +17,9 @@ type Origin struct {
 
 // Of returns the origins of a bound query's columns, or nil.
 func Of(ctx *sql.Context, node sql.Node) []Origin {
+	if ctx.Err() != nil { // common tables can share their plans so that this walk is very long
+		return nil
+	}
 	switch n := node.(type) {
 	case *plan.Project:
 		known := map[sql.ColumnId]Origin{}

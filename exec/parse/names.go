@@ -2,6 +2,7 @@ package parse
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -38,6 +39,9 @@ var oddKeywords = func() map[string]oddKeyword {
 // needsQuotes reports whether a word is meant as a name that the engine would
 // take for a keyword. Before it came the two tokens, the nearer one last.
 func needsQuotes(before [2]syntax.Token, word syntax.Token, ahead syntax.Lexer) bool {
+	if strings.ContainsFunc(word.Text, func(r rune) bool { return r >= utf8.RuneSelf }) { // its tokenizer knows only ASCII letters
+		return word.Kind == syntax.Word || word.Kind == syntax.Identifier && word.Text[0] != '`' && word.Text[0] != '"'
+	}
 	kind := oddKeywords[strings.ToLower(word.Text)]
 	if kind == 0 || word.Kind == syntax.Identifier { // it follows a dot
 		return kind != 0

@@ -48,7 +48,7 @@ type Statement struct {
 
 // First parses the first statement of text. The rest is empty unless another follows.
 func First(ctx context.Context, text string, options Options) (stmt *Statement, rest string, err error) {
-	text = strings.TrimLeft(text, spaces)
+	text = strings.TrimLeft(unwrapped(text, options.Mode), spaces)
 	own, end, err := syntax.Parse(text, options.Mode)
 	stmt = &Statement{Own: own}
 	if own == nil && err == nil {

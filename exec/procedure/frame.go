@@ -18,7 +18,8 @@ type frame struct {
 	ctx       *sql.Context
 	host      Host
 	procedure *Procedure
-	args      []sql.Expression // of a prepared CALL
+	args      []sql.Expression  // of a prepared CALL
+	output    func(Value) error // takes what the CALL gives back for a ?
 	values    []slot
 	cursors   []cursor
 	handling  *sqlerr.Error // what the innermost handler that is running has caught

@@ -99,14 +99,15 @@ func UserVariable(ctx *sql.Context, name string) Argument {
 	}
 }
 
-// Call runs a client's CALL, which has one of args for each ? in it.
-func Call(ctx *sql.Context, host Host, call *ast.Call, args []sql.Expression) error {
+// Call runs a client's CALL, which has one of args for each ? in it. Unless output
+// is nil, a ? can stand for an OUT or INOUT parameter, and output is given its value.
+func Call(ctx *sql.Context, host Host, call *ast.Call, args []sql.Expression, output func(Value) error) error {
 	c := &compiler{procedure: &Procedure{}, scope: &scope{}}
 	run := c.call(call)
 	if c.err != nil {
 		return c.err
 	}
-	return run(&frame{ctx: ctx, host: host, procedure: c.procedure, args: args})
+	return run(&frame{ctx: ctx, host: host, procedure: c.procedure, args: args, output: output})
 }
 
 // Invoke runs the procedure that a CALL names, with arguments in place of the CALL's own.

@@ -117,7 +117,14 @@ func (c *compiler) call(s *ast.Call) step {
 			continue
 		}
 		value := c.expression(param)
-		arguments[i] = func(f *frame) Argument { return Argument{Get: func() (Value, error) { return f.evaluate(value) }} }
+		constant, isConstant := param.(*ast.SQLVal)
+		arguments[i] = func(f *frame) Argument {
+			argument := Argument{Get: func() (Value, error) { return f.evaluate(value) }}
+			if isConstant && constant.Type == ast.ValArg {
+				argument.Set = f.output
+			}
+			return argument
+		}
 	}
 	return func(f *frame) error {
 		given := make([]Argument, len(arguments))

@@ -85,4 +85,5 @@ const (
 	statusMoreResults Status = 0x0008
 	statusCursorOpen  Status = 0x0040
 	statusLastRowSent Status = 0x0080
+	statusOutputs     Status = 0x1000
 )

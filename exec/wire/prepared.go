@@ -105,8 +105,8 @@ func (c *Conn) prepare(text string) error {
 	b = binary.LittleEndian.AppendUint16(b, uint16(params))
 	c.results.bypass()
 	c.stream.write(append(b, 0, 0, 0)) // a filler, and no warnings
-	c.writeColumns(slices.Repeat([]Column{{Name: "?", Type: TypeVarString, Charset: CharsetUTF8MB4}}, params))
-	c.writeColumns(columns)
+	c.writeColumns(slices.Repeat([]Column{{Name: "?", Type: TypeVarString, Charset: CharsetUTF8MB4}}, params), 0)
+	c.writeColumns(columns, 0)
 	return nil
 }
 

@@ -55,13 +55,13 @@ func (c *Conn) writeError(err error) {
 }
 
 // writeColumns writes a list of definitions, and its end for clients that want one.
-func (c *Conn) writeColumns(columns []Column) {
+func (c *Conn) writeColumns(columns []Column, marks Status) {
 	for i := range columns {
 		start := c.stream.begin()
 		c.stream.out = columns[i].appendDefinition(c.stream.out)
 		c.stream.end(start)
 	}
 	if len(columns) > 0 && !c.can(capDeprecateEOF) {
-		c.writeEOF(c.status, 0)
+		c.writeEOF(c.status|marks, 0)
 	}
 }

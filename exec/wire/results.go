@@ -32,6 +32,7 @@ type Results struct {
 
 	flushAt      int // how many buffered bytes are worth a write
 	cursorStatus Status
+	marks        Status // of the current result
 
 	phase   phase
 	current terminator
@@ -75,6 +76,9 @@ func (r *Results) OK(ok OK) {
 	r.current = terminator{OK: ok}
 }
 
+// MarkOutputs says that the next result is the OUT and INOUT parameters of a CALL.
+func (r *Results) MarkOutputs() { r.marks = statusOutputs | statusMoreResults }
+
 // Columns begins a result with rows.
 func (r *Results) Columns(columns []Column) error {
 	if len(columns) == 0 {
@@ -87,7 +91,7 @@ func (r *Results) Columns(columns []Column) error {
 	r.current = terminator{afterRows: true}
 	var count [9]byte
 	r.conn.stream.write(appendCount(count[:0], uint64(len(columns))))
-	r.conn.writeColumns(columns)
+	r.conn.writeColumns(columns, r.marks)
 	return nil
 }
 
@@ -149,7 +153,7 @@ func (r *Results) End(warnings uint16) error {
 		return r.err
 	}
 	r.held, r.holding, r.phase = r.current, true, between
-	r.held.status, r.held.warnings = r.conn.session.Status(), warnings
+	r.held.status, r.held.warnings, r.marks = r.conn.session.Status()|r.marks, warnings, 0
 	return r.flushIfFull()
 }
 

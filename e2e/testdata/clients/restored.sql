@@ -1,0 +1,21 @@
+-- Uses everything in schema.sql and awkward.sql.
+SET time_zone = 'Europe/Berlin';
+SHOW FULL TABLES;
+SELECT * FROM kinds ORDER BY id;
+SELECT site, UNIX_TIMESTAMP(ts), kwh, wh, seen FROM readings ORDER BY site, kwh;
+SELECT * FROM keyless ORDER BY a;
+SELECT * FROM a_view_of_views;
+SELECT * FROM monthly ORDER BY month;
+SELECT * FROM ansi, elsewhere ORDER BY 1;
+INSERT INTO sites (code) VALUES ('new');
+SELECT * FROM sites ORDER BY id;
+SELECT * FROM audit ORDER BY site;
+CALL total(1, @total);
+SELECT @total;
+CALL greet('me');
+INSERT INTO `odd ``name` (id) VALUES ('z');
+SELECT `select`, `größe`, parent, big, small, raw, hidden, note, at FROM `odd ``name` ORDER BY 1;
+DELETE FROM sites WHERE id = 1;
+SELECT COUNT(*) FROM readings;
+SELECT TABLE_NAME, SECURITY_TYPE FROM information_schema.VIEWS WHERE TABLE_SCHEMA = DATABASE() ORDER BY 1;
+SELECT TRIGGER_NAME, ACTION_ORDER FROM information_schema.TRIGGERS WHERE TRIGGER_SCHEMA = DATABASE() ORDER BY 1;
