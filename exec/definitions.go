@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
@@ -87,7 +88,9 @@ func showAsWritten(show *plan.ShowCreateTable) {
 	for _, column := range show.TargetSchema() {
 		column.Virtual = column.Extra == catalog.VirtualExtra
 		if column.Default != nil && column.Default.Literal && column.Type.Type() == sqltypes.Time {
-			column.Default = &sql.ColumnDefaultValue{Expr: &sql.UnresolvedColumnDefault{ExprString: *catalog.ExpressionText(column.Default)}, Literal: true}
+			if text, quoted := strings.CutPrefix(*catalog.ExpressionText(column.Default), "'"); quoted {
+				column.Default = &sql.ColumnDefaultValue{Expr: expression.NewLiteral(strings.TrimSuffix(text, "'"), types.LongText), Literal: true}
+			}
 		}
 		if column.Default != nil && (types.IsEnum(column.Type) || types.IsSet(column.Type)) {
 			asText := *column.Default

@@ -156,8 +156,7 @@ func (c column) extra() string {
 	add(c.AutoIncrement, "auto_increment")
 	add(isComputed(storedText(c.Default)), "DEFAULT_GENERATED")
 	add(c.OnUpdate != nil, "on update "+storedText(c.OnUpdate))
-	add(c.Generated != nil && c.Virtual, "VIRTUAL GENERATED")
-	add(c.Generated != nil && !c.Virtual, "STORED GENERATED")
+	add(c.Generated != nil, c.Extra) // which says whether it is VIRTUAL
 	add(c.Hidden, "INVISIBLE")
 	return strings.Join(words, " ")
 }
