@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/vitess/go/sqltypes"
 	"github.com/dolthub/vitess/go/vt/proto/query"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/lineage"
 	"github.com/cqsql/cqsql/exec/wire"
 )
@@ -108,6 +109,8 @@ func describeType(t sql.Type) wire.Column {
 		if column.Decimals = uint8(t.Precision()); column.Decimals > 0 {
 			column.Length += 1 + uint32(column.Decimals)
 		}
+	case coltype.Clock:
+		column.Decimals, column.Length = uint8(t.Digits), uint32(len("-838:59:59")+min(t.Digits, 1)+t.Digits)
 	case sql.DecimalType:
 		column.Decimals, column.Length = t.Scale(), uint32(t.Precision())+1+uint32(min(t.Scale(), 1))
 	case sql.StringType:
