@@ -93,7 +93,7 @@ func describeOrigin(column *wire.Column, origin lineage.Origin) {
 	if !ok {
 		column.Flags &^= wire.FlagNotNull // the engine says it of MAX, for one
 	} else if text, ok := literal.Val.(string); ok && column.Charset != wire.CharsetBinary {
-		column.Type, column.Flags, column.Length = wire.TypeVarString, wire.FlagNotNull, textLength(text)
+		column.Type, column.Flags, column.Length = wire.TypeVarString, column.Flags&^wire.FlagBlob, textLength(text)
 	}
 }
 
