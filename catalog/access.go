@@ -32,6 +32,7 @@ type Scope struct {
 	Zone      *wallclock.Zone
 	Temporary *Temporary
 	RowsRead  *atomic.Int64
+	Bind      Binder
 }
 
 // Access is one statement's way to the catalog, for one goroutine.

@@ -95,9 +95,15 @@ func (t *Table) RewriteInserter(ctx *sql.Context, _, after sql.PrimaryKeySchema,
 		return nil, err
 	}
 	r := &rewriter{table: t, build: build, cells: make([]codec.Cell, len(def.Columns))}
+	if old != nil && column != nil {
+		if r.generator, err = a.newGenerator(ctx, def, build.rows); err != nil {
+			return nil, err
+		}
+	}
 	for _, c := range def.Columns {
 		from := t.def.ColumnWithID(c.ID)
-		if from >= 0 && (!reflect.DeepEqual(c.Type, t.def.Columns[from].Type) || column != nil && c.Name == column.Name) {
+		if from >= 0 && (!reflect.DeepEqual(c.Type, t.def.Columns[from].Type) || column != nil && c.Name == column.Name ||
+			r.generator != nil && c.Generated != nil) {
 			from = -1
 		}
 		r.sources = append(r.sources, from)
@@ -110,12 +116,16 @@ type rewriter struct {
 	table     *Table
 	build     *build
 	sources   []int // for each column, the old one to copy, or -1 to take the engine's value
+	generator generator
 	cells     []codec.Cell
 	discarded bool
 }
 
 func (r *rewriter) Insert(ctx *sql.Context, values sql.Row) (err error) {
 	source, rows := r.table.cursor, r.build.rows
+	if err := r.generator.fill(ctx, rows, values); err != nil {
+		return err
+	}
 	for i, from := range r.sources {
 		if index, ok := values[i].(uint16); ok && index == 0 && r.addsEnum(i) {
 			values[i] = uint16(1) // its first member, where the engine gives none of them

@@ -37,11 +37,12 @@ func (t *Table) upserter() *editor {
 // editor takes the engine's rows to a writer.
 type editor struct {
 	statementAtomic
-	table  *Table
-	writer *writer // nil until the first change
-	cells  []codec.Cell
-	row    []byte
-	oldKey []byte
+	table     *Table
+	writer    *writer // nil until the first change
+	generator generator
+	cells     []codec.Cell
+	row       []byte
+	oldKey    []byte
 }
 
 // statementAtomic ignores the engine's idea of where a statement ends: it calls
@@ -54,7 +55,7 @@ func (statementAtomic) DiscardChanges(*sql.Context, error) error { return nil }
 func (statementAtomic) StatementComplete(*sql.Context) error     { return nil }
 
 func (e *editor) Insert(ctx *sql.Context, values sql.Row) error {
-	if err := e.encode(ctx, values); err != nil {
+	if err := e.encodeNew(ctx, values); err != nil {
 		return err
 	}
 	return e.writer.insert(ctx, e.row)
@@ -65,7 +66,7 @@ func (e *editor) Update(ctx *sql.Context, old, values sql.Row) error {
 	if before == nil {
 		return err
 	}
-	if err := e.encode(ctx, values); err != nil {
+	if err := e.encodeNew(ctx, values); err != nil {
 		return err
 	}
 	if err := e.writer.update(ctx, e.oldKey, before, e.row); err != nil {
@@ -89,15 +90,32 @@ func (e *editor) Close(*sql.Context) error {
 	return nil
 }
 
-// encode puts a row of values in e.row.
-func (e *editor) encode(ctx context.Context, values sql.Row) (err error) {
-	rows := e.table.rows
-	if e.writer == nil {
-		if e.writer, err = e.table.newWriter(ctx); err != nil {
-			return err
-		}
-		e.cells = make([]codec.Cell, len(rows.Types))
+func (e *editor) begin(ctx *sql.Context) (err error) {
+	if e.writer != nil {
+		return nil
 	}
+	if e.writer, err = e.table.newWriter(ctx); err != nil {
+		return err
+	}
+	e.cells = make([]codec.Cell, len(e.table.rows.Types))
+	e.generator, err = e.writer.access.newGenerator(ctx, e.table.def, e.table.rows)
+	return err
+}
+
+// encodeNew is encode for a row that is to be stored.
+func (e *editor) encodeNew(ctx *sql.Context, values sql.Row) error {
+	if err := e.begin(ctx); err != nil {
+		return err
+	}
+	if err := e.generator.fill(ctx, e.table.rows, values); err != nil {
+		return err
+	}
+	return e.encode(ctx, values)
+}
+
+// encode puts a row of values in e.row.
+func (e *editor) encode(ctx context.Context, values sql.Row) error {
+	rows := e.table.rows
 	if err := rows.Cells(ctx, e.cells, values, e.writer.access.Zone); err != nil {
 		return err
 	}
@@ -113,9 +131,12 @@ func (e *editor) encode(ctx context.Context, values sql.Row) (err error) {
 // locate locks the stored row that the engine has read as old, puts its key in
 // e.oldKey and returns it. That is nil if the statement has deleted it already,
 // as one with a join may have.
-func (e *editor) locate(ctx context.Context, old sql.Row) (stored []byte, err error) {
+func (e *editor) locate(ctx *sql.Context, old sql.Row) (stored []byte, err error) {
 	if e.isAbsent(old) {
 		return nil, nil
+	}
+	if err := e.begin(ctx); err != nil {
+		return nil, err
 	}
 	if err := e.encode(ctx, old); err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error 
 		return st.createThenIndex(stmt, create, args)
 	}
 	if err := st.executeHeld(stmt, args); err != nil {
-		return err
+		return missingToDrop(stmt.AST, err)
 	}
 	// The engine takes CONVERT TO CHARACTER SET for a change of the default alone.
 	if alter, ok := stmt.AST.(*ast.AlterTable); ok && stmt.Has("CONVERT", "TO") {
@@ -33,6 +33,22 @@ func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error 
 		return table.ModifyStoredCollation(st.ctx, table.Collation())
 	}
 	return nil
+}
+
+// missingToDrop gives a missing table or column the number that MySQL has for one that was to be dropped.
+func missingToDrop(stmt ast.Statement, err error) error {
+	failure := Explain(err)
+	switch stmt := stmt.(type) {
+	case *ast.DDL:
+		if stmt.Action == ast.DropStr && failure.Code == sqlerr.NoSuchTable {
+			return sqlerr.New(sqlerr.UnknownTable, "%s", failure.Message)
+		}
+	case *ast.AlterTable:
+		if failure.Code == sqlerr.UnknownColumn && !slices.ContainsFunc(stmt.Statements, func(c *ast.DDL) bool { return c.ColumnAction != ast.DropStr }) {
+			return sqlerr.New(sqlerr.CannotDrop, "%s", failure.Message)
+		}
+	}
+	return err
 }
 
 func (st *Statement) findTable(name ast.TableName) (*catalog.Table, error) {

@@ -77,7 +77,7 @@ func (q *query) attempt(t *txn.Txn, effect parse.Effect, sink Sink, work func(*S
 	}
 	defer statement.End()
 	st.ctx = s.newContext(q)
-	st.access = s.engine.Catalog.NewAccess(catalog.Scope{Txn: t, Statement: statement, Zone: s.zone, Temporary: &s.temporary, RowsRead: &q.rowsRead})
+	st.access = s.engine.Catalog.NewAccess(catalog.Scope{Txn: t, Statement: statement, Zone: s.zone, Temporary: &s.temporary, RowsRead: &q.rowsRead, Bind: s.engine.bindColumns})
 	q.statement = st
 	defer func() { q.statement = outer }()
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/exec/parse"
@@ -52,6 +53,10 @@ func (p storedParser) ParseSimple(text string) (ast.Statement, error) {
 		return p.Parser.ParseSimple(text)
 	}
 	return stmt.AST, rewrite.BeforeBindingColumn(stmt.AST)
+}
+
+func (e *Engine) bindColumns(ctx *sql.Context, database, table string, columns sql.Schema) sql.Schema {
+	return planbuilder.New(ctx, e.analyzer.Catalog, nil).ResolveSchemaDefaults(database, table, columns)
 }
 
 // unhandleable is a panic that carries an error out of a part of the engine that has no way to return one.

@@ -125,7 +125,7 @@ func (t *Type) Cell(ctx context.Context, v Value, zone *wallclock.Zone) (codec.C
 	if cell, ok, err := t.encode(ctx, v, zone); ok || err != nil {
 		return cell, err
 	}
-	converted, err := t.convert(ctx, v)
+	converted, err := t.Convert(ctx, v)
 	if err != nil {
 		return codec.Cell{}, err
 	}
@@ -136,7 +136,8 @@ func (t *Type) Cell(ctx context.Context, v Value, zone *wallclock.Zone) (codec.C
 	return cell, err
 }
 
-func (t *Type) convert(ctx context.Context, v Value) (Value, error) {
+// Convert returns a value that is not NULL as the column would hold it.
+func (t *Type) Convert(ctx context.Context, v Value) (Value, error) {
 	converted, _, err := Strict(t.SQL).Convert(ctx, v)
 	if err != nil {
 		return nil, err

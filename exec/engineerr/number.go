@@ -5,6 +5,7 @@ package engineerr
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer/analyzererrors"
@@ -42,7 +43,19 @@ func Number(err error) *sqlerr.Error {
 		}
 		return numbered
 	}
+	for start, code := range byMessage {
+		if strings.HasPrefix(err.Error(), start) {
+			return sqlerr.New(code, "%v", err)
+		}
+	}
 	return sqlerr.New(sqlerr.Code(sql.CastSQLError(err).Num), "%v", err)
+}
+
+// byMessage has the beginnings of errors that are of no kind.
+var byMessage = map[string]sqlerr.Code{
+	"DATETIME supports precision": 1426, "TIMESTAMP supports precision": 1426, "can't create a PROCEDURE from within": 1303,
+	"The oneOrAll argument": 3154, "missing value for JSON_TABLE column": 3665, "column ordinal out of range": sqlerr.UnknownColumn,
+	"delete from with explicit target tables does not support": sqlerr.NotSupported, "multiple databases specified as delete": sqlerr.NotSupported,
 }
 
 type numbered struct {
@@ -115,4 +128,45 @@ var numbers = []numbered{
 	as(sqlerr.CheckViolated, sql.ErrCheckConstraintViolated),
 	as(sqlerr.GeneratedValue, sql.ErrGeneratedColumnValue),
 	as(sqlerr.DuplicateCheck, sql.ErrDuplicateCheckName),
+
+	// The rarer ones, which nothing else raises.
+	as(1048, sql.ErrColumnDefaultReturnedNull),
+	as(1060, sql.ErrAddForeignKeyDuplicateColumn),
+	as(1096, sql.ErrNoTablesUsed),
+	as(1111, sql.ErrAggregationUnsupported),
+	as(1170, sql.ErrCollationNotSupportedOnUniqueTextIndex, sql.ErrForeignKeyTextBlob),
+	as(1215, sql.ErrStoredGeneratedColumnForeignKeyConflict),
+	as(1235, plan.ErrNoReplicationController),
+	as(1239, sql.ErrForeignKeyColumnCountMismatch),
+	as(1250, planbuilder.ErrQualifiedOrderBy),
+	as(1253, types.ErrBinaryCollation),
+	as(1280, sql.ErrInvalidIndexName),
+	as(1291, sql.ErrDuplicateEntrySet),
+	as(1347, sql.ErrExpectedTableFoundView),
+	as(1353, sql.ErrColumnCountMismatch, sql.ErrInvalidColumnNumber),
+	as(1362, sql.ErrInvalidUpdateInAfterTrigger, sql.ErrInvalidUpdateOfOldRow),
+	as(1411, sql.ErrUuidUnableToParse),
+	as(1452, sql.ErrForeignKeyNotResolved),
+	as(1470, sql.ErrUserHostTooLong, sql.ErrUserNameTooLong),
+	as(1553, sql.ErrForeignKeyDropIndex),
+	as(1830, sql.ErrForeignKeySetNullNonNullable),
+	as(3106, sql.ErrVirtualColumnPrimaryKey),
+	as(3140, sql.ErrInvalidJson),
+	as(3146, sql.ErrInvalidJSONArgument),
+	as(3152, sql.ErrJSONIndex),
+	as(3523, sql.ErrGrantRevokeRoleDoesNotExist),
+	as(3568, sql.ErrUnresolvedTableLock),
+	as(3573, sql.ErrRecursiveCTEMissingUnion),
+	as(3593, sql.ErrWindowUnsupported),
+	as(3619, sql.ErrGrantRevokeIllegalPrivilege),
+	as(3766, sql.ErrDropColumnReferencedInDefault),
+	as(3767, sql.ErrInvalidDefaultValueOrder),
+	as(3772, sql.ErrColumnDefaultUserVariable),
+	as(3780, sql.ErrForeignKeyColumnTypeMismatch, sql.ErrForeignKeyTypeChange),
+	as(3814, sql.ErrInvalidConstraintFunctionNotSupported),
+	as(3815, sql.ErrInvalidConstraintSubqueryNotSupported),
+	as(3940, sql.ErrUnknownConstraint),
+	as(3959, sql.ErrCheckConstraintInvalidatedByColumnAlter),
+	as(4114, sql.ErrRecursiveCTENotUnion),
+	as(6125, sql.ErrForeignKeyMissingReferenceIndex),
 }

@@ -166,6 +166,9 @@ func explain(err error, text string, options Options) error {
 	if strings.HasPrefix(message, "Every derived table must have its own alias") {
 		return sqlerr.New(sqlerr.DerivedNeedsAlias, "Every derived table must have its own alias")
 	}
+	if strings.HasSuffix(strings.ToUpper(message), "NEAR 'FUNCTION'") {
+		return sqlerr.New(sqlerr.NotSupported, "Stored functions are not supported: use a view, a generated column or a procedure")
+	}
 	// The message quotes the token, which may be the password. A huge text is not searched for one.
 	if len(text) > hugeText || syntax.Redact(text, options.Mode) != text {
 		message, _, _ = strings.Cut(message, " near ")

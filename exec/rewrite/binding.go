@@ -41,6 +41,7 @@ func (w *bindingWalk) visit(node ast.SQLNode) ast.SQLNode {
 	case *ast.Select:
 		w.selects, w.err = true, cmp.Or(w.err, expandRollup(n), separateWindows(n))
 	case *ast.SetOp:
+		keepInnerLimit(n)
 		nameConstants(n)
 	case *ast.With:
 		keepAnchorTypes(n)

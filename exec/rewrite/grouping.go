@@ -72,10 +72,12 @@ func (t *totals) groupByLevel() {
 			t.OrderBy = append(t.OrderBy, &ast.Order{Expr: isTotalled(i), Direction: ast.AscScr}, &ast.Order{Expr: t.key(i), Direction: ast.AscScr})
 		}
 	}
-	t.From = append(t.From, &ast.AliasedTableExpr{
-		Auth: ast.AuthInformation{AuthType: ast.AuthType_IGNORE}, As: ast.NewTableIdent(levelsTable),
-		Expr: &ast.ValuesStatement{Rows: append(levels, ast.ValTuple{number(len(t.keys))}), Columns: ast.Columns{ast.NewColIdent(levelColumn)}},
-	})
+	rows := &ast.ValuesStatement{Rows: append(levels, ast.ValTuple{number(len(t.keys))}), Columns: ast.Columns{ast.NewColIdent(levelColumn)}}
+	t.From = append(t.From, derivedTable(levelsTable, rows))
+}
+
+func derivedTable(name string, rows ast.SimpleTableExpr) ast.TableExpr {
+	return &ast.AliasedTableExpr{Auth: ast.AuthInformation{AuthType: ast.AuthType_IGNORE}, As: ast.NewTableIdent(name), Expr: rows}
 }
 
 func number(n int) ast.Expr { return ast.NewIntVal([]byte(strconv.Itoa(n))) }

@@ -37,6 +37,17 @@ func keepAnchorTypes(with *ast.With) {
 	}
 }
 
+// keepInnerLimit makes a derived table of a set operation with a LIMIT that another goes on from. The engine would move the LIMIT to the end.
+func keepInnerLimit(union *ast.SetOp) {
+	left := union.Left
+	if enclosed, ok := left.(*ast.ParenSelect); ok {
+		left = enclosed.Select
+	}
+	if inner, ok := left.(*ast.SetOp); ok && (inner.Limit != nil || len(inner.OrderBy) > 0) {
+		union.Left = &ast.Select{SelectExprs: ast.SelectExprs{&ast.StarExpr{}}, From: ast.TableExprs{derivedTable("cq_first", &ast.Subquery{Select: inner})}}
+	}
+}
+
 // nameConstants lets a set operation be ordered by a column that is a constant in its first query. The engine would sort by that constant.
 func nameConstants(union *ast.SetOp) {
 	if len(union.OrderBy) == 0 {

@@ -85,9 +85,7 @@ func separateWindows(query *ast.Select) error {
 	}
 	l.sorting = true
 	parse.EachChild(query.OrderBy, l.lift)
-	query.From = ast.TableExprs{&ast.AliasedTableExpr{
-		Auth: ast.AuthInformation{AuthType: ast.AuthType_IGNORE}, As: ast.NewTableIdent(groupsTable), Expr: &ast.Subquery{Select: groups, Columns: l.columns},
-	}}
+	query.From = ast.TableExprs{derivedTable(groupsTable, &ast.Subquery{Select: groups, Columns: l.columns})}
 	query.Where, query.GroupBy, query.Having, query.Comments = nil, nil, nil, nil
 	return nil
 }

@@ -49,12 +49,12 @@ SELECT b, c, d FROM t ORDER BY id
 01:01:02.000 | NULL | 01:00:00.13
 NULL | NULL | 01:00:00.13
 
-SELECT COLUMN_TYPE, DATA_TYPE FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = 'test' AND TABLE_NAME = 't' AND COLUMN_NAME <> 'id' ORDER BY ORDINAL_POSITION
+SELECT COLUMN_TYPE, DATA_TYPE, DATETIME_PRECISION FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = 'test' AND TABLE_NAME = 't' AND COLUMN_NAME <> 'id' ORDER BY ORDINAL_POSITION
 ----
-time | time
-time(3) | time
-time(1) | time
-time(2) | time
+time | time | 0
+time(3) | time | 3
+time(1) | time | 1
+time(2) | time | 2
 
 CREATE TABLE bad (a TIME(7))
 ----
@@ -271,3 +271,55 @@ SELECT big, ubig, doc->'$.n' FROM j WHERE big > 3 OR big = 1
 UPDATE g SET b = 1
 ----
 error 3105
+
+# Generated columns follow triggers, cascades and their own new expressions.
+CREATE TABLE p (id INT PRIMARY KEY)
+
+CREATE TABLE c (id INT PRIMARY KEY, p INT, FOREIGN KEY (p) REFERENCES p (id) ON DELETE SET NULL ON UPDATE CASCADE)
+
+ALTER TABLE c ADD v INT AS (p * 2)
+
+INSERT INTO p VALUES (1), (2)
+
+INSERT INTO c (id, p) VALUES (1, 1), (2, 2)
+
+DELETE FROM p WHERE id = 1
+
+UPDATE p SET id = 5
+
+SELECT * FROM c
+----
+1 | NULL | NULL
+2 | 5 | 10
+
+CREATE TABLE t1 (a INT PRIMARY KEY, b INT AS (a + 1) STORED, n INT, w INT AS (n + b), KEY (w))
+
+CREATE TRIGGER i BEFORE INSERT ON t1 FOR EACH ROW SET NEW.n = 100
+
+CREATE TRIGGER u BEFORE UPDATE ON t1 FOR EACH ROW SET NEW.n = 200
+
+INSERT INTO t1 (a, n) VALUES (7, 1), (8, 1)
+
+UPDATE t1 SET n = 0 WHERE a = 7
+
+SELECT * FROM t1 WHERE w > 100 ORDER BY w
+----
+8 | 9 | 100 | 109
+7 | 8 | 200 | 208
+
+ALTER TABLE t1 MODIFY w INT AS (n * 2)
+
+ALTER TABLE t1 MODIFY n BIGINT, ADD z INT FIRST
+
+SELECT * FROM t1 ORDER BY a
+----
+NULL | 7 | 8 | 200 | 400
+NULL | 8 | 9 | 100 | 200
+
+DROP TABLE absent
+----
+error 1051
+
+ALTER TABLE t1 DROP absent
+----
+error 1091

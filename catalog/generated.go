@@ -1,0 +1,55 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+
+	"github.com/cqsql/cqsql/catalog/schema"
+)
+
+// Binder returns a table's columns with their expressions parsed and resolved.
+type Binder func(ctx *sql.Context, database, table string, columns sql.Schema) sql.Schema
+
+// generator computes a row's generated columns just before it is stored. The engine computes them
+// before a trigger has had its say, and not at all for a column whose expression or sources are altered.
+//
+// It has an expression for each column, or nil.
+type generator []sql.Expression
+
+func (a *Access) newGenerator(ctx *sql.Context, def *schema.Table, rows *schema.Rows) (_ generator, err error) {
+	if !slices.ContainsFunc(def.Columns, func(c schema.Column) bool { return c.Generated != nil }) {
+		return nil, nil
+	}
+	g := make(generator, len(def.Columns))
+	for i, c := range a.Bind(ctx, def.Database, def.Name, engineColumns(def, rows)) {
+		if c.Generated == nil {
+			continue
+		}
+		g[i], _, err = transform.Expr(ctx, c.Generated.Expr, func(_ *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+			if column, ok := e.(*expression.GetField); ok {
+				return column.WithIndex(def.ColumnNamed(column.Name())), transform.NewTree, nil
+			}
+			return e, transform.SameTree, nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return g, nil
+}
+
+// fill goes in order, as a generated column may use those before it.
+func (g generator) fill(ctx *sql.Context, rows *schema.Rows, values sql.Row) (err error) {
+	for i := 0; i < len(g) && err == nil; i++ {
+		if g[i] == nil {
+			continue
+		}
+		if values[i], err = g[i].Eval(ctx, values); values[i] != nil {
+			values[i], err = rows.Types[i].Convert(ctx, values[i])
+		}
+	}
+	return err
+}
