@@ -51,10 +51,11 @@ type attempt struct {
 	version schema.Version // of the schema without them
 	draft   draft
 
-	bound   bool // tables named from here on are those of triggers and foreign keys
-	latest  bool
-	hasRead bool
-	failure error
+	bound    bool // tables named from here on are those of triggers and foreign keys
+	defining bool // DDL has been planned, and is running
+	latest   bool
+	hasRead  bool
+	failure  error
 
 	held     map[codec.TableID]lock.Mode
 	verified []byte  // the key last locked and found to be current
@@ -129,6 +130,9 @@ func (a *Access) ReadLatest() { a.latest = true }
 // show it its own writes, or it could chase them for ever. The tables that the
 // engine adds afterwards, for triggers and foreign keys, do.
 func (a *Access) Bound() { a.bound = true }
+
+// Defining says that the statement is DDL, and that its planning is over.
+func (a *Access) Defining() { a.defining = true }
 
 // Failure returns the gravest error from the transaction or its locks. The engine
 // wraps errors beyond recognition and drops some, so this is the one to trust.

@@ -59,7 +59,8 @@ func (t *Table) redefine(ctx context.Context, change func(def *schema.Table) err
 // replace stores the next definition of an owned table, and frees what that no longer uses.
 func (t *Table) replace(ctx context.Context, a *Access, def *schema.Table) error {
 	old := t.def
-	if err := t.use(def); err != nil {
+	pinDefaults(def, a.Zone)
+	if err := t.use(a, def); err != nil {
 		return err
 	}
 	for _, space := range old.Spaces() {

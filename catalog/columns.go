@@ -14,21 +14,21 @@ import (
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
-// VirtualExtra is all that tells the engine's copy of a VIRTUAL column from a STORED one. Both are
-// stored, as the engine wraps a table that has a virtual column in one that hides its checks.
+// VirtualExtra is all that tells a VIRTUAL column from a STORED one while a statement is planned. Both
+// are stored, as the planner wraps a table that has a virtual column in one that hides its checks.
 const VirtualExtra = "VIRTUAL GENERATED"
 
 // engineColumns returns a table's columns as the engine describes them. They
 // are new at each call, as the engine changes them in place.
-func engineColumns(def *schema.Table, rows *schema.Rows) sql.Schema {
+func (a *Access) engineColumns(def *schema.Table, rows *schema.Rows) sql.Schema {
 	backing := make([]sql.Column, len(def.Columns))
 	columns := make(sql.Schema, len(def.Columns))
 	for i := range def.Columns {
 		c := &def.Columns[i]
 		backing[i] = sql.Column{
 			Name: c.Name, Source: def.Name, DatabaseSource: def.Database, Type: rows.Types[i].SQL, Nullable: c.Nullable,
-			Default: unresolved(c.Default), OnUpdate: unresolved(c.OnUpdate), Generated: unresolved(c.Generated),
-			AutoIncrement: c.AutoIncrement, Hidden: c.Invisible, HiddenSystem: c.ForIndex,
+			Default: unresolved(shownDefault(c, a.Zone)), OnUpdate: unresolved(c.OnUpdate), Generated: unresolved(c.Generated),
+			Virtual: c.Virtual && a.defining, AutoIncrement: c.AutoIncrement, Hidden: c.Invisible, HiddenSystem: c.ForIndex,
 			Comment: c.Comment, Extra: c.Extra,
 		}
 		if columns[i] = &backing[i]; c.Virtual {

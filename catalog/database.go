@@ -130,6 +130,7 @@ func (a *Access) defineTable(ctx context.Context, database, name string, columns
 	if err := setColumns(def, columns, key, nil); err != nil {
 		return nil, err
 	}
+	pinDefaults(def, a.Zone)
 	a.catalog.setEstimate(space, 0)
 	return def, nil
 }

@@ -43,16 +43,16 @@ var (
 
 func (a *Access) newTable(def *schema.Table, temporary bool) (*Table, error) {
 	t := &Table{mention: &mention{temporary: temporary, ownWrites: a.bound}}
-	if err := t.use(def); err != nil {
+	if err := t.use(a, def); err != nil {
 		return nil, err
 	}
 	return t, nil
 }
 
-func (m *mention) use(def *schema.Table) error {
+func (m *mention) use(a *Access, def *schema.Table) error {
 	rows, err := def.Rows()
 	if err == nil {
-		m.def, m.rows, m.columns = def, rows, engineColumns(def, rows)
+		m.def, m.rows, m.columns = def, rows, a.engineColumns(def, rows)
 	}
 	return err
 }

@@ -15,6 +15,9 @@ import (
 
 // define runs DDL, and does the parts of it that the engine cannot.
 func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error {
+	if hidesColumn(stmt) {
+		return sqlerr.New(sqlerr.NotSupported, "Invisible columns are not supported: leave the column out of a view")
+	}
 	if moves := st.session.renames(stmt.AST); acrossDatabases(moves) {
 		return st.moveTables(stmt.AST, moves)
 	}
@@ -33,6 +36,20 @@ func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error 
 		return table.ModifyStoredCollation(st.ctx, table.Collation())
 	}
 	return nil
+}
+
+// hidesColumn finds INVISIBLE in the definition of a column, which the engine's grammar accepts and forgets.
+func hidesColumn(stmt *parse.Statement) bool {
+	var inIndex bool
+	var previous syntax.Token
+	lexer := syntax.NewLexer(stmt.Text, syntax.Mode{})
+	for token := lexer.Next(); token.Kind != syntax.EOF && !token.Is("SELECT") && !token.Is("BEGIN"); previous, token = token, lexer.Next() {
+		isName := previous.Is("(") || previous.Is(",") || previous.Is("COLUMN") || previous.Is("TABLE") || previous.Is("ADD")
+		if inIndex = inIndex || token.Is("INDEX") || token.Is("KEY") && !previous.Is("PRIMARY"); token.Is("INVISIBLE") && !inIndex && !isName {
+			return true
+		}
+	}
+	return false
 }
 
 // missingToDrop gives a missing table or column the number that MySQL has for one that was to be dropped.

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"net"
 	"os"
 
 	"github.com/cqsql/cqsql/exec/function"
@@ -24,6 +25,9 @@ func (h *functionHost) SystemZone() *wallclock.Zone { return h.session.engine.zo
 
 func (h *functionHost) User() string {
 	if client := h.session.login.Client; client != nil {
+		if ip := net.ParseIP(client.Host); ip != nil && ip.IsLoopback() {
+			return client.User + "@localhost"
+		}
 		return client.User + "@" + client.Host
 	}
 	return h.Account()

@@ -59,7 +59,9 @@ func (st *Statement) planAndRun(stmt *parse.Statement, args []sql.Expression, si
 	if err != nil {
 		return err
 	}
-	st.query.enter(Execution)
+	if st.query.enter(Execution); st.effect == parse.Defines {
+		st.access.Defining()
+	}
 	if node, err = st.takeOver(node, stmt); err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (c call) Resolved() bool {
 	return true
 }
 
-// String is SQL, as the text of a default or a check is stored and read again.
+// String is SQL as MySQL writes it, as the text of a default or a check is stored and read again.
 func (c call) String() string { return spelledAs(c.name)(c.spelledArgs()) }
 
 func (c call) spelledArgs() []string {
@@ -43,7 +43,10 @@ func (c call) spelledArgs() []string {
 }
 
 func spelledAs(name string) func(args []string) string {
-	return func(args []string) string { return name + "(" + strings.Join(args, ", ") + ")" }
+	if name != "NOW" { // by which the engine knows CURRENT_TIMESTAMP
+		name = strings.ToLower(name)
+	}
+	return func(args []string) string { return name + "(" + strings.Join(args, ",") + ")" }
 }
 
 // define returns a function of minArgs to maxArgs arguments.

@@ -42,7 +42,7 @@ var columns = define("COLUMNS", allColumns, tableNames[column](), []field[column
 
 func allColumns(r *reading) (all []column) {
 	for _, rel := range r.relations() {
-		shown := slices.DeleteFunc(slices.Clone(rel.columns()), func(c *sql.Column) bool { return c.HiddenSystem })
+		shown := slices.DeleteFunc(slices.Clone(rel.columns()), func(c *sql.Column) bool { return c.HiddenSystem && !r.focus.extended })
 		for i, c := range shown {
 			all = append(all, column{rel, c, uint32(i + 1), describeType(c.Type)})
 		}

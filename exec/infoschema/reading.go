@@ -30,6 +30,7 @@ type reading struct {
 type focus struct {
 	database   sql.Database
 	relation   *relation
+	extended   bool             // the hidden columns of indexes on expressions are wanted too
 	conditions []sql.Expression // on the row (database, relation)
 }
 

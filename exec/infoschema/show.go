@@ -133,7 +133,9 @@ func (r *reading) listingOf(show *ast.Show) listing {
 	case "triggers":
 		return listing{definition: showTriggers, focus: inDatabase(), filter: filter, likes: 2}
 	case "columns", "fields":
-		return listing{definition: map[bool]*definition{false: showColumns, true: showFullColumns}[show.Full], focus: r.on(inDatabase(), name), filter: filter}
+		f := r.on(inDatabase(), name)
+		f.extended = show.Extended
+		return listing{definition: map[bool]*definition{false: showColumns, true: showFullColumns}[show.Full], focus: f, filter: filter}
 	case ast.IndexStr:
 		return listing{definition: showIndex, focus: r.on(inDatabase(), name), filter: filter}
 	case ast.CreateTableStr, ast.CreateViewStr:

@@ -45,6 +45,13 @@ var (
 func shown(values map[string]coltype.Value) map[string]string {
 	texts := make(map[string]string, len(values))
 	for name, value := range values {
+		if bits, isNumber := value.(uint64); isNumber {
+			if variable, _, ok := sql.SystemVariables.GetGlobal(name); ok {
+				if set, isSet := variable.GetType().(sql.SetType); isSet {
+					value, _ = set.BitsToString(bits) // they were made from its members
+				}
+			}
+		}
 		switch value := value.(type) {
 		case nil:
 			texts[name] = ""

@@ -16,8 +16,25 @@ func (m *mender) mendStart(first syntax.Token) {
 		m.statement.Discards = true
 	case first.Is("ALTER") && isOneOf(second, "VIEW ALGORITHM DEFINER SQL"):
 		m.replace(first, "CREATE OR REPLACE")
+	case first.Is("SHOW"):
+		m.mendShow()
 	case first.Is("CREATE") && isOneOf(second, "TABLE TEMPORARY"):
 		m.mendTableQuery(ahead)
+	}
+}
+
+// mendShow puts the engine's words in place of their synonyms.
+func (m *mender) mendShow() {
+	ahead := m.lexer
+	for token := ahead.Next(); !endsStatement(token) && !isOneOf(token, "WHERE LIKE FOR CREATE"); token = ahead.Next() {
+		switch {
+		case token.Is("IN"):
+			m.replace(token, "FROM")
+		case token.Is("SCHEMAS"):
+			m.replace(token, "DATABASES")
+		case token.Is("STORAGE"):
+			m.replace(token, "")
+		}
 	}
 }
 

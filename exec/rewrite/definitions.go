@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -89,6 +90,8 @@ func checkColumn(ctx *sql.Context, c *sql.Column) error {
 		return sqlerr.New(sqlerr.InvalidDefault, "Invalid default value for '%s': CURRENT_TIMESTAMP must have the column's precision", c.Name)
 	case hasOtherDigits(ctx, c.OnUpdate, c.Type):
 		return sqlerr.New(invalidOnUpdate, "Invalid ON UPDATE clause for '%s' column: CURRENT_TIMESTAMP must have the column's precision", c.Name)
+	case c.Default != nil && types.IsTime(c.Type) && c.Default.Literal && !isStorable(ctx, c.Default.Expr, c.Type):
+		return sqlerr.New(sqlerr.InvalidDefault, "Invalid default value for '%s'", c.Name)
 	case c.Generated == nil:
 		return nil
 	}
@@ -96,6 +99,15 @@ func checkColumn(ctx *sql.Context, c *sql.Column) error {
 		return sqlerr.New(disallowedGenerated, "Expression of generated column '%s' contains a disallowed function: %s.", c.Name, name)
 	}
 	return nil
+}
+
+func isStorable(ctx *sql.Context, e sql.Expression, t sql.Type) bool {
+	literal, ok := e.(*expression.Literal)
+	if !ok {
+		return true
+	}
+	_, _, err := coltype.Strict(t).Convert(ctx, literal.Val)
+	return err == nil
 }
 
 // hasOtherDigits reports whether value is NOW with a precision that is not its column's.

@@ -37,7 +37,9 @@ func Parse(text string) (Text, bool) {
 // ParseStart is Parse for a text that may go on with something else.
 func ParseStart(text string) (Text, bool) {
 	s := scanner{rest: strings.TrimSpace(text)}
-	return s.text()
+	t, ok := s.text()
+	t.HasOffset = t.HasOffset && s.rest == "" // else it only began like one
+	return t, ok
 }
 
 func (s *scanner) text() (Text, bool) {

@@ -323,3 +323,30 @@ error 1051
 ALTER TABLE t1 DROP absent
 ----
 error 1091
+
+# The default of a TIMESTAMP is an instant.
+SET time_zone = 'Europe/Berlin'
+
+CREATE TABLE z (id INT, at TIMESTAMP DEFAULT '2024-07-01 12:00:00')
+
+SET time_zone = 'America/New_York'
+
+ALTER TABLE z ADD invisible INT
+
+INSERT INTO z (id) VALUES (1)
+
+SELECT at, UNIX_TIMESTAMP(at) FROM z
+----
+2024-07-01 06:00:00 | 1719828000
+
+SHOW COLUMNS IN z LIKE 'at'
+----
+at | timestamp | YES |  | 2024-07-01 06:00:00 | 
+
+ALTER TABLE z ADD never DATETIME DEFAULT '0000-00-00 00:00:00'
+----
+error 1067
+
+SHOW SCHEMAS LIKE 'test'
+----
+test

@@ -24,6 +24,14 @@ GRANT SELECT (a) ON k TO u
 ----
 error 1235
 
+CREATE TABLE f (a INT, h INT INVISIBLE)
+----
+error 1235: Invisible
+
+CREATE FUNCTION f() RETURNS INT RETURN 1
+----
+error 1235: Stored functions
+
 CREATE TABLE f (t TEXT, FULLTEXT (t))
 ----
 error 1235: Full-text, spatial and vector indexes are not supported
