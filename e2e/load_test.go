@@ -40,6 +40,9 @@ func TestLoadDataLocal(t *testing.T) {
 	for _, bad := range [][3]string{
 		{" \n", "(id)", `" " for column 'id'`},
 		{"1,\n", "(id, @price) SET price = NULLIF(@price, 'NA')", `"" for column 'price'`},
+		{"ID\n", "(id)", "IGNORE 1 LINES passes over a header"},
+		{"\xff\xfe1\x00\n", "(id)", "UTF-16"},
+		{"1;2\n", "(id, price)", `It has no ",": name the file's separator`},
 		{"1,x\n", "(id, @n) SET twice = @n", `"x" for column 'twice'`},
 		{"2000000000\n", "(id) SET twice = id * 2", "for column 'twice'"},
 		{"1,31.02.2024\n", "(id, @at) SET at = STR_TO_DATE(@at, '%d.%m.%Y')", "for column 'at'"},
@@ -55,4 +58,14 @@ func TestLoadDataLocal(t *testing.T) {
 	require.Equal(t, []string{"1 | 2024-07-01 12:00:00 | 1.50 | a\nb | NULL", "2 | NULL | NULL | none | 4"}, c.Rows("SELECT * FROM t"))
 	require.NoError(t, load("REPLACE", "1\n", "(id)"))
 	require.Equal(t, "none", c.Row("SELECT note FROM t WHERE id = 1"))
+}
+
+func TestLoadDataWarnsOfWindowsLineEnds(t *testing.T) {
+	t.Parallel()
+	_, c := sqltest.Fresh(t, cqsql.Config{})
+	path := filepath.Join(t.TempDir(), "data.tsv")
+	require.NoError(t, os.WriteFile(path, []byte("1\ta\r\n2\tb\r\n"), 0o600))
+	c.Exec("CREATE TABLE t (id INT, note TEXT)")
+	c.Exec("LOAD DATA LOCAL INFILE '" + path + "' INTO TABLE t")
+	require.Contains(t, c.Row("SHOW WARNINGS"), "Line 1: The last field ends in a carriage return")
 }

@@ -85,13 +85,28 @@ func (f *fieldValue) convert(ctx context.Context, v coltype.Value) (coltype.Valu
 func (f *fieldValue) explain(text []byte, cause error) error {
 	numbered := sqlerr.From(cause)
 	if numbered.Code != sqlerr.Unknown {
-		return sqlerr.New(numbered.Code, "%v for column '%s'", cause, f.column)
+		return sqlerr.New(numbered.Code, "%v for column '%s'%s", cause, f.column, f.advice(text))
 	}
 	code := engineerr.Number(cause).Code
 	if code == sqlerr.Unknown || code == sqlerr.BadValue && f.stored.Class != coltype.Coded {
 		code = sqlerr.IncorrectValue
 	}
-	return sqlerr.New(code, "Incorrect %s value: %.128q for column '%s'", f.stored.SQL, text, f.column)
+	return sqlerr.New(code, "Incorrect %s value: %.128q for column '%s'%s", f.stored.SQL, text, f.column, f.advice(text))
+}
+
+const windowsAdvice = `A file from Windows needs LINES TERMINATED BY '\r\n'`
+
+// advice returns what to add to an error if the bad field shows that the statement does not describe the file.
+func (f *fieldValue) advice(text []byte) string {
+	switch spelled := string(text); {
+	case strings.HasPrefix(spelled, "\xff\xfe") || strings.HasPrefix(spelled, "\xfe\xff"):
+		return ". The file is in UTF-16, which cqsqld import reads"
+	case strings.EqualFold(strings.Trim(spelled, "\"\r"), f.column):
+		return ". IGNORE 1 LINES passes over a header"
+	case strings.HasSuffix(spelled, "\r"):
+		return ". " + windowsAdvice
+	}
+	return ""
 }
 
 func (f *fieldValue) Resolved() bool                                    { return true }

@@ -144,7 +144,7 @@ func (r *Reader) parseField(at int) (next int, last bool, err error) {
 		switch {
 		case at == len(in) && quoted:
 			return 0, false, sqlerr.New(sqlerr.TooFewFields,
-				`A quoted field is not closed before the end of the file. A file from Windows needs LINES TERMINATED BY '\r\n'`)
+				"A quoted field is not closed before the end of the file. %s", windowsAdvice)
 		case at == len(in):
 		case at+1 < len(in) && (int(in[at]) == r.escape || quoted && int(in[at]) == r.quote && in[at+1] == in[at]):
 			r.text = append(append(r.text, in[copied:at]...), unescape(in[at+1], int(in[at]) == r.escape))

@@ -1,7 +1,9 @@
 package datafile
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -36,6 +38,7 @@ type recordIter struct {
 	*Load
 	file   io.Closer
 	toSkip int64
+	begun  bool
 }
 
 func (i *recordIter) Next(ctx *sql.Context) (sql.Row, error) {
@@ -47,10 +50,21 @@ func (i *recordIter) Next(ctx *sql.Context) (sql.Row, error) {
 		case i.toSkip > 0:
 			i.toSkip--
 		case len(fields) > 1 || len(fields[0].Text) > 0 || len(i.targets) == 1: // not a blank line
+			if !i.begun {
+				i.begun = true
+				i.warnOfReturn(ctx, fields[len(fields)-1])
+			}
 			return sql.Row{}, i.assign(ctx, fields)
 		}
 	}
 	return nil, context.Cause(ctx)
+}
+
+// warnOfReturn warns if the first record ends in half a line end, which a column of text would keep unseen.
+func (i *recordIter) warnOfReturn(ctx *sql.Context, last Field) {
+	if i.format.LineEnd == "\n" && bytes.HasSuffix(last.Text, []byte("\r")) {
+		ctx.Warn(int(sqlerr.IncorrectValue), "Line %d: The last field ends in a carriage return. %s", i.reader.Line(), windowsAdvice)
+	}
 }
 
 func (i *recordIter) Close(*sql.Context) error { return i.file.Close() }
@@ -61,7 +75,11 @@ func (l *Load) assign(ctx *sql.Context, fields []Field) error {
 		if len(fields) > len(l.targets) {
 			code = sqlerr.TooManyFields
 		}
-		if err := l.tolerate(ctx, sqlerr.New(code, "The record has %d fields, where %d are expected", len(fields), len(l.targets))); err != nil {
+		advice := ""
+		if len(fields) == 1 {
+			advice = fmt.Sprintf(". It has no %q: name the file's separator in FIELDS TERMINATED BY", l.format.FieldEnd)
+		}
+		if err := l.tolerate(ctx, sqlerr.New(code, "The record has %d fields, where %d are expected%s", len(fields), len(l.targets), advice)); err != nil {
 			return err
 		}
 	}

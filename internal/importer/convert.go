@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -60,7 +61,7 @@ func (c *converter) value(f *field, cells []sheet.Cell) (string, error) {
 	case c.isMissing(written):
 		return null, nil
 	case kind == clock:
-		return timeOfDay(written), nil
+		return timeOfDay(written)
 	case kind.isTime() || f.epoch != "":
 		return c.time(f, cells)
 	}
@@ -119,12 +120,17 @@ func (c *converter) allowRounding(f *field, value string) error {
 	return nil
 }
 
-func timeOfDay(written string) string {
+var minutesAndSeconds = regexp.MustCompile(`^\d\d?:\d\d\.\d+$`)
+
+func timeOfDay(written string) (string, error) {
+	if minutesAndSeconds.MatchString(written) { // the server would take the minutes for hours
+		return "", fmt.Errorf("%q has no hour: save the file with the times formatted as hh:mm:ss", written)
+	}
 	t, ok := cell.ParseClock(written)
 	if !ok || t.Zoned() {
-		return escaper.Replace(written) // the server knows lengths such as 100:00:00, and refuses the rest
+		return escaper.Replace(written), nil // the server knows lengths such as 100:00:00, and refuses the rest
 	}
-	return fmt.Sprintf("%02d", t.SinceMidnight/time.Hour) + time.Time{}.Add(t.SinceMidnight).Format(":04:05.999999")
+	return fmt.Sprintf("%02d", t.SinceMidnight/time.Hour) + time.Time{}.Add(t.SinceMidnight).Format(":04:05.999999"), nil
 }
 
 func (c *converter) time(f *field, cells []sheet.Cell) (string, error) {
@@ -142,7 +148,8 @@ func (c *converter) time(f *field, cells []sheet.Cell) (string, error) {
 	case c.localZone == nil:
 		err = errNoZone
 	default:
-		t = c.roughly(m).In(c.localZone)
+		t, err = c.instant(f, m, cells)
+		t = t.In(c.localZone)
 	}
 	if err == nil && column.kind.isNumber() {
 		return c.number(f, f.epoch.Count(t))

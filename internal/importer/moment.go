@@ -25,7 +25,7 @@ const (
 // moment is a time as a file gives it.
 type moment struct {
 	wall     time.Time      // the clock's reading, in UTC
-	zone     *time.Location // of a fixed offset, or nil if the file names none
+	zone     *time.Location // nil if the file names none
 	hasClock bool
 }
 
@@ -45,6 +45,9 @@ func (j *job) readMoment(f *field, cells []sheet.Cell) (m moment, ok bool, err e
 			return m, false, fmt.Errorf("%.80q, in column %q, is not a time of day", written, f.clock.label())
 		}
 		m.zone = cmp.Or(m.zone, f.clock.zone)
+	}
+	if err := f.qualify(&d.Clock, cells); err != nil {
+		return m, false, err
 	}
 	m.wall, m.zone = m.wall.Add(d.SinceMidnight), cmp.Or(m.zone, f.zone)
 	switch {
@@ -107,6 +110,10 @@ var (
 
 // instant returns when m was.
 func (c *converter) instant(f *field, m moment, cells []sheet.Cell) (time.Time, error) {
+	if m.zone == nil && c.TimeZone == nil && f.hint != nil {
+		return time.Time{}, fmt.Errorf("the column %q speaks of a zone, but does not settle which clocks these are: "+
+			"give one such as --time-zone=America/New_York, or --time-zone=-05:00 if they never change", f.hint.label())
+	}
 	zone := cmp.Or(m.zone, c.localZone)
 	if zone == nil {
 		return time.Time{}, errNoZone

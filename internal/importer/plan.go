@@ -29,6 +29,10 @@ func (j *job) plan(ctx context.Context) error {
 		if err := j.settle(f); err != nil {
 			return err
 		}
+		if f.column.kind.isTime() || f.epoch != "" {
+			f.findQualifiers()
+			f.hint = f.zoneHint()
+		}
 	}
 	if !j.table.exists {
 		if err := j.chooseTypes(ctx); err != nil {

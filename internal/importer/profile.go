@@ -51,6 +51,7 @@ type profile struct {
 	dates      dateProfile
 	clocks     int64
 	bools      int64
+	halves     int64 // AM and PM
 }
 
 type numberProfile struct {
@@ -71,7 +72,8 @@ type dateProfile struct {
 	orders     [len(cell.Orders)]orderProfile
 	separator  byte  // of the dates whose order is open
 	doubtful   int64 // as cell.Date has it
-	withClock  int64
+	withClock  int64 // that says more than midnight in no zone
+	periods    int64
 	zoned      int64
 	difference [len(cell.Orders)]tally // cells that are another date in this order than in the next
 }
@@ -122,6 +124,8 @@ func (p *profile) addValue(text string, line int, row int64) {
 		p.clocks++
 	} else if _, ok := cell.ParseBool(text); ok {
 		p.bools++
+	} else if cell.IsHalfOfDay(text) {
+		p.halves++
 	}
 }
 
@@ -161,8 +165,11 @@ func (p *dateProfile) add(d cell.Date, line int, text string) {
 	if d.Doubtful {
 		p.doubtful++
 	}
-	if d.HasClock {
+	if d.SinceMidnight > 0 || d.Zoned() {
 		p.withClock++
+	}
+	if d.IsPeriod {
+		p.periods++
 	}
 	if d.Zoned() {
 		p.zoned++

@@ -21,7 +21,7 @@ func (j *job) reportPlan() {
 		j.say("%s: %s", s.Name, strings.Join(s.description(), ", "))
 		var ignored, absent []string
 		for _, f := range s.fields {
-			if f.column == nil && !f.joined {
+			if f.column == nil && !f.joined && !f.isQualifier() {
 				ignored = append(ignored, fmt.Sprintf("%q", f.label()))
 			} else if notes := j.notes(f); len(notes) > 0 {
 				j.say("  %q: %s", f.label(), strings.Join(notes, "; "))
@@ -123,14 +123,21 @@ func (j *job) timeNotes(f *field) (notes []string) {
 	if f.clock != nil {
 		notes = append(notes, fmt.Sprintf("with the time of day from %q", f.clock.label()))
 	}
+	for _, q := range f.qualifiers {
+		notes = append(notes, fmt.Sprintf("read together with %q", q.label()))
+	}
+	if f.dates.periods > 0 {
+		notes = append(notes, "the start of each period")
+	}
 	if f.dates.separator != 0 {
 		notes = append(notes, orderNames[f.order]+" (--date-order)")
 	}
 	if f.epoch != "" {
 		notes = append(notes, epochNames[f.epoch]+" (--epoch)")
 	}
-	zoned := f.dates.zoned == f.values || f.epoch.IsUnix() && c.kind.isTime()
-	switch declared := cmp.Or(f.zone, cmp.Or(f.clock, f).zone); {
+	zoned := f.dates.zoned == f.values || f.epoch.IsUnix() && c.kind.isTime() ||
+		slices.ContainsFunc(f.qualifiers, func(q *field) bool { return q.namesZone })
+	switch declared := f.declaredZone(); {
 	case c.kind == date:
 	case c.kind == local && c.comment != inUTC && (zoned || declared != nil || f.dates.zoned > 0):
 		notes = append(notes, fmt.Sprintf("converted to the clocks of %s (--time-zone)", j.localZone))

@@ -123,6 +123,9 @@ func (j *job) settleOrder(f *field) (cell.Order, error) {
 			return proofs[0], nil
 		}
 	}
+	if a, b := f.dates.orders[orders[0]].failed, f.dates.orders[orders[1]].failed; a.count > 0 && a.line != b.line {
+		return 0, f.errorAt(a.line, "%q cannot have its day and month in the same order as %q on line %d: mend the file", a.text, b.text, b.line)
+	}
 	var choices []string
 	written, _ := cell.ParseDate(open.text) // it has been parsed before
 	for _, order := range orders {

@@ -28,6 +28,11 @@ type field struct {
 	clock  *field // the time of day, where that has a column of its own
 	joined bool   // it is another field's clock
 
+	qualifiers []*field // the columns after its time of day that have AM or PM, or the zone
+	zones      int64    // cells that are an offset or an abbreviation, if its name says that it holds zones
+	namesZone  bool
+	hint       *field // as zoneHint has it
+
 	column     *column // where it goes, or nil
 	mark       cell.Mark
 	order      cell.Order
@@ -76,6 +81,9 @@ func (s *source) survey(ctx context.Context, options *Options) error {
 	for ; rows.Next(); s.rows++ {
 		for _, f := range s.fields {
 			f.add(rows.Cells[f.at], rows.Line, s.rows, options)
+			if f.namesZone && new(cell.Clock).Qualify(strings.TrimSpace(rows.Cells[f.at].Text)) {
+				f.zones++
+			}
 		}
 	}
 	s.skipped, s.firstSkipped = rows.Skipped, rows.FirstSkipped
@@ -93,7 +101,7 @@ func (s *source) nameFields(given []string) error {
 	}
 	for at, name := range names {
 		if given == nil || name != "-" {
-			s.fields = append(s.fields, &field{source: s, at: at, name: name, zone: cell.ZoneInName(name + " " + s.Units[at])})
+			s.fields = append(s.fields, &field{source: s, at: at, name: name, namesZone: cell.NamesZone(name), zone: cell.ZoneInName(name + " " + s.Units[at])})
 		}
 	}
 	return nil

@@ -16,7 +16,7 @@ func IsMissing(text string) bool {
 		return text == "0000-00-00" || text == "0000-00-00 00:00:00"
 	}
 	switch strings.ToLower(text) {
-	case "", "na", "n/a", "n.a.", "#n/a", "#nv", "<na>", "nan", "nat", "null", "(null)", "none", "nil", "undefined", `\n`, "-", "--", "---", "–", ".", "?":
+	case "", "na", "n/a", "n.a.", "n/e", "#n/a", "#nv", "<na>", "nan", "nat", "null", "(null)", "none", "nil", "undefined", `\n`, "-", "--", "---", "–", ".", "?":
 		return true
 	}
 	return false
@@ -37,7 +37,7 @@ var (
 	word      = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\p{L}+`)
 	timeWords = strings.Fields(`time times stamp timestamp datetime date day month ts t dt epoch unix unixtime utc at when
 		start end from created updated period zeit zeitpunkt zeitstempel uhrzeit datum tag von beginn heure jour horodate
-		horodatage début fecha hora data ora tijd tid dato 日期 时间 日付 日時 時刻 дата время`)
+		horodatage début aika mtu zeitraum fecha hora data ora tijd tid dato 日期 时间 日付 日時 時刻 дата время`)
 	lengthWords = strings.Fields("duration elapsed response latency cpu total run wait zone dauer durée id count bytes")
 	seriesName  = regexp.MustCompile(`(?:^|[^\pL])(?i:(?:id|series|meter|sensor|device|station|site|host|node|symbol|ticker|channel|location|` +
 		`field|measurement|metric|zähler|zählpunkt|compteur|mpan)[ _-]?(?:id|name|no|nr|number|nummer|code)?)\.?$|\p{Ll}I[dD]$`)
@@ -51,7 +51,7 @@ func NamesSeries(name string) bool { return seriesName.MatchString(name) }
 
 // NamesPartOfDay reports whether a column's name suggests that it numbers the rows of a day.
 func NamesPartOfDay(name string) bool {
-	return hasWord(name, []string{"hour", "minute", "period", "interval", "stunde", "heure"})
+	return hasWord(name, []string{"hour", "minute", "period", "interval", "stunde", "heure", "hora", "ora", "uur"})
 }
 
 func hasWord(name string, words []string) bool {

@@ -39,7 +39,7 @@ func parseClock(text string, afterDate bool) (c Clock, ok bool) {
 		fraction, rest = cutDigits(rest[1:])
 	}
 	hour, minute, second := value(parts[0]), value(parts[1]), value(parts[2])
-	half, rest := cutAnyPrefix(skipSpaces(rest), "AM", "PM", "am", "pm", "a.m.", "p.m.")
+	half, rest := cutAnyPrefix(skipSpaces(rest), "AM", "PM", "am", "pm", "a.m.", "p.m.", "a. m.", "p. m.", "a.\u00a0m.", "p.\u00a0m.")
 	if parts[0] == "" || len(parts[0]) > 2 || parts[1] == "" && half == "" && !afterDate || half != "" && hour > 12 || len(fraction) > 9 {
 		return c, false
 	}
@@ -76,7 +76,6 @@ func cutClockParts(text string, afterDate bool) (parts [3]string, rest string) {
 var (
 	offsetSpelling = regexp.MustCompile(`^(?:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?(?: [A-Z]{3,5}| \(.*\)|\[.*\])?$`)
 	abbreviation   = regexp.MustCompile(`^[A-Z]{3,5}$`)
-	zoneInName     = regexp.MustCompile(`(?:^|[^A-Z])((?:UTC|GMT)(?: ?[+-]\d\d?(?::?\d\d)?)?)(?:$|[^A-Z])`)
 )
 
 func (c *Clock) readZone(text string) bool {
@@ -96,13 +95,4 @@ func (c *Clock) readZone(text string) bool {
 	}
 	c.Abbreviation = text
 	return abbreviation.MatchString(text)
-}
-
-// ZoneInName returns the zone that a name such as "time_utc" or "Date (GMT-04:00)" declares, or nil.
-func ZoneInName(name string) *time.Location {
-	var c Clock
-	if parts := zoneInName.FindStringSubmatch(strings.ToUpper(name)); parts != nil && c.readZone(parts[1]) {
-		return time.FixedZone(parts[1], int(c.Offset.Seconds()))
-	}
-	return nil
 }

@@ -30,6 +30,8 @@ type Date struct {
 	Separator byte
 	// Doubtful says that it could well be something else: 1.2.10, 2024-11.
 	Doubtful bool
+	// IsPeriod says that it is the first of two times: 31.01.2024 10:00 - 31.01.2024 11:00.
+	IsPeriod bool
 
 	parts [3]string // digits: as written if the order is open, or else year, month and day
 }
@@ -70,7 +72,19 @@ func ParseDate(text string) (Date, bool) {
 	if ok || !strings.Contains(text, ":") {
 		return d, ok
 	}
+	if start, end, found := strings.Cut(text, " - "); found {
+		if d, ok = parsePeriod(start, end); ok {
+			return d, true
+		}
+	}
 	return parseDate(clockBeforeDate.ReplaceAllString(clockBeforeYear.ReplaceAllString(text, "$1 $3 $2"), "$2 $1"))
+}
+
+func parsePeriod(start, end string) (Date, bool) {
+	d, ok := parseDate(start)
+	last, lastOK := parseDate(end)
+	d.IsPeriod, d.Doubtful = true, true
+	return d, ok && lastOK && d.HasClock && last.HasClock
 }
 
 func parseDate(text string) (d Date, ok bool) {
@@ -88,7 +102,8 @@ func parseDate(text string) (d Date, ok bool) {
 	}
 	joint, rest := cutAnyPrefix(rest, "T", " at ", " - ", ", ", ". ", " ", "_", ":", "\u00a0")
 	d.Clock, ok = parseClock(skipSpaces(rest), true)
-	d.HasClock, d.Doubtful = true, !strings.Contains(rest, ":") && joint != "T"
+	dots := strings.Count(rest, ".") // 10.30 may be a number, unless the date has dots too
+	d.HasClock, d.Doubtful = true, !strings.Contains(rest, ":") && joint != "T" && (dots == 0 || dots == 1 && d.Separator != '.')
 	return d, ok && joint != "" && (!d.likeRange || len(digits) == 4)
 }
 

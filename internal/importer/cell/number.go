@@ -29,17 +29,20 @@ type Number struct {
 }
 
 var (
-	currencies = []string{"$", "€", "£", "¥", "₹"}
-	suffixes   = append([]string{"%", "°C", "°F"}, currencies...)
+	currencies = []string{"$", "€", "£", "¥", "₹", "R$"}
+	unitWords  = strings.Fields("EUR USD GBP CHF CAD AUD JPY SEK NOK DKK PLN CZK kr zł Kč Wh kWh MWh kW MW m³")
+	suffixes   = slices.Concat([]string{"%", "°C", "°F"}, currencies, unitWords)
 	groupings  = [...][]string{Point: {",", " ", "\u00a0", "\u202f", "'", "’"}, Comma: {".", " ", "\u00a0", "\u202f", "'", "’"}}
 )
 
-// ParseNumber reads spellings such as -1,234.5, 1 234,5 €, ($12.00) and 1.5e-3.
+// ParseNumber reads spellings such as -1,234.5, 1 234,5 €, ($12.00), 12.00- and 1.5e-3.
 func ParseNumber(text string, mark Mark) (n Number, ok bool) {
 	const shortestPhoneNumber = 8
 	sign, rest := "", text
 	if text != "" && !isDigit(text[0]) {
-		sign, n.Unit, rest = cutSign(text)
+		if sign, n.Unit, rest = cutSign(text); n.Unit != "" && sign == "-" && rest == "" && text[0] != '-' {
+			return n, true // "$ -" is zero in Excel's format for accounts
+		}
 	}
 	whole, rest := cutWhole(rest, mark)
 	if rest != "" && rest[0] == ".,"[mark] {
@@ -54,7 +57,11 @@ func ParseNumber(text string, mark Mark) (n Number, ok bool) {
 	if rest == "" {
 		return n, true
 	}
-	if rest[0] == 'e' || rest[0] == 'E' {
+	if rest == "-" && sign == "" && n.Fraction != "" { // without a fraction, it may be an open range
+		n.Negative = true
+		return n, true
+	}
+	if (rest[0] == 'e' || rest[0] == 'E') && rest != "EUR" {
 		exponent, err := strconv.Atoi(rest[1:])
 		if n.Scientific = true; err != nil || exponent < -400 || exponent > 400 { // beyond any float
 			return n, false
@@ -68,16 +75,25 @@ func ParseNumber(text string, mark Mark) (n Number, ok bool) {
 
 // cutSign removes a sign and a currency, in either order. Accountants' parentheses are a sign.
 func cutSign(text string) (sign, currency, rest string) {
-	sign, rest = cutAnyPrefix(text, "-", "+", "−")
-	if strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") {
-		sign, rest = "-", text[1:len(text)-1]
+	sign, rest = cutBareSign(text)
+	if code, after := cutLetters(rest); skipSpaces(after) != after && slices.Contains(unitWords, code) { // CHF001 is a name
+		currency, rest = code, after
+	} else {
+		currency, rest = cutAnyPrefix(rest, currencies...)
 	}
-	if currency, rest = cutAnyPrefix(rest, currencies...); currency != "" {
+	if currency != "" {
 		if rest = skipSpaces(rest); sign == "" {
-			sign, rest = cutAnyPrefix(rest, "-", "−")
+			sign, rest = cutBareSign(rest)
 		}
 	}
 	return sign, currency, rest
+}
+
+func cutBareSign(text string) (sign, rest string) {
+	if len(text) > len("()") && text[0] == '(' && text[len(text)-1] == ')' {
+		return "-", text[1 : len(text)-1]
+	}
+	return cutAnyPrefix(text, "-", "+", "−")
 }
 
 // cutWhole reads the digits before the decimal mark, in groups of three or in India's of two and three.

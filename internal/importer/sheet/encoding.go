@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -29,6 +30,8 @@ var otherFormats = map[string]string{
 	`[{`:               "JSON: convert it to CSV",
 }
 
+var lineProtocol = regexp.MustCompile(`^(?:(?:#|CREATE DATABASE ).*\n)*[\w.-]+(?:,[^\s,=]+=[^\s,]+)* [^\s,=]+=\S+ \d{10,19}\s`)
+
 func (f *File) detectEncoding(ctx context.Context) error {
 	content, err := f.bytes(ctx)
 	if err != nil {
@@ -39,6 +42,9 @@ func (f *File) detectEncoding(ctx context.Context) error {
 		if bytes.HasPrefix(start, []byte(magic)) {
 			return fmt.Errorf("the file is %s", what)
 		}
+	}
+	if lineProtocol.Match(start) {
+		return errors.New("the file is InfluxDB's line protocol: export it as CSV")
 	}
 	if f.Encoding = f.options.Encoding; f.Encoding == "" {
 		f.Encoding = unicodeForm(start)

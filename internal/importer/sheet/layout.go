@@ -35,7 +35,9 @@ func detectLayout(head []byte, options Options) (Layout, error) {
 		return l, errors.New("the file is empty")
 	}
 	t := shapeOf(rows)
-	l.dateColumn = t.dateColumn
+	if l.dateColumn = t.dateColumn; l.Separator == ' ' {
+		t.makeRoomForClock()
+	}
 	if levels := t.headerLevels(); levels != nil && options.Header != WithoutHeader {
 		l.takeLevels(levels, t.rows[t.firstData-1])
 		return l, nil
@@ -62,7 +64,7 @@ func (l *Layout) takeHeader(t shape, at int) {
 	if name, ok := strings.CutPrefix(l.Names[0], "#"); ok && name != "" && !header.Cells[0].Quoted {
 		l.Names[0] = strings.TrimSpace(name)
 	}
-	if at+1 < len(t.rows) && t.used == len(l.Names)+1 && header.Cells[0].Quoted && t.rows[at+1].Cells[0] == (Cell{"1", true}) {
+	if at+1 < len(t.rows) && t.used == len(l.Names)+1 && hasRowNames(header, t.rows[at+1]) {
 		l.Names = slices.Insert(l.Names, 0, "") // R's write.table has no header cell above its row names
 	}
 	for i, name := range l.Names {

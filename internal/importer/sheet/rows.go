@@ -61,6 +61,8 @@ func (r *Rows) take(row Row) error {
 	switch {
 	case row.flaw != nil:
 		return f.ErrorAt(row.Line, "", row.flaw)
+	case f.isOtherHeader(row):
+		return f.ErrorAt(row.Line, "", fmt.Errorf("another table begins, with a header unlike that on line %d: split the file here, and import the parts together", f.HeaderLine))
 	case len(row.Cells) > width && !isBlank(Row{Cells: row.Cells[width:]}):
 		return f.ErrorAt(row.Line, "", fmt.Errorf("the row has %d fields, where %d are expected: is there a separator in a value that has no quotes?", len(row.Cells), width))
 	case len(row.Cells) < f.required && !f.options.ShortRows:
@@ -86,7 +88,13 @@ func isBlank(row Row) bool {
 	if first := row.Cells[0].Text; len(row.Cells) == 1 && (first == "\x1a" || rule.MatchString(first)) {
 		return true
 	}
-	return !slices.ContainsFunc(row.Cells, func(c Cell) bool { return c.Text != "" })
+	longest := 0
+	for _, c := range row.Cells {
+		if longest = max(longest, len(c.Text)); c.Text != "" && (c.Text[0] != '-' && c.Text[0] != ':' || strings.Trim(c.Text, "-:") != "") {
+			return false
+		}
+	}
+	return longest == 0 || longest >= len("---") && len(row.Cells) > 1 // shorter dashes, or lone ones, are missing values
 }
 
 func isComment(row Row) bool {
@@ -95,7 +103,8 @@ func isComment(row Row) bool {
 
 var (
 	total      = regexp.MustCompile(`(?i)^(?:(?:grand |sub)?totals?|sum|summe|gesamt\pL*|somme|average|mean|mittelwert|min|max|minimum|maximum)\b`)
-	rowCount   = regexp.MustCompile(`^\(\d+ rows?\)$`)
+	rowCount   = regexp.MustCompile(`^(?:\(\d+ rows?(?: affected)?\)|\d+ rows? in set\b.*)$`)
+	bareTotal  = regexp.MustCompile(`(?i)^(?:(?:grand |sub)?totals?|sum|summe|gesamt(?:summe|ergebnis)?|somme):?$`)
 	annotation = regexp.MustCompile(`^#(?:group|datatype|default)$`) // InfluxDB's
 )
 
@@ -119,14 +128,37 @@ func isRemark(row Row) bool {
 func (l *Layout) isAside(row Row) bool {
 	first := row.Cells[0].Text
 	switch {
+	case len(row.Cells) == 1 && l.required > 1 && rowCount.MatchString(first):
+		return true
 	case first != "" && '0' <= first[0] && first[0] <= '9':
 		return false
 	case isComment(row) && (len(row.Cells) == 1 && l.required > 1 || annotation.MatchString(first)):
 		return true
 	case len(row.Cells) == 1 && rowCount.MatchString(first), l.dateColumn == 0 && total.MatchString(first):
 		return true
+	case l.dateColumn > 0 && l.dateColumn < len(row.Cells) && l.isLateTotal(row):
+		return true
 	case l.required > 1 && (l.dateColumn == 0 || l.dateColumn > 0 && len(row.Cells) == 1) && isRemark(row):
 		return true
 	}
 	return len(row.Cells) > 1 && slices.Equal(row.Cells, l.header)
+}
+
+// isLateTotal reports whether a row is a total in a table whose dates are not in the first column.
+// It must say just that and have no date, as Total is also a company.
+func (l *Layout) isLateTotal(row Row) bool {
+	day := row.Cells[l.dateColumn].Text
+	if day != "" {
+		return day[0] > '9' && bareTotal.MatchString(day)
+	}
+	return slices.ContainsFunc(row.Cells[:l.dateColumn], func(c Cell) bool { return bareTotal.MatchString(c.Text) })
+}
+
+// isOtherHeader reports whether a row has the name of the dates' column, and no date there.
+func (l *Layout) isOtherHeader(row Row) bool {
+	if l.dateColumn < 0 || l.dateColumn >= min(len(l.header), len(row.Cells)) {
+		return false
+	}
+	name := l.header[l.dateColumn]
+	return name.Text != "" && slices.Contains(row.Cells, name) && classOf(row.Cells[l.dateColumn]) == words
 }

@@ -24,13 +24,13 @@ func classOf(c Cell) class {
 	_, withPoint := cell.ParseNumber(text, cell.Point)
 	_, withComma := cell.ParseNumber(text, cell.Comma)
 	_, isClock := cell.ParseClock(text)
-	_, isDate := cell.ParseDate(text)
+	day, isDate := cell.ParseDate(text)
 	switch {
 	case cell.IsMissing(text):
 		return missing
 	case withPoint || withComma || isClock:
 		return number
-	case isDate:
+	case isDate && !day.IsPeriod: // titles have periods too
 		return date
 	}
 	return words

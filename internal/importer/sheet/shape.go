@@ -50,6 +50,38 @@ func (t shape) namesTime(row sample) bool {
 	return t.dateColumn >= 0 && row.class(t.dateColumn) == words && cell.NamesTime(row.Cells[t.dateColumn].Text)
 }
 
+// namesEpoch reports whether a row has something like "time" above long numbers, in a table without dates.
+func (t shape) namesEpoch(row sample) bool {
+	for column, c := range t.rows[t.firstData].Cells {
+		isLong := len(c.Text) >= len("yyyymmdd") && t.rows[t.firstData].class(column) == number
+		if t.dateColumn < 0 && isLong && row.class(column) == words && cell.NamesTime(row.Cells[column].Text) {
+			return true
+		}
+	}
+	return false
+}
+
+// makeRoomForClock adds an empty name to a header that has one name for a date and a time of day, which a blank has parted.
+func (t shape) makeRoomForClock() {
+	if t.firstData == 0 || t.dateColumn < 0 || t.dateColumn+1 >= len(t.rows[t.firstData].Cells) {
+		return
+	}
+	header, first := &t.rows[t.firstData-1], t.rows[t.firstData]
+	at, names := t.dateColumn+1, t.used-1
+	if hasRowNames(*header, first) {
+		at, names = at-1, names-1
+	}
+	if _, isClock := cell.ParseClock(first.Cells[t.dateColumn+1].Text); isClock && len(header.Cells) == names && at <= names && !header.hasValue() {
+		header.Cells, header.classes = slices.Insert(header.Cells, at, Cell{}), slices.Insert(header.classes, at, missing)
+		header.filled++
+	}
+}
+
+// hasRowNames reports whether a header and the first row begin as R writes them.
+func hasRowNames(header, first sample) bool {
+	return header.Cells[0].Quoted && first.Cells[0] == Cell{"1", true}
+}
+
 // headerLevels returns the rows of a header that pandas has written on several, above one that only names the dates.
 func (t shape) headerLevels() []sample {
 	last := t.firstData - 1
@@ -148,7 +180,7 @@ func (t shape) headerScore(row sample, likeData bool, isKnown func(string) bool)
 	if !t.isFull(row) || likeData && 2*known <= row.filled || wordy+known == 0 && !t.isCountingHeader(row) {
 		return 0
 	}
-	for _, sign := range []bool{true, !row.hasValue(), t.namesTime(row), len(row.Cells) >= t.used} {
+	for _, sign := range []bool{true, !row.hasValue(), t.namesTime(row) || t.namesEpoch(row), len(row.Cells) >= t.used} {
 		if sign {
 			score++
 		}
@@ -156,10 +188,13 @@ func (t shape) headerScore(row sample, likeData bool, isKnown func(string) bool)
 	return score + known*perKnownName
 }
 
-// isCountingHeader reports whether a row is like "country,2020,2021", or pandas's ",0,1" for columns without names.
+// isCountingHeader reports whether a row is like "country,2020,2021", "meter,2024-01-01,2024-01-02", or pandas's ",0,1" for columns without names.
 func (t shape) isCountingHeader(row sample) bool {
 	if len(row.Cells) < 2 || row.class(0) >= number {
 		return false
+	}
+	if t.dateColumn < 0 && slices.Contains(t.classes, number) && !slices.Contains(row.classes, number) && row.class(len(row.Cells)-1) == date && row.class(len(row.Cells)-2) == date {
+		return true
 	}
 	first, _ := strconv.Atoi(row.Cells[1].Text) // what is no number fails below
 	for i, c := range row.Cells[1:] {
