@@ -50,8 +50,7 @@ func (f *fieldValue) parse(ctx context.Context, text []byte) (coltype.Value, err
 			return f.convert(ctx, n)
 		}
 	}
-	switch t := f.stored.SQL; {
-	case types.IsInteger(t) || types.IsFloat(t) || types.IsDecimal(t):
+	if t := f.stored.SQL; types.IsInteger(t) || types.IsFloat(t) || types.IsDecimal(t) {
 		return f.parseNumber(ctx, strings.TrimSpace(string(text)))
 	}
 	return f.convert(ctx, string(text))

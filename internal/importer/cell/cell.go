@@ -37,14 +37,17 @@ var (
 	word      = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\p{L}+`)
 	timeWords = strings.Fields(`time times stamp timestamp datetime date day month ts t dt epoch unix unixtime utc at when
 		start end from created updated period zeit zeitpunkt zeitstempel uhrzeit datum tag von beginn heure jour horodate
-		horodatage début aika mtu zeitraum fecha hora data ora tijd tid dato 日期 时间 日付 日時 時刻 дата время`)
+		horodatage début buchung buchungstag valuta wertstellung aika mtu zeitraum fecha hora data ora tijd tid dato 日期 时间 日付 日時 時刻 дата время`)
 	lengthWords = strings.Fields("duration elapsed response latency cpu total run wait zone dauer durée id count bytes")
 	seriesName  = regexp.MustCompile(`(?:^|[^\pL])(?i:(?:id|series|meter|sensor|device|station|site|host|node|symbol|ticker|channel|location|` +
 		`field|measurement|metric|zähler|zählpunkt|compteur|mpan)[ _-]?(?:id|name|no|nr|number|nummer|code)?)\.?$|\p{Ll}I[dD]$`)
 )
 
 // NamesTime reports whether a column's name suggests a point in time.
-func NamesTime(name string) bool { return hasWord(name, timeWords) && !hasWord(name, lengthWords) }
+func NamesTime(name string) bool {
+	isCompound := strings.Contains(strings.ToLower(name), "datum") // Belegdatum, Transactiedatum
+	return (isCompound || hasWord(name, timeWords)) && !hasWord(name, lengthWords)
+}
 
 // NamesSeries reports whether a column's name suggests that it says whose reading a row is.
 func NamesSeries(name string) bool { return seriesName.MatchString(name) }

@@ -57,7 +57,12 @@ func ParseNumber(text string, mark Mark) (n Number, ok bool) {
 	if rest == "" {
 		return n, true
 	}
-	if rest == "-" && sign == "" && n.Fraction != "" { // without a fraction, it may be an open range
+	return n.withSuffix(rest, sign != "")
+}
+
+// withSuffix reads what follows the digits: a sign, an exponent or a unit.
+func (n Number) withSuffix(rest string, signed bool) (_ Number, ok bool) {
+	if rest == "-" && !signed && n.Fraction != "" { // without a fraction, it may be an open range
 		n.Negative = true
 		return n, true
 	}
