@@ -50,6 +50,12 @@ type Config struct {
 	MaxWindowBuckets int
 	// MinEvery is the shortest period of a continuous query. Default: 1s.
 	MinEvery calendar.Duration
+	// History is how long a table's changes are kept, unless it has a policy of its own. Default: 1d.
+	History calendar.Duration
+	// MaintenanceInterval is the time between two looks for tables that are owed maintenance. Default: a minute.
+	MaintenanceInterval time.Duration
+	// Lease is how long a node's claims outlast it. Default: 5s.
+	Lease time.Duration
 
 	// Log takes the server's messages. Default: they are dropped.
 	Log zerolog.Logger
@@ -73,6 +79,11 @@ func (c *Config) complete() error {
 	host, _ := os.Hostname() // without one the node has a plainer name
 	c.NodeName = cmp.Or(c.NodeName, host, "cqsql")
 	c.MinEvery = cmp.Or(c.MinEvery, calendar.Duration{Fixed: time.Second})
+	c.History = cmp.Or(c.History, calendar.Duration{Fixed: 24 * time.Hour})
+	c.MaintenanceInterval, c.Lease = cmp.Or(c.MaintenanceInterval, time.Minute), cmp.Or(c.Lease, 5*time.Second)
+	if least := 10 * time.Millisecond; min(c.MaintenanceInterval, c.Lease) < least {
+		return fmt.Errorf("the maintenance interval and the lease must be at least %s", least)
+	}
 	if c.now == nil {
 		c.now = time.Now
 	}

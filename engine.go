@@ -21,6 +21,7 @@ import (
 	"github.com/cqsql/cqsql/internal/inproc"
 	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/maintain"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/store/pebble"
 	"github.com/cqsql/cqsql/internal/tso"
@@ -80,13 +81,13 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 	tables := catalog.New(s)
 	e.closers = append(e.closers, timestamps.Close, func() error { return tables.Close(context.Background()) })
 
-	var listener atomic.Pointer[cq.Manager]
+	var queries *cq.Manager
+	var upkeep *maintain.Manager
 	txns := txn.NewManager(txn.Config{
 		Store: s, Locks: lock.NewTable(), Timestamps: timestamps, Registry: registry, Log: c.Log,
 		OnCommit: func(changed []codec.TableID, at tso.TSO) {
-			if queries := listener.Load(); queries != nil {
-				queries.TablesChanged(changed, at)
-			}
+			queries.TablesChanged(changed, at) // both are set before the first transaction
+			upkeep.TablesChanged(changed)
 		},
 	})
 	pool, err := jobs.Open(ctx, jobs.Config{Store: s, Registry: registry, Workers: jobWorkers, Log: c.Log, Now: c.now})
@@ -96,18 +97,20 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 	e.closers = append(e.closers, always(pool.Close))
 
 	e.exec, err = exec.New(exec.Config{
-		Catalog: tables, Txns: txns, Registry: registry, Jobs: pool, Watermark: timestamps.Watermark, Log: c.Log,
+		Catalog: tables, Txns: txns, Registry: registry, Jobs: pool, Timestamps: timestamps, Log: c.Log,
 		Version: serverVersion(), TimeZone: zone, FileDir: c.FileDir, Limits: c.limits(),
 	})
 	if err != nil {
 		return err
 	}
-	queries := cq.New(cq.Config{
+	queries = cq.New(cq.Config{
 		Engine: e.exec, Store: s, Watermarks: timestamps, Log: c.Log, Now: c.now, MinEvery: c.MinEvery, LackingCalendar: e.lackingCalendar,
 	})
-	listener.Store(queries)
-	e.closers = append(e.closers, always(queries.Close))
-	e.views = views.New(views.Sources{Engine: e.exec, Queries: queries, Nodes: e.nodes})
+	upkeep = maintain.New(maintain.Config{
+		Engine: e.exec, Store: s, Consumers: queries, Log: c.Log, Now: c.now, History: c.History, Interval: c.MaintenanceInterval, Lease: c.Lease,
+	})
+	e.closers = append(e.closers, always(queries.Close), always(upkeep.Close))
+	e.views = views.New(views.Sources{Engine: e.exec, Queries: queries, Maintenance: upkeep, Nodes: e.nodes})
 	e.clients = inproc.NewClients(e.exec)
 	e.closers = append(e.closers, e.clients.Close)
 	e.exec.SetSystemSchema(e.views)
@@ -119,6 +122,7 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 	if err := e.exec.CreateRoot(ctx, c.RootPassword); err != nil {
 		return fmt.Errorf("create the root account: %w", err)
 	}
+	upkeep.Start()
 	return queries.Start(ctx)
 }
 

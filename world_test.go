@@ -24,12 +24,18 @@ type world struct {
 	engine *cqsql.Engine
 	store  store.Store
 	disk   *vfs.MemFS
-	ahead  atomic.Int64 // of the real clock
+	wrap   func(store.Store) store.Store // if set, the engine gets the store through it
+	ahead  atomic.Int64                  // of the real clock
 }
 
 func newWorld(t *testing.T, start string, config cqsql.Config) *world {
 	t.Helper()
-	w := &world{t: t, config: config, disk: vfs.NewCrashableMem()}
+	return newWrappedWorld(t, start, config, nil)
+}
+
+func newWrappedWorld(t *testing.T, start string, config cqsql.Config, wrap func(store.Store) store.Store) *world {
+	t.Helper()
+	w := &world{t: t, config: config, disk: vfs.NewCrashableMem(), wrap: wrap}
 	w.ahead.Store(int64(time.Until(instant(t, start))))
 	require.NoError(t, w.open())
 	t.Cleanup(w.close)
@@ -49,6 +55,9 @@ func (w *world) open() (err error) {
 	if w.store, err = pebble.Open("data", pebble.Options{FS: w.disk, CacheBytes: 8 << 20}); err != nil {
 		return err
 	}
+	if w.wrap != nil {
+		w.store = w.wrap(w.store)
+	}
 	if w.engine, err = cqsql.OpenOn(w.t.Context(), w.config, w.store, w.now); err != nil {
 		return err
 	}
@@ -66,8 +75,14 @@ func (w *world) close() {
 // crash loses all that is not synced, lets some time pass, and starts again.
 func (w *world) crash(outage time.Duration) {
 	w.t.Helper()
-	w.disk = w.disk.CrashClone(vfs.CrashCloneCfg{})
+	w.restartOn(w.disk.CrashClone(vfs.CrashCloneCfg{}), outage)
+}
+
+// restartOn starts again on what the disk held at a crash.
+func (w *world) restartOn(disk *vfs.MemFS, outage time.Duration) {
+	w.t.Helper()
 	w.close()
+	w.disk = disk
 	w.ahead.Add(int64(outage))
 	require.NoError(w.t, w.open())
 }

@@ -23,6 +23,10 @@ type suite struct {
 var suites = []suite{
 	{"kill", measureKill},
 	{"rollup", measureRollup},
+	{"changes", measureChanges},
+	{"late", measureLateRow},
+	{"schedule", measureSchedule},
+	{"maintenance", measureMaintenance},
 }
 
 type options struct {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
+	"time"
 
 	"github.com/cqsql/cqsql/internal/peer"
 )
@@ -80,6 +82,36 @@ func (s *server) run(ctx context.Context, statements string) error {
 		return fmt.Errorf("%.80s: %w", statements, err)
 	}
 	return nil
+}
+
+// inParallel runs count statements from a few clients, whose commits then share syncs.
+func (s *server) inParallel(ctx context.Context, count int, statement func(i int) string) error {
+	errs := make([]error, 8)
+	var clients sync.WaitGroup
+	for client := range errs {
+		clients.Go(func() {
+			for i := client; i < count && errs[client] == nil; i += len(errs) {
+				errs[client] = s.run(ctx, statement(i))
+			}
+		})
+	}
+	clients.Wait()
+	return errors.Join(errs...)
+}
+
+// await repeats a count until it is above zero.
+func (s *server) await(ctx context.Context, query string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for {
+		var count int
+		if err := s.QueryRowContext(ctx, query).Scan(&count); err != nil || count > 0 {
+			return err
+		}
+		if err := pause(ctx, 2*time.Millisecond); err != nil {
+			return err
+		}
+	}
 }
 
 func (b *bench) close() error {

@@ -3,11 +3,16 @@ package catalog
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
+
+	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/tso"
 	"github.com/cqsql/cqsql/internal/txn"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
@@ -27,12 +32,13 @@ func AccessOf(ctx context.Context) (*Access, error) {
 
 // Scope is what one statement brings to the catalog.
 type Scope struct {
-	Txn       *txn.Txn
-	Statement *txn.Statement
-	Zone      *wallclock.Zone
-	Temporary *Temporary
-	RowsRead  *atomic.Int64
-	Bind      Binder
+	Txn        *txn.Txn
+	Statement  *txn.Statement
+	Zone       *wallclock.Zone
+	Temporary  *Temporary
+	RowsRead   *atomic.Int64
+	Bind       Binder
+	Timestamps Timestamps
 }
 
 // Access is one statement's way to the catalog, for one goroutine.
@@ -61,8 +67,11 @@ type attempt struct {
 	verified []byte  // the key last locked and found to be current
 	recent   *Cursor // that gave the engine its last row
 	lastView *schema.View
-	open     []*rowIter
+	open     []sql.RowIter
 	twins    map[codec.TableID]twinIndex
+
+	now       tso.TSO          // where the statement's incremental reads end by default
+	snapshots []store.Snapshot // that they read
 }
 
 // NewAccess returns the Access of a statement that has just begun.
@@ -102,6 +111,14 @@ func (a *Access) CloseCursors() {
 	for len(a.open) > 0 {
 		_ = a.open[0].Close(nil) // an error in reading has been reported already
 	}
+	for _, snapshot := range a.snapshots {
+		_ = snapshot.Close() // it was only read
+	}
+	a.snapshots = nil
+}
+
+func (a *Access) closed(rows sql.RowIter) {
+	a.open = slices.DeleteFunc(a.open, func(other sql.RowIter) bool { return other == rows })
 }
 
 // UsedData reports whether the statement has read or locked a stored table.

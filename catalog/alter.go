@@ -59,6 +59,9 @@ func (t *Table) redefine(ctx context.Context, change func(def *schema.Table) err
 // replace stores the next definition of an owned table, and frees what that no longer uses.
 func (t *Table) replace(ctx context.Context, a *Access, def *schema.Table) error {
 	old := t.def
+	if err := checkRetention(old, def); err != nil {
+		return err
+	}
 	pinDefaults(def, a.Zone)
 	if err := t.use(a, def); err != nil {
 		return err
@@ -114,7 +117,7 @@ func newSpace(ctx context.Context) (codec.SpaceID, error) {
 	if err != nil {
 		return 0, err
 	}
-	return a.catalog.newSpace(ctx)
+	return a.newSpace(ctx)
 }
 
 // moveToNewSpaces gives the rows and every index of def an empty space.

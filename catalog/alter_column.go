@@ -82,7 +82,7 @@ func (t *Table) RewriteInserter(ctx *sql.Context, _, after sql.PrimaryKeySchema,
 	if err := setColumns(def, after, key, renamed); err != nil {
 		return nil, err
 	}
-	if err := moveToNewSpaces(ctx, def); err != nil {
+	if err := errors.Join(a.noteInitialValues(ctx, t.def, def, after.Schema), moveToNewSpaces(ctx, def)); err != nil {
 		return nil, err
 	}
 	if !t.temporary {

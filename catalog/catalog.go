@@ -30,6 +30,8 @@ type Catalog struct {
 	mu        sync.Mutex
 	sequences map[uint64]*store.Counter
 	estimates map[codec.SpaceID]*estimate
+	reserved  map[codec.SpaceID]<-chan struct{} // each until its transaction ends
+	temporary map[*Temporary]*schema.Schema
 }
 
 // Dependents are things outside the catalog that a change of schema can break.
@@ -50,6 +52,8 @@ func New(s store.Store) *Catalog {
 		hiddenKeys: store.NewCounter(s, codec.MetaKey("hidden-keys")),
 		sequences:  map[uint64]*store.Counter{},
 		estimates:  map[codec.SpaceID]*estimate{},
+		reserved:   map[codec.SpaceID]<-chan struct{}{},
+		temporary:  map[*Temporary]*schema.Schema{},
 	}
 }
 
@@ -83,9 +87,4 @@ func (c *Catalog) Close(ctx context.Context) error {
 		errs = append(errs, counter.Release(ctx))
 	}
 	return errors.Join(errs...)
-}
-
-func (c *Catalog) newSpace(ctx context.Context) (codec.SpaceID, error) {
-	id, err := c.objectIDs.Next(ctx)
-	return codec.SpaceID(id), err
 }

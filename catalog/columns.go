@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -100,14 +101,21 @@ func setColumns(def *schema.Table, columns sql.PrimaryKeySchema, key []sql.Index
 			return err
 		}
 	}
-	if def.Layout > 0 {
-		def.EarlierLayouts = append(def.EarlierLayouts, schema.EarlierLayout{Number: def.Layout, Columns: def.Columns})
-	}
+	old := def.Edit()
 	def.Columns = stored
 	def.Layout++
 	def.Primary.Columns = primaryKey(def, columns.PkOrdinals, key)
+	if old.Layout > 0 {
+		def.EarlierLayouts = append(def.EarlierLayouts, schema.EarlierLayout{Number: old.Layout, Columns: old.Columns, Rekeyed: !sameKeys(old, def)})
+	}
 	pruneIndexes(def)
 	return checkKeys(def)
+}
+
+func sameKeys(a, b *schema.Table) bool {
+	return slices.EqualFunc(a.Primary.Columns, b.Primary.Columns, func(x, y schema.KeyColumn) bool {
+		return x == y && reflect.DeepEqual(a.Columns[a.ColumnWithID(x.ID)].Type, b.Columns[b.ColumnWithID(y.ID)].Type)
+	})
 }
 
 // primaryKey makes the columns at those positions the key. Prefix lengths come

@@ -26,7 +26,7 @@ func (t *Table) CountRows(ctx context.Context, watermark tso.TSO) (rows uint64, 
 	if err != nil {
 		return 0, err
 	}
-	e, err := a.catalog.estimateOf(ctx, t.def.Primary.Space)
+	e, err := a.catalog.estimateOf(ctx, t.def)
 	if err != nil {
 		return 0, err
 	}

@@ -118,7 +118,7 @@ func (d *Database) CreateIndexedTable(ctx *sql.Context, name string, columns sql
 }
 
 func (a *Access) defineTable(ctx context.Context, database, name string, columns sql.PrimaryKeySchema, key []sql.IndexColumn, collation sql.CollationID) (*schema.Table, error) {
-	space, err := a.catalog.newSpace(ctx)
+	space, err := a.newSpace(ctx)
 	if err != nil {
 		return nil, err
 	}

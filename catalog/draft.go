@@ -87,7 +87,7 @@ func (a *Access) Finish(ctx context.Context) error {
 		}
 	}
 	if a.draft.temporary != nil {
-		a.Temporary.tables = a.draft.temporary
+		a.catalog.setTemporary(a.Temporary, a.draft.temporary)
 	}
 	a.draft = draft{}
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/store"
 )
@@ -15,8 +16,9 @@ var _ sql.StatisticsTable = (*Table)(nil)
 
 // estimate is about how many rows a space has: measured once, then moved by each commit.
 type estimate struct {
-	rows    atomic.Int64
-	counted atomic.Pointer[tally] // see CountRows
+	rows       atomic.Int64
+	counted    atomic.Pointer[tally]      // see CountRows
+	statistics atomic.Pointer[statistics] // nil until the table is analyzed
 }
 
 // RowCount returns an estimate for the planner. It never claims to be exact,
@@ -26,7 +28,7 @@ func (t *Table) RowCount(ctx *sql.Context) (rows uint64, exact bool, err error) 
 	if err != nil {
 		return 0, false, err
 	}
-	e, err := a.catalog.estimateOf(ctx, t.def.Primary.Space)
+	e, err := a.catalog.estimateOf(ctx, t.def)
 	if err != nil {
 		return 0, false, err
 	}
@@ -42,37 +44,47 @@ func (t *Table) DataLength(ctx *sql.Context) (uint64, error) {
 	return a.catalog.store.Size(ctx, store.PrefixSpan(t.rows.Primary.Prefix))
 }
 
-func (c *Catalog) estimateOf(ctx context.Context, space codec.SpaceID) (*estimate, error) {
+func (c *Catalog) estimateOf(ctx context.Context, def *schema.Table) (*estimate, error) {
+	space := def.Primary.Space
 	c.mu.Lock()
 	e, ok := c.estimates[space]
 	c.mu.Unlock()
 	if ok {
 		return e, nil
 	}
-	rows, err := c.measure(ctx, store.PrefixSpan(space.Prefix()))
+	rows, stored, err := c.measure(ctx, def)
 	if err != nil {
 		return nil, err
 	}
-	return c.setEstimate(space, rows), nil
+	e = c.setEstimate(space, rows)
+	e.statistics.Store(stored)
+	return e, nil
 }
 
-// measure counts a small span's rows, and judges a larger one's by its size.
-func (c *Catalog) measure(ctx context.Context, span store.Span) (rows int64, err error) {
+// measure counts a small table's rows. A larger one's it judges by their size, or takes from its statistics.
+func (c *Catalog) measure(ctx context.Context, def *schema.Table) (rows int64, stored *statistics, err error) {
 	const sampleRows = 10_000
 	snapshot, err := c.store.Snapshot(ctx)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	defer func() { err = errors.Join(err, snapshot.Close()) }()
+	if stored, err = readStatistics(ctx, snapshot, def); err != nil {
+		return 0, nil, err
+	}
+	span := store.PrefixSpan(def.Primary.Space.Prefix())
 	sample, bytes := snapshot.Scan(ctx, span, store.Forward), int64(0)
 	for ; rows < sampleRows && sample.Next(); rows++ {
 		bytes += int64(len(sample.Value()))
 	}
 	if err := errors.Join(sample.Err(), sample.Close()); err != nil || rows < sampleRows {
-		return rows, err
+		return rows, stored, err
+	}
+	if stored != nil && stored.Rows >= rows {
+		return stored.Rows, stored, nil
 	}
 	size, err := c.store.Size(ctx, span)
-	return max(rows, int64(size)/(bytes/rows)), err
+	return max(rows, int64(size)/(bytes/rows)), stored, err
 }
 
 func (c *Catalog) setEstimate(space codec.SpaceID, rows int64) *estimate {

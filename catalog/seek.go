@@ -24,7 +24,7 @@ func (t *Table) Least(ctx context.Context, column int, from int64) (least int64,
 	}
 	keys, position := t.bestIndexOn(column)
 	if keys != nil {
-		scan.narrow(keys, position, from)
+		scan.narrow(keys, position, atLeast(keys.Parts[position], from))
 	}
 	field, rows := t.rows.Layout.Field(column), scan.Open(ctx)
 	for more := rows.Next(); more && ctx.Err() == nil; {
@@ -59,22 +59,39 @@ func (t *Table) bestIndexOn(column int) (best *schema.Keys, position int) {
 	return best, position
 }
 
-// narrow makes the scan read the entries of an index whose column at position is not below from.
-func (s *Scan) narrow(keys *schema.Keys, position int, from int64) {
+// narrow makes the scan read the entries of an index whose column at position is in ranges.
+func (s *Scan) narrow(keys *schema.Keys, position int, ranges []coltype.Range) {
 	box := keyrange.Box{Prefix: keys.Prefix}
 	for _, part := range keys.Parts[:position] {
 		box.Columns = append(box.Columns, keyColumn(part, []coltype.Range{{}}, true))
 	}
-	part, ranges := keys.Parts[position], []coltype.Range{{}}
-	switch fits := part.Type.Form.Holds(uint64(from)) && (from >= 0 || part.Type.Form.IsSigned()); {
-	case fits:
-		ranges[0].Low = &codec.Cell{Bits: uint64(from)}
-	case from > 0:
-		ranges = nil
-	}
-	box.Columns = append(box.Columns, keyColumn(part, ranges, false))
+	box.Columns = append(box.Columns, keyColumn(keys.Parts[position], ranges, false))
 	s.keys, s.pieces = keys, nil
 	s.add(piece{box: box})
+}
+
+func atLeast(part schema.KeyPart, bound int64) []coltype.Range {
+	switch {
+	case holds(part, bound):
+		return []coltype.Range{{Low: &codec.Cell{Bits: uint64(bound)}}}
+	case bound > 0:
+		return nil
+	}
+	return []coltype.Range{{}}
+}
+
+func below(part schema.KeyPart, bound int64) []coltype.Range {
+	switch {
+	case holds(part, bound):
+		return []coltype.Range{{High: &codec.Cell{Bits: uint64(bound)}, HighOpen: true}}
+	case bound < 0:
+		return nil
+	}
+	return []coltype.Range{{}}
+}
+
+func holds(part schema.KeyPart, value int64) bool {
+	return part.Type.Form.Holds(uint64(value)) && (value >= 0 || part.Type.Form.IsSigned())
 }
 
 // skipGroup moves to the next row that differs from this one in the index's first columns.

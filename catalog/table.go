@@ -14,6 +14,7 @@ type Table struct {
 	*mention
 	role       role
 	release    func() // frees the snapshot on which children are looked for
+	only       string // if set, the one index that the planner is shown
 	projection []string
 	positions  []int // of the projected columns; nil for all
 	projected  sql.Schema
@@ -160,7 +161,7 @@ func (t *Table) PreciseMatch() bool { return false }
 func (t *Table) GetIndexes(*sql.Context) ([]sql.Index, error) {
 	var indexes []sql.Index
 	for _, keys := range slices.Concat([]*schema.Keys{t.rows.Primary}, t.rows.Indexes) {
-		if len(keys.Parts) > 0 {
+		if len(keys.Parts) > 0 && (t.only == "" || t.only == keys.Name) {
 			indexes = append(indexes, newIndex(t.def, keys))
 		}
 	}
@@ -210,7 +211,7 @@ func (i *rowIter) Next(ctx *sql.Context) (sql.Row, error) {
 }
 
 func (i *rowIter) Close(*sql.Context) error {
-	i.access.open = slices.DeleteFunc(i.access.open, func(other *rowIter) bool { return other == i })
+	i.access.closed(i)
 	err := i.cursor.Close()
 	if release := i.table.release; release != nil {
 		i.table.release = nil

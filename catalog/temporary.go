@@ -33,6 +33,12 @@ func (a *Access) temporaryTables() *schema.Schema {
 	return noTables
 }
 
+// IsTemporary reports whether the session has a temporary table of that name.
+func (a *Access) IsTemporary(database, name string) bool {
+	_, found := schema.Find[*schema.Table](a.temporaryTables(), database, name)
+	return found
+}
+
 // CreateTemporaryTable creates a table that only its session sees.
 func (d *Database) CreateTemporaryTable(ctx *sql.Context, name string, columns sql.PrimaryKeySchema, collation sql.CollationID) error {
 	a, err := AccessOf(ctx)
@@ -97,5 +103,5 @@ func (c *Catalog) DropTemporary(t *Temporary) {
 		c.discardSpaces(def.Spaces())
 		c.forgetSequence(def.Sequence)
 	}
-	t.tables = nil
+	c.setTemporary(t, nil)
 }

@@ -65,28 +65,11 @@ func countKeys(ctx context.Context, from store.Reader, prefix []byte) (count int
 	return count, errors.Join(keys.Err(), keys.Close())
 }
 
-// Analyze counts the rows, for the planner.
-func (t *Table) Analyze(ctx context.Context) error {
-	scan, err := t.Scan(ctx, sql.IndexLookup{})
-	if err != nil {
-		return err
-	}
-	rows, err := countKeys(ctx, scan.view, t.rows.Primary.Prefix)
-	if err == nil {
-		scan.access.catalog.setEstimate(t.def.Primary.Space, rows)
-	}
-	return err
-}
-
-// Compact gives back the disk space of the table's deleted and overwritten rows.
-func (t *Table) Compact(ctx context.Context) error {
-	a, err := AccessOf(ctx)
-	if err != nil {
-		return err
-	}
-	for _, space := range t.def.Spaces() {
-		if err := a.catalog.store.Compact(ctx, store.PrefixSpan(space.Prefix())); err != nil {
-			return fmt.Errorf("compact table %s: %w", t.def.FullName(), err)
+// Compact gives back the disk space of a table's deleted and overwritten rows.
+func (c *Catalog) Compact(ctx context.Context, def *schema.Table) error {
+	for _, space := range def.Spaces() {
+		if err := c.store.Compact(ctx, store.PrefixSpan(space.Prefix())); err != nil {
+			return fmt.Errorf("compact table %s: %w", def.FullName(), err)
 		}
 	}
 	return nil

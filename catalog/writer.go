@@ -45,7 +45,7 @@ func (t *Table) newWriter(ctx context.Context) (*writer, error) {
 			w.entries[i].object = indexObject(t.def, index)
 		}
 	}
-	if w.estimate, err = a.catalog.estimateOf(ctx, t.def.Primary.Space); err != nil {
+	if w.estimate, err = a.catalog.estimateOf(ctx, t.def); err != nil {
 		return nil, err
 	}
 	return w, nil
@@ -143,6 +143,16 @@ func (w *writer) checkNotNew(ctx context.Context, key []byte) error {
 }
 
 func (w *writer) apply(ctx context.Context, write txn.RowWrite) error {
+	if err := w.followInIndexes(ctx, write); err != nil {
+		return err
+	}
+	w.rememberTwin(write.NewKey, write.After)
+	write.Table = w.def.ID
+	return w.access.fail(w.access.Statement.WriteRow(write))
+}
+
+// followInIndexes does all of a write but that to the row itself.
+func (w *writer) followInIndexes(ctx context.Context, write txn.RowWrite) error {
 	for i, index := range w.rows.Indexes {
 		if err := w.planEntry(ctx, index, &w.entries[i], write); err != nil {
 			return err
@@ -159,9 +169,7 @@ func (w *writer) apply(ctx context.Context, write txn.RowWrite) error {
 	case write.NewKey == nil:
 		w.added--
 	}
-	w.rememberTwin(write.NewKey, write.After)
-	write.Table = w.def.ID
-	return w.access.fail(w.access.Statement.WriteRow(write))
+	return nil
 }
 
 // planEntry works out one index's change and locks its unique entries.

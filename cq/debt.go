@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/internal/changelog"
 	"github.com/cqsql/cqsql/internal/codec"
@@ -98,7 +99,7 @@ func (r *timeReader) read(row []byte) (stored int64, ok bool, err error) {
 // staleSet gathers the buckets, or for FILL the windows, that hold some times.
 type staleSet struct {
 	cutter
-	column  timeColumn
+	column  timecol.Column
 	covered windows
 	repairs wallclock.Span // the stored times that can be in a covered window
 	oldest  time.Time      // a bucket that has ended by then is too old
@@ -123,7 +124,12 @@ func (w *writer) newStaleSet(now time.Time) (s *staleSet, err error) {
 	}
 	s.lastEnded = max(s.lastEnded, s.covered.Last)
 	span, err := s.span(s.covered)
-	s.repairs = s.column.span(span)
+	if err != nil {
+		return nil, err
+	}
+	s.repairs = s.column.Span(span)
+	cut, err := w.cut(false)
+	s.repairs.Start = max(s.repairs.Start, cut)
 	return s, err
 }
 
@@ -133,7 +139,7 @@ func (s *staleSet) add(ctx context.Context, stored int64) error {
 	if !s.repairs.Holds(stored) || s.known.Holds(stored) {
 		return nil
 	}
-	t := s.column.instant(stored)
+	t := s.column.Instant(stored)
 	first, err := s.FirstEndingAfter(t)
 	if err != nil {
 		return err
@@ -161,7 +167,7 @@ func (s *staleSet) addIn(ctx context.Context, n int64, t time.Time) error {
 		return err
 	}
 	if span, err := s.StartOffset.Sub(s.EndOffset); err == nil && span == s.Every && s.Step == s.Width {
-		s.known = s.column.span(last) // nothing overlaps, so no other bucket holds these
+		s.known = s.column.Span(last) // nothing overlaps, so no other bucket holds these
 	}
 	if !last.End.After(s.oldest) {
 		return nil

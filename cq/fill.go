@@ -28,7 +28,7 @@ func (w *writer) computeFilled(p piece) (rows int64, err error) {
 	defer func() { budget.Of(ctx).Release(budget.Of(ctx).Used() - reserved) }()
 	f := filler{writer: w, piece: p, groups: map[string]series{}, places: map[coltype.Value]int{}}
 	for i, bucket := range p {
-		f.stamps = append(f.stamps, w.Target.Time.value(w.Target.Time.from(bucket.Start), w.st.Session().Zone()))
+		f.stamps = append(f.stamps, w.Target.Time.Value(w.Target.Time.From(bucket.Start), w.st.Session().Zone()))
 		f.places[f.stamps[i]] = i
 	}
 	if w.body.Fill.Kind == syntax.FillConstant {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/codec"
@@ -52,10 +53,10 @@ type record struct {
 
 // table is the source or the target.
 type table struct {
-	ID     codec.TableID `json:"id"`
-	Schema string        `json:"schema"`
-	Name   string        `json:"name"`
-	Time   timeColumn    `json:"time"`
+	ID     codec.TableID  `json:"id"`
+	Schema string         `json:"schema"`
+	Name   string         `json:"name"`
+	Time   timecol.Column `json:"time"`
 }
 
 func (t table) String() string { return t.Schema + "." + t.Name }
@@ -130,7 +131,7 @@ func decode(encoded []byte) (*query, error) {
 		err = q.decodeSchedule()
 	}
 	if err == nil {
-		err = errors.Join(q.schedule.Check(calendar.Limits{}), q.Source.Time.resolve(), q.Target.Time.resolve())
+		err = errors.Join(q.schedule.Check(calendar.Limits{}), q.Source.Time.Resolve(), q.Target.Time.Resolve())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("its record is damaged: %w", err)

@@ -52,6 +52,10 @@ func (m *Manager) refresh(st *exec.Statement, stmt *syntax.RefreshCQ) error {
 		<-job.Done()
 		return err
 	}
+	if !r.cutUntil.IsZero() {
+		st.Warn(sqlerr.WrongArguments, "Retention has removed rows of %s, so the buckets up to %s were left as they are",
+			q.Source, r.cutUntil.In(q.schedule.Zone).Format(time.RFC3339))
+	}
 	if r.all.count() == 0 {
 		st.Warn(sqlerr.WrongArguments, "Nothing to refresh: no window of %s that has ended lies wholly in that time, or the source has no rows there", q)
 	}
@@ -79,6 +83,7 @@ type refresh struct {
 	from, to, now time.Time // from is zero for the oldest source row
 	pace          pace
 	all           windows
+	cutUntil      time.Time // the end of the last bucket that it has left alone
 }
 
 func (r *refresh) do(ctx context.Context, w *work) error {
@@ -140,6 +145,9 @@ func (r *refresh) write(w *writer, left windows, now time.Time) (batch windows, 
 			return batch, 0, err
 		}
 		pieces, err := c.pieces(w.st.Context(), batch)
+		if err == nil {
+			pieces, err = w.uncut(pieces, &r.cutUntil)
+		}
 		if err == nil {
 			rows, err = w.write(pieces...)
 		}

@@ -72,7 +72,11 @@ func (j *repairJob) do(ctx context.Context, w *work) error {
 				jobs.FromContext(ctx).SetRange(d.span.Start, d.span.End)
 			}
 			taken = min(j.pace.size, int64(len(owed.pieces)))
-			if rows, err = wr.write(owed.pieces[:taken]...); err != nil || taken < int64(len(owed.pieces)) {
+			pieces, err := wr.uncut(owed.pieces[:taken], new(time.Time))
+			if err != nil {
+				return err
+			}
+			if rows, err = wr.write(pieces...); err != nil || taken < int64(len(owed.pieces)) {
 				return err
 			}
 			// A REFRESH in between has covered more windows, whose changes may have been passed over.

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -13,6 +14,9 @@ import (
 	"github.com/cqsql/cqsql/internal/tso"
 	"github.com/cqsql/cqsql/kill"
 )
+
+// All times are between these. A runner that has nothing to wait for sleeps until the latest.
+var earliest, latest = timecol.Earliest, timecol.Latest
 
 // maxSleep bounds how late a clock that jumps forward makes a run.
 const maxSleep = time.Minute

@@ -11,6 +11,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -79,7 +80,7 @@ func (q *query) definition() string {
 		resample,
 		"TIMEOUT POLICY " + string(q.Policy),
 		"TIME ZONE " + syntax.QuoteString(q.Zone),
-		q.Source.Time.clause(),
+		timeClause(q.Source.Time),
 	}
 	if q.Repair != nil && q.Repair.Within != nil {
 		clauses = append(clauses, "LATE DATA REPAIR WITHIN "+q.Repair.Within.String())
@@ -92,12 +93,12 @@ func (q *query) definition() string {
 	return fmt.Sprintf("%s\nBEGIN\n  %s\nEND", strings.Join(clauses, "\n  "), strings.TrimSpace(q.Body))
 }
 
-func (c timeColumn) clause() string {
+func timeClause(c timecol.Column) string {
 	clause := "TIME COLUMN " + syntax.QuoteName(c.Name)
 	switch c.Kind {
-	case countedTime:
+	case timecol.Counted:
 		return clause + " UNIT " + strings.TrimPrefix(calendar.Duration{Fixed: c.Unit}.String(), "1")
-	case localTime:
+	case timecol.Local:
 		return clause + " STORED IN " + syntax.QuoteString(c.StoredIn)
 	}
 	return clause

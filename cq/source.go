@@ -9,7 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog"
-	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/internal/lock"
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -55,11 +55,11 @@ func tableOf(t *catalog.Table) table {
 }
 
 // describe plans the body, and returns the columns of its result. With no time column it only tries the tables.
-func (c *creation) describe(timeColumn string) (sql.Schema, error) {
-	if timeColumn == "" {
+func (c *creation) describe(timeName string) (sql.Schema, error) {
+	if timeName == "" {
 		return c.st.Describe("SELECT 1 FROM " + c.stmt.Body.Source.String())
 	}
-	columns, err := c.st.Describe(c.stmt.Body.Select(syntax.Rewrite{Stamp: "0", TimeColumn: timeColumn}))
+	columns, err := c.st.Describe(c.stmt.Body.Select(syntax.Rewrite{Stamp: "0", TimeColumn: timeName}))
 	if err != nil {
 		return nil, err
 	}
@@ -72,29 +72,29 @@ func (c *creation) findTimeColumn() error {
 		return err
 	}
 	t, column := c.source.Rows().Types[at], &c.q.Source.Time
-	kind, isTime := timeKindOf(t)
-	*column = timeColumn{Name: c.source.Definition().Columns[at].Name, Kind: kind, Unit: c.stmt.Unit}
+	kind, isTime := timecol.KindOf(t)
+	*column = timecol.Column{Name: c.source.Definition().Columns[at].Name, Kind: kind, Unit: c.stmt.Unit}
 	switch {
 	case !isTime:
 		return refuse("time column %s is a %s; it must be a TIMESTAMP, DATETIME, DATE or integer", column.Name, t.SQL)
 	case c.source.Definition().Columns[at].Virtual:
 		return refuse("time column %s is virtual; make it STORED", column.Name)
-	case kind == countedTime && column.Unit == 0:
+	case kind == timecol.Counted && column.Unit == 0:
 		return refuse("time column %[1]s is an integer; say what it counts, as in TIME COLUMN %[1]s UNIT ms", column.Name)
-	case kind != countedTime && column.Unit != 0:
+	case kind != timecol.Counted && column.Unit != 0:
 		return refuse("UNIT is for an integer time column, and %s is a %s; leave it out", column.Name, t.SQL)
-	case kind != localTime && c.stmt.StoredIn != "":
+	case kind != timecol.Local && c.stmt.StoredIn != "":
 		return refuse("STORED IN is for a DATETIME or DATE time column, and %s is a %s; leave it out", column.Name, t.SQL)
 	case c.stmt.Body.WhereMentions(column.Name):
 		return refuse("WHERE has a condition on time column %s; leave it out, as the server adds each window's own (see RANGE)", column.Name)
-	case kind == localTime:
+	case kind == timecol.Local:
 		column.StoredIn = cmp.Or(c.stmt.StoredIn, c.q.Zone)
 	}
 	c.tick = cmp.Or(column.Unit, time.Microsecond)
 	if types.IsDateType(t.SQL) {
 		c.tick = 24 * time.Hour
 	}
-	if err := column.resolve(); err != nil {
+	if err := column.Resolve(); err != nil {
 		return refuse("STORED IN: %v", err)
 	}
 	return nil
@@ -110,28 +110,12 @@ func (c *creation) chooseTimeColumn() (int, error) {
 		}
 		return at, nil
 	}
-	isTime := func(at int) bool {
-		return rows.Types[at].Class == coltype.Instant || rows.Types[at].Class == coltype.Local
-	}
-	var inKey, inTable []int
-	for _, part := range rows.Primary.Parts {
-		if isTime(part.Position) {
-			inKey = append(inKey, part.Position)
-		}
-	}
-	var names []string
-	for at, column := range def.Columns {
-		if isTime(at) && !column.ForIndex {
-			inTable, names = append(inTable, at), append(names, column.Name)
-		}
-	}
-	switch {
-	case len(inKey) == 1:
-		return inKey[0], nil
-	case len(inTable) == 1:
-		return inTable[0], nil
-	case len(inTable) == 0:
+	found := timecol.Candidates(def, rows)
+	switch len(found) {
+	case 1:
+		return def.ColumnNamed(found[0]), nil
+	case 0:
 		return 0, refuse("table %s has no TIMESTAMP, DATETIME or DATE column; for an integer, write TIME COLUMN name UNIT s", def.FullName())
 	}
-	return 0, refuse("table %s has several time columns (%s); choose one with TIME COLUMN", def.FullName(), strings.Join(names, ", "))
+	return 0, refuse("table %s has several time columns (%s); choose one with TIME COLUMN", def.FullName(), strings.Join(found, ", "))
 }

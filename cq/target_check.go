@@ -12,6 +12,7 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/internal/wallclock"
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -109,17 +110,17 @@ func (c *creation) checkFill(target *schema.Table, results []result) error {
 // matchTime checks that the target's time column can tell all stamps apart.
 func (c *creation) matchTime(t *coltype.Type) error {
 	source, column := c.q.Source.Time, &c.q.Target.Time
-	kind, isTime := timeKindOf(t)
+	kind, isTime := timecol.KindOf(t)
 	switch column.Kind = kind; {
-	case !isTime, kind == countedTime && source.Kind != countedTime:
+	case !isTime, kind == timecol.Counted && source.Kind != timecol.Counted:
 		return refuse("time column %s of target %s is a %s; make it a TIMESTAMP(6)", column.Name, c.q.Target, t.SQL)
-	case kind == countedTime:
+	case kind == timecol.Counted:
 		column.Unit = source.Unit
 		return nil
-	case kind == localTime:
+	case kind == timecol.Local:
 		column.StoredIn = cmp.Or(source.StoredIn, c.q.Zone)
 	}
-	if err := column.resolve(); err != nil {
+	if err := column.Resolve(); err != nil {
 		return err
 	}
 	if !c.holdsStamps(tickOf(t.SQL)) {
@@ -139,21 +140,21 @@ func tickOf(t sql.Type) time.Duration {
 // holdsStamps reports whether the target's time column, with that resolution, holds every stamp exactly.
 func (c *creation) holdsStamps(tick time.Duration) bool {
 	s, source, target := c.q.schedule, c.q.Source.Time, c.q.Target.Time
-	repeats := target.Kind == localTime && !target.zone.IsFixed() // an hour, which it cannot tell from the one before
+	repeats := target.Kind == timecol.Local && !target.Zone().IsFixed() // an hour, which it cannot tell from the one before
 	if !c.stmt.Body.Aggregates {
 		sourceType := c.source.Rows().Types[c.source.Definition().ColumnNamed(source.Name)].SQL
-		return cmp.Or(source.Unit, tickOf(sourceType))%tick == 0 && (!repeats || source.Kind == localTime)
+		return cmp.Or(source.Unit, tickOf(sourceType))%tick == 0 && (!repeats || source.Kind == timecol.Local)
 	}
 	anchor := s.Anchor.UnixMicro()
-	if target.Kind == localTime {
-		anchor = target.from(s.Anchor)
+	if target.Kind == timecol.Local {
+		anchor = target.From(s.Anchor)
 	}
 	for _, fixed := range []time.Duration{s.Every.Fixed, s.StartOffset.Fixed, s.Step.Fixed} {
 		const day = 24 * time.Hour
-		if fixed%tick != 0 || repeats && fixed != 0 && (tick == day || fixed%day != 0 && source.Kind != localTime) {
+		if fixed%tick != 0 || repeats && fixed != 0 && (tick == day || fixed%day != 0 && source.Kind != timecol.Local) {
 			return false
 		}
 	}
-	sameCalendar := tick < 24*time.Hour || target.StoredIn == c.q.Zone || target.zone.IsFixed() && wallclock.NewZone(s.Zone).IsFixed()
+	sameCalendar := tick < 24*time.Hour || target.StoredIn == c.q.Zone || target.Zone().IsFixed() && wallclock.NewZone(s.Zone).IsFixed()
 	return anchor%tick.Microseconds() == 0 && s.Anchor.Nanosecond()%int(time.Microsecond) == 0 && sameCalendar
 }

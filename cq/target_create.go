@@ -9,13 +9,14 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/timecol"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 
 // targetDefinition returns the CREATE TABLE of a missing target.
 func (c *creation) targetDefinition(name syntax.Name, names []string, results []result) (string, error) {
 	stampType := "TIMESTAMP(6)"
-	if c.q.Source.Time.Kind == countedTime {
+	if c.q.Source.Time.Kind == timecol.Counted {
 		stampType = "BIGINT"
 	}
 	if !c.stmt.Body.Aggregates {

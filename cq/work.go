@@ -99,11 +99,11 @@ func (w *writer) firstTime(t table, from time.Time, worthScan bool) (time.Time, 
 	if err != nil || !worthScan && !opened.IsIndexed(column) {
 		return from, err
 	}
-	least, found, err := opened.Least(w.st.Context(), column, t.Time.from(from))
+	least, found, err := opened.Least(w.st.Context(), column, t.Time.From(from))
 	if !found {
 		return latest, err
 	}
-	return t.Time.instant(least), err
+	return t.Time.Instant(least), err
 }
 
 // skipEmpty returns the windows from the first that has a source or a target row.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -43,13 +44,13 @@ func (w *writer) clear(p piece) error {
 	column := w.Target.Time
 	spans := make([]wallclock.Span, 0, len(p))
 	for _, bucket := range p {
-		span := column.span(bucket)
+		span := column.Span(bucket)
 		if w.body.Aggregates {
 			span.End = span.Start + 1
 		}
 		spans = appendMerged(spans, span)
 	}
-	w.offer(spans, func(int, int64) function.Value { return column.value(0, wallclock.UTC) })
+	w.offer(spans, func(int, int64) function.Value { return column.Value(0, wallclock.UTC) })
 	_, err := w.st.Query("DELETE FROM " + w.Target.quoted() + " WHERE " + inSpans(column, syntax.QuoteName(column.Name), spans))
 	return err
 }
@@ -63,16 +64,16 @@ func appendMerged(spans []wallclock.Span, span wallclock.Span) []wallclock.Span 
 }
 
 func (w *writer) offer(spans []wallclock.Span, stamp func(bucket int, stored int64) function.Value) {
-	*w.buckets = function.Buckets{Spans: spans, Stamp: stamp, Type: w.Target.Time.valueType()}
+	*w.buckets = function.Buckets{Spans: spans, Stamp: stamp, Type: w.Target.Time.ValueType()}
 }
 
 // inSpans returns SQL for: the column lies in one of the spans, which have been offered.
-func inSpans(column timeColumn, name string, spans []wallclock.Span) string {
+func inSpans(column timecol.Column, name string, spans []wallclock.Span) string {
 	var merged []wallclock.Span
 	for _, span := range spans {
 		merged = appendMerged(merged, span)
 	}
-	all := column.within(name, wallclock.Span{Start: merged[0].Start, End: merged[len(merged)-1].End})
+	all := column.Within(name, wallclock.Span{Start: merged[0].Start, End: merged[len(merged)-1].End})
 	if len(merged) == 1 {
 		return all
 	}
@@ -124,16 +125,16 @@ func (w *writer) selectLayer(layer piece) string {
 	source, target, zone := w.Source.Time, w.Target.Time, w.st.Session().Zone()
 	spans := make([]wallclock.Span, len(layer))
 	for i, bucket := range layer {
-		spans[i] = source.span(bucket)
+		spans[i] = source.Span(bucket)
 	}
 	w.offer(spans, func(bucket int, stored int64) function.Value {
 		switch {
 		case w.body.Aggregates:
-			stored = target.from(layer[bucket].Start)
+			stored = target.From(layer[bucket].Start)
 		case source.Kind != target.Kind:
-			stored = target.from(source.instant(stored))
+			stored = target.From(source.Instant(stored))
 		}
-		return target.value(stored, zone)
+		return target.Value(stored, zone)
 	})
 	name := w.body.SourceColumn(source.Name)
 	return w.body.Select(syntax.Rewrite{Stamp: function.StampFunction + "(" + name + ")", Filter: inSpans(source, name, spans), TimeColumn: source.Name})

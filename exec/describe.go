@@ -17,7 +17,7 @@ import (
 
 // describeItself puts our information_schema in place of the engine's.
 func (e *Engine) describeItself() {
-	e.infoSchema = infoschema.New(infoschema.Sources{Catalog: e.analyzer.Catalog, Watermark: e.Watermark, BindView: e.bindView, Status: e.status})
+	e.infoSchema = infoschema.New(infoschema.Sources{Catalog: e.analyzer.Catalog, Watermark: e.Timestamps.Watermark, BindView: e.bindView, Status: e.status})
 	e.analyzer.Catalog.InfoSchema = e.infoSchema
 }
 

@@ -30,14 +30,20 @@ import (
 	"github.com/cqsql/cqsql/kill"
 )
 
+// Timestamps says how far commits have settled.
+type Timestamps interface {
+	catalog.Timestamps
+	Watermark() tso.TSO
+}
+
 // Config is what an engine is made of.
 type Config struct {
-	Catalog   *catalog.Catalog
-	Txns      *txn.Manager
-	Registry  *kill.Registry
-	Jobs      *jobs.Pool
-	Watermark func() tso.TSO
-	Log       zerolog.Logger
+	Catalog    *catalog.Catalog
+	Txns       *txn.Manager
+	Registry   *kill.Registry
+	Jobs       *jobs.Pool
+	Timestamps Timestamps
+	Log        zerolog.Logger
 
 	Version  string         // as VERSION() gives it
 	TimeZone *time.Location // of new sessions

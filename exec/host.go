@@ -17,7 +17,7 @@ var _ function.Host = (*functionHost)(nil)
 
 func (h *functionHost) Version() string     { return h.session.engine.Version }
 func (h *functionHost) MaxPacket() int      { return h.session.engine.MaxPacket() }
-func (h *functionHost) Watermark() tso.TSO  { return h.session.engine.Watermark() }
+func (h *functionHost) Watermark() tso.TSO  { return h.session.engine.Timestamps.Watermark() }
 func (h *functionHost) LastCommit() tso.TSO { return h.session.lastCommit }
 func (h *functionHost) Account() string     { return h.session.Account().String() }
 

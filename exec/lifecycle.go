@@ -77,7 +77,10 @@ func (q *query) attempt(t *txn.Txn, effect parse.Effect, sink Sink, work func(*S
 	}
 	defer statement.End()
 	st.ctx = s.newContext(q)
-	st.access = s.engine.Catalog.NewAccess(catalog.Scope{Txn: t, Statement: statement, Zone: s.zone, Temporary: &s.temporary, RowsRead: &q.rowsRead, Bind: s.engine.bindColumns})
+	st.access = s.engine.Catalog.NewAccess(catalog.Scope{
+		Txn: t, Statement: statement, Zone: s.zone, Temporary: &s.temporary, RowsRead: &q.rowsRead,
+		Bind: s.engine.bindColumns, Timestamps: s.engine.Timestamps,
+	})
 	q.statement = st
 	defer func() { q.statement = outer }()
 

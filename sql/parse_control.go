@@ -2,6 +2,7 @@ package sql
 
 import (
 	"strings"
+	"time"
 
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/kill"
@@ -107,8 +108,10 @@ func (p *parser) setMaintenance() Statement {
 	return s
 }
 
+var timeUnits = map[string]time.Duration{"s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond}
+
 func (p *parser) maintenanceOption(s *SetMaintenance, seen once) {
-	const options = "retention, history, min_interval or time_column"
+	const options = "retention, history, min_interval, time_column or time_unit"
 	option := strings.ToLower(p.nameOrText(options))
 	seen.note(p, option)
 	p.expect("=")
@@ -121,6 +124,10 @@ func (p *parser) maintenanceOption(s *SetMaintenance, seen once) {
 		s.MinInterval = p.optionDuration(option)
 	case "time_column":
 		s.TimeColumn = p.nameOrText("the name of a column")
+	case "time_unit":
+		if s.TimeUnit = timeUnits[strings.ToLower(p.nameOrText("s, ms, us or ns"))]; s.TimeUnit == 0 {
+			p.fail(refusal("time_unit must be s, ms, us or ns"))
+		}
 	default:
 		p.fail(refusal("there is no maintenance option '%.64s'; write %s", option, options))
 	}

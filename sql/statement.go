@@ -158,6 +158,7 @@ type SetMaintenance struct {
 	Retention            *calendar.Duration // zero only for 'off'
 	History, MinInterval *calendar.Duration
 	TimeColumn           string
+	TimeUnit             time.Duration // of an integer column
 }
 
 // MaintainTable is MAINTAIN TABLE.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cqsql/cqsql/cq"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/internal/maintain"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -22,15 +23,17 @@ var _ sql.ReadOnlyDatabase = (*Schema)(nil)
 
 // Sources are the owners of what the views show.
 type Sources struct {
-	Engine  *exec.Engine
-	Queries *cq.Manager
-	Nodes   func(context.Context) ([]Node, error)
+	Engine      *exec.Engine
+	Queries     *cq.Manager
+	Maintenance *maintain.Manager
+	Nodes       func(context.Context) ([]Node, error)
 }
 
 // New returns the views.
 func New(s Sources) *Schema {
 	return &Schema{views: []*View{
-		computeJobs(s.Engine), continuousQueries(s.Queries), locks(s.Engine), nodes(s.Nodes), sqlQueries(s.Engine), transactions(s.Engine),
+		computeJobs(s.Engine), continuousQueries(s.Queries), locks(s.Engine), maintenance(s.Maintenance),
+		nodes(s.Nodes), sqlQueries(s.Engine), transactions(s.Engine),
 	}}
 }
 

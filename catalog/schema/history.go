@@ -4,8 +4,31 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/internal/codec"
 )
+
+// InitialValue is what a column holds in the rows that are older than it.
+type InitialValue struct {
+	Column ColumnID     `json:"column"`
+	Type   coltype.Spec `json:"type"` // that it had then
+	Bits   uint64       `json:"bits,omitempty"`
+	Bytes  []byte       `json:"bytes,omitempty"`
+}
+
+// Cell returns the value as it was stored.
+func (v InitialValue) Cell() codec.Cell { return codec.Cell{Bits: v.Bits, Bytes: v.Bytes} }
+
+// KeyGeneration returns how often the table had been given new keys when a row was written.
+func (t *Table) KeyGeneration(row []byte) (generation uint32, err error) {
+	number, err := codec.LayoutNumber(row)
+	for _, earlier := range t.EarlierLayouts {
+		if earlier.Rekeyed && earlier.Number < number {
+			generation++
+		}
+	}
+	return generation, err
+}
 
 // RowsOfLayout returns the table's columns, and their codec, as they were in a layout that it has had.
 func (t *Table) RowsOfLayout(number uint32) (*Table, *Rows, error) {

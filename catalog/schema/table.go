@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/internal/codec"
 )
 
@@ -28,12 +29,15 @@ type Table struct {
 	// Layout numbers the present Columns. Rows in the change log may have an earlier one.
 	Layout         uint32          `json:"layout"`
 	EarlierLayouts []EarlierLayout `json:"earlierLayouts,omitempty"`
+	InitialValues  []InitialValue  `json:"initialValues,omitempty"`
 
 	// Primary holds the rows. Without columns, its keys are hidden numbers.
 	Primary  Index    `json:"primary"`
 	Indexes  []Index  `json:"indexes,omitempty"`
 	Checks   []Check  `json:"checks,omitempty"`
 	Sequence Sequence `json:"sequence"`
+
+	Maintenance Policy `json:"maintenance,omitzero"`
 
 	compiled lazyRows
 }
@@ -62,6 +66,8 @@ type Column struct {
 type EarlierLayout struct {
 	Number  uint32   `json:"number"`
 	Columns []Column `json:"columns"`
+	// Rekeyed says that the next layout stores the same rows under other keys.
+	Rekeyed bool `json:"rekeyed,omitempty"`
 }
 
 // Index is a primary key or a secondary index.
@@ -93,14 +99,26 @@ type Sequence struct {
 	Start uint64 `json:"start"`
 }
 
+// Policy is what SET MAINTENANCE has said. Nil is the server's default.
+type Policy struct {
+	History     *calendar.Duration `json:"history,omitempty"`
+	MinInterval *calendar.Duration `json:"minInterval,omitempty"`
+	Retention   calendar.Duration  `json:"retention,omitzero"` // zero for off
+	TimeColumn  ColumnID           `json:"timeColumn,omitempty"`
+	TimeUnit    time.Duration      `json:"timeUnitNs,omitempty"` // of an integer column
+	// Zone has the calendar of the durations, and the clock of a DATETIME or DATE column.
+	Zone string `json:"zone,omitempty"`
+}
+
 // Edit returns a copy that may be changed.
 func (t *Table) Edit() *Table {
 	return &Table{
 		ID: t.ID, Database: t.Database, Name: t.Name, Collation: t.Collation, Comment: t.Comment,
 		Created: t.Created, Revision: t.Revision,
 		Columns: slices.Clone(t.Columns), LastColumnID: t.LastColumnID,
-		Layout: t.Layout, EarlierLayouts: slices.Clone(t.EarlierLayouts),
+		Layout: t.Layout, EarlierLayouts: slices.Clone(t.EarlierLayouts), InitialValues: slices.Clone(t.InitialValues),
 		Primary: t.Primary, Indexes: slices.Clone(t.Indexes), Checks: slices.Clone(t.Checks), Sequence: t.Sequence,
+		Maintenance: t.Maintenance,
 	}
 }
 

@@ -65,7 +65,7 @@ func Named(name string) (sql.Function, bool) {
 var shared = byName(slices.Concat(
 	scalars(slices.Concat(nowFunctions, epochFunctions, dateFunctions, timeFunctions, numberFunctions, choiceFunctions, textFunctions,
 		encodingFunctions, searchFunctions, regexpFunctions, borrowedFunctions, jsonFunctions, sessionFunctions, waitFunctions,
-		operatorFunctions)),
+		operatorFunctions, changeFunctions)),
 	intervalFunctions, bucketFunctions, aggregateFunctions, extremeFunctions, spreadFunctions, documentFunctions, spatialFunctions(),
 	[]sql.Function{floorFunction, concatFunction, castFunction, mendFunction, overFunction, anchorFunction},
 ))

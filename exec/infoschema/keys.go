@@ -56,8 +56,11 @@ var statistics = define("STATISTICS", eachStored(indexParts), tableNames[indexPa
 	nullable("EXPRESSION", types.LongText, indexPart.expression),
 })
 
-// cardinality is an upper bound: the planner's estimate of the rows. Connector/ODBC crashes on a NULL.
+// cardinality is, until the table is analyzed, the planner's estimate of its rows. Connector/ODBC crashes on a NULL.
 func (p indexPart) cardinality() int64 {
+	if distinct, known := p.stored.Distinct(p.ctx, p.index.Name, int(p.position)); known {
+		return distinct
+	}
 	rows, _, err := p.stored.RowCount(p.ctx)
 	p.ok(err)
 	return int64(rows)

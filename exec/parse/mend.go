@@ -88,6 +88,16 @@ type mender struct {
 // RollupMarker is the function whose call, at the end of a GROUP BY, stands for WITH ROLLUP.
 const RollupMarker = "CQ_ROLLUP"
 
+// ChangesMarker is the function whose call, after AS OF, stands for @incr(...). It takes each key and then its value.
+const ChangesMarker = "CQ_INCR"
+
+const changesSuffix = "@incr"
+
+func (m *mender) readsChanges(variable syntax.Token) bool {
+	table, ahead := m.before[1], m.lexer
+	return strings.EqualFold(variable.Text, changesSuffix) && (table.Kind == syntax.Word || table.Kind == syntax.Identifier) && ahead.Next().Is("(")
+}
+
 func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode, quoteNames bool) (edits, error) {
 	m := &mender{statement: s, mode: mode, quoteNames: quoteNames, lexer: syntax.NewLexer(text, mode), inFirst: true}
 	for token := m.lexer.Next(); token.Kind != syntax.EOF && ctx.Err() == nil; token = m.lexer.Next() {
@@ -102,7 +112,9 @@ func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode
 				m.replace(token, syntax.QuoteString(mode.Unquote(token)))
 			}
 		case syntax.Variable:
-			m.beforeVariable = m.before[1]
+			if m.beforeVariable = m.before[1]; m.readsChanges(token) {
+				m.replace(token, " AS OF "+ChangesMarker)
+			}
 		case syntax.Word, syntax.Identifier:
 			m.mendWord(token)
 		}
@@ -134,6 +146,8 @@ func (m *mender) mendSymbol(token syntax.Token) {
 	case "=":
 		if m.before[1].Is(":") && m.before[0].Kind == syntax.Variable {
 			m.mendAssignment(m.before[0], token)
+		} else if len(m.callers) > 0 && strings.EqualFold(m.callers[len(m.callers)-1].Text, changesSuffix) {
+			m.replace(token, ",")
 		}
 	}
 }

@@ -21,6 +21,7 @@ func NewAnalyzer(provider sql.DatabaseProvider, parser sql.Parser) *analyzer.Ana
 		CostedIndexScanExpressionFilter: rangeLimiter{},
 	}).Build()
 	a.Coster = stoppableCoster{a.Coster}
+	a.Catalog.AuthHandler = changesAuthorizer{a.Catalog.AuthHandler}
 	for _, batch := range a.Batches {
 		batch.Rules = slices.Clone(batch.Rules) // they are the whole process's
 		for i, rule := range batch.Rules {

@@ -43,6 +43,8 @@ func (w *bindingWalk) visit(node ast.SQLNode) ast.SQLNode {
 	case *ast.SetOp:
 		keepInnerLimit(n)
 		nameConstants(n)
+	case *ast.AliasedTableExpr:
+		w.err = cmp.Or(w.err, nameChanges(n))
 	case *ast.With:
 		keepAnchorTypes(n)
 	case *ast.ColumnDefinition:

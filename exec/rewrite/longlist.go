@@ -67,6 +67,22 @@ type points struct {
 
 // bestPoints returns those of the index in which they fix the most columns, or all of a unique one.
 func bestPoints(ctx *sql.Context, read operator.TableRead, conditions []sql.Expression) (best points, err error) {
+	all, err := pointsOfEach(ctx, read, conditions)
+	for _, p := range all {
+		if p.areRows() {
+			return p, err
+		}
+		if p.columns > best.columns {
+			best = p
+		}
+	}
+	return best, err
+}
+
+func (p *points) areRows() bool { return p.index.IsUnique() && p.columns == len(p.index.Expressions()) }
+
+// pointsOfEach returns the points of each index.
+func pointsOfEach(ctx *sql.Context, read operator.TableRead, conditions []sql.Expression) (all []points, err error) {
 	var lists [][]choice
 	for _, condition := range conditions {
 		if list, ok := appendChoices(ctx, nil, read, condition); ok {
@@ -79,17 +95,9 @@ func bestPoints(ctx *sql.Context, read operator.TableRead, conditions []sql.Expr
 		p := points{index: index, values: []choice{nil}}
 		for ctx.Err() == nil && slices.ContainsFunc(lists, p.extend) { //nolint:revive // extend does the work
 		}
-		if p.columns > best.columns {
-			best = p
-		}
-		if index.IsUnique() && p.columns == len(index.Expressions()) {
-			return p, ctx.Err()
-		}
+		all = append(all, p)
 	}
-	if err != nil {
-		return best, err
-	}
-	return best, ctx.Err()
+	return all, cmp.Or(err, ctx.Err())
 }
 
 // extend combines the points with a list that fixes the next columns, and reports whether it is one.

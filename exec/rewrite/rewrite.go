@@ -27,7 +27,7 @@ func BeforeAnalysis(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 		node, err = Retyped(ctx, node)
 	}
 	if err == nil {
-		node, _, err = pass{nodes: []transform.NodeFunc{bundleConditions, inConditions(plainLiteral, readTimesStrictly, compareExactly)}, expressions: []transform.ExprFunc{keepComputed, widenMembers}}.apply(ctx, node)
+		node, _, err = pass{nodes: []transform.NodeFunc{bundleConditions, inConditions(plainLiteral, readTimesStrictly, compareExactly), selectiveScan}, expressions: []transform.ExprFunc{keepComputed, widenMembers}}.apply(ctx, node)
 	}
 	return node, err
 }

@@ -34,6 +34,7 @@ const (
 	opUpdate   = 3 // key, before, after
 	opMove     = 4 // key, new key, before, after
 	opTruncate = 5
+	opRetire   = 6 // bytes, as a uvarint with no length
 
 	tablePrefixLen = 1 + 8
 	keyLen         = tablePrefixLen + 8 + 4
@@ -56,15 +57,17 @@ type Entry struct {
 	Seq uint64
 	// Truncate marks the removal of all rows. Change is then empty.
 	Truncate bool
+	// Retired is the bytes of the rows that retention removed, which are no changes. Change is then empty.
+	Retired uint64
 	Change
 }
 
 // TableSpan returns the span of a table's whole history.
 func TableSpan(table codec.TableID) store.Span { return store.PrefixSpan(tablePrefix(table)) }
 
-// SpanBelow returns the span to delete to expire a table's history below ts.
+// SpanBelow returns the span of a table's records below ts.
 func SpanBelow(table codec.TableID, ts tso.TSO) store.Span {
-	return store.Span{Start: tablePrefix(table), End: RecordKey(table, ts)}
+	return store.Span{Start: RecordKey(table, 1), End: RecordKey(table, ts)}
 }
 
 // RecordKey returns the key that exists if a commit has a record for table.
@@ -72,15 +75,24 @@ func RecordKey(table codec.TableID, ts tso.TSO) []byte {
 	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(tablePrefix(table), uint64(ts)), 0)
 }
 
-// Latest returns the highest TSO in a table's history, or zero if none is kept.
-// It costs one seek.
+// Latest returns the TSO of a table's last commit, even if that has expired, or zero
+// if it has had none. It costs one seek.
 func Latest(ctx context.Context, from store.Reader, table codec.TableID) (tso.TSO, error) {
-	it := from.Scan(ctx, TableSpan(table), store.Backward)
+	return lastIn(ctx, from, TableSpan(table))
+}
+
+// LastBelow returns the highest TSO below ts in what is kept of a table's history, or zero.
+func LastBelow(ctx context.Context, from store.Reader, table codec.TableID, ts tso.TSO) (tso.TSO, error) {
+	return lastIn(ctx, from, SpanBelow(table, ts))
+}
+
+func lastIn(ctx context.Context, from store.Reader, span store.Span) (tso.TSO, error) {
+	it := from.Scan(ctx, span, store.Backward)
 	defer it.Close()
 	if !it.Next() {
 		return 0, it.Err()
 	}
-	return tsoOf(it.Key())
+	return lastChange(it)
 }
 
 func tablePrefix(table codec.TableID) []byte {

@@ -21,7 +21,7 @@ type Reader struct {
 // Read opens the entries of table with a TSO in [start, end). They are final
 // only if from was taken after the watermark reached end.
 func Read(ctx context.Context, from store.Reader, table codec.TableID, start, end tso.TSO) *Reader {
-	span := store.Span{Start: RecordKey(table, start), End: RecordKey(table, end)}
+	span := store.Span{Start: RecordKey(table, max(start, 1)), End: RecordKey(table, end)}
 	return &Reader{chunks: from.Scan(ctx, span, store.Forward)}
 }
 
@@ -79,6 +79,8 @@ func (r *Reader) decodeEntry() {
 		e.Key, e.NewKey, e.Before, e.After = r.field(), r.field(), r.field(), r.field()
 	case opTruncate:
 		e.Truncate = true
+	case opRetire:
+		e.Retired = r.number()
 	default:
 		r.corrupt()
 	}

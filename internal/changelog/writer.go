@@ -45,6 +45,13 @@ func (w *Writer) Add(seq uint64, c Change) error {
 // Truncate appends the removal of all rows.
 func (w *Writer) Truncate(seq uint64) error { return w.add(opTruncate, seq) }
 
+// Retire appends the removal, by retention, of so many bytes of rows.
+func (w *Writer) Retire(seq, bytes uint64) error {
+	err := w.add(opRetire, seq)
+	w.chunk = binary.AppendUvarint(w.chunk, bytes)
+	return err
+}
+
 // Close writes the last chunk. A record with no entries still has one.
 func (w *Writer) Close() error { return w.flush() }
 

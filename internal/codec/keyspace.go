@@ -8,9 +8,11 @@ const (
 	PrefixChanges byte = 'c' // change records, by table and commit timestamp
 	PrefixData    byte = 'd' // rows and index entries, by space
 	PrefixJobs    byte = 'j' // the history of compute jobs
+	PrefixLeases  byte = 'l' // the nodes' leases
 	PrefixMeta    byte = 'm' // the format version, fence, ceiling and id counters
 	PrefixQueries byte = 'q' // continuous queries and their progress
 	PrefixSchema  byte = 's' // databases, tables, views and accounts
+	PrefixUpkeep  byte = 'u' // what maintenance knows of each table
 )
 
 // TableID names a table for its whole life, through renames and rebuilds.
@@ -27,6 +29,11 @@ const SpacePrefixLen = 9
 func (s SpaceID) Prefix() []byte {
 	const typicalKeyLen = 32
 	return binary.BigEndian.AppendUint64(append(make([]byte, 0, typicalKeyLen), PrefixData), uint64(s))
+}
+
+// UpkeepKey returns the key of one thing that maintenance knows of a table. With no name it is the prefix of them all.
+func UpkeepKey(table TableID, name string) []byte {
+	return append(binary.BigEndian.AppendUint64([]byte{PrefixUpkeep}, uint64(table)), name...)
 }
 
 // MetaKey returns the key of a named piece of the server's own state.

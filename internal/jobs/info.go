@@ -47,6 +47,8 @@ type Spec struct {
 	Owner      kill.Account `json:"owner"`
 	RangeStart time.Time    `json:"rangeStart,omitzero"`
 	RangeEnd   time.Time    `json:"rangeEnd,omitzero"`
+	// Key is the idempotency key of the work, if whoever submits it has stored one.
+	Key string `json:"key,omitempty"`
 	// Scheduled marks a run that would be made again if it were lost. It has
 	// workers of its own, and stores nothing until it ends.
 	Scheduled bool `json:"scheduled,omitzero"`

@@ -2,17 +2,12 @@ package jobs
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/kill"
 )
-
-// A row is stored under PrefixJobs and its id, as this byte and then JSON.
-const recordVersion = 1
 
 // Writer takes the writes of a job's row. A *txn.Statement is one.
 type Writer interface {
@@ -26,11 +21,7 @@ func encodeRecord(info Info) ([]byte, error) {
 	for _, t := range []*time.Time{&info.CreateTime, &info.StartTime, &info.FinishTime, &info.RangeStart, &info.RangeEnd} {
 		*t = storable(*t)
 	}
-	text, err := json.Marshal(info)
-	if err != nil {
-		return nil, fmt.Errorf("encode the row of job %s: %w", info.ID, err)
-	}
-	return append([]byte{recordVersion}, text...), nil
+	return store.EncodeRecord(info)
 }
 
 // storable brings t within the four-digit years that JSON has.
@@ -44,18 +35,7 @@ func storable(t time.Time) time.Time {
 	return t
 }
 
-func decodeRecord(value []byte) (info Info, err error) {
-	switch {
-	case len(value) == 0 || value[0] == 0:
-		return info, fmt.Errorf("%w: a job's row has no version", store.ErrCorrupt)
-	case value[0] > recordVersion:
-		return info, &store.FormatError{What: "a job's row", Found: uint64(value[0]), Known: recordVersion}
-	}
-	if err := json.Unmarshal(value[1:], &info); err != nil {
-		return info, fmt.Errorf("%w: a job's row: %w", store.ErrCorrupt, err)
-	}
-	return info, nil
-}
+func decodeRecord(value []byte) (Info, error) { return store.DecodeRecord[Info]("a job's row", value) }
 
 // writeRecord puts a job's row and deletes the rows of expired.
 func writeRecord(to Writer, info Info, expired []kill.ID) error {

@@ -14,7 +14,7 @@ import (
 	"github.com/cqsql/cqsql/internal/tso"
 )
 
-// essentialBytes is the most that a commit which drops a range may write and
+// essentialBytes is the most that a commit which frees space may write and
 // still be let onto a disk that is nearly full.
 const essentialBytes = 1 << 20
 
@@ -73,6 +73,10 @@ func (w *writeSet) tables() []codec.TableID {
 	return slices.Compact(tables)
 }
 
+func (w *writeSet) freesSpace() bool {
+	return len(w.ranges) > 0 || slices.ContainsFunc(w.runs, func(r run) bool { return r.retired > 0 })
+}
+
 // proposal is a transaction's side of its commit.
 type proposal struct {
 	txn    *Txn
@@ -85,7 +89,8 @@ func (p *proposal) Batch(ts tso.TSO) *store.Batch {
 	batch := &store.Batch{
 		Stream:      func(to store.Writer) error { return w.stream(to, ts) },
 		StreamBytes: 2*w.bytes + overheadPerStep*min(w.steps, 1024), // a row is stored again as a change
-		Essential:   len(w.ranges) > 0 && w.bytes < essentialBytes,
+		Guards:      w.guards,
+		Essential:   w.freesSpace() && w.bytes < essentialBytes,
 	}
 	for _, d := range w.ranges {
 		batch.DeleteRange(d.span)
@@ -181,6 +186,12 @@ func (w *writeSet) logRun(log *changelog.Writer, i int) error {
 	seq := run.seq
 	if run.truncate {
 		if err := log.Truncate(seq); err != nil {
+			return err
+		}
+		seq++
+	}
+	if run.retired > 0 {
+		if err := log.Retire(seq, run.retired); err != nil {
 			return err
 		}
 		seq++

@@ -63,6 +63,20 @@ func (s *Statement) LogTruncate(table codec.TableID) error {
 	return nil
 }
 
+// LogRetired records in a table's history that retention has removed so many bytes of rows.
+func (s *Statement) LogRetired(table codec.TableID, bytes uint64) error {
+	if err := s.admit(0); err != nil {
+		return err
+	}
+	s.txn.writes.addRetired(table, bytes)
+	return nil
+}
+
+// Expect makes the commit fail with store.ErrGuardFailed unless key then holds value.
+func (s *Statement) Expect(key, value []byte) {
+	s.txn.writes.guards = append(s.txn.writes.guards, store.Guard{Key: key, Value: value, Present: value != nil})
+}
+
 // DeleteRangeOnCommit makes the commit remove all that span holds, with what
 // the transaction has written there so far. Views do not show that. In a READ
 // ONLY transaction it makes Commit fail.

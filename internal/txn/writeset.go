@@ -30,6 +30,7 @@ type writeSet struct {
 	runs   []run
 	ranges []rangeDelete
 	hooks  []hook
+	guards []store.Guard // which no rollback takes back
 }
 
 // run says that the row records from start, up to the next run, belong to
@@ -40,6 +41,7 @@ type run struct {
 	start    ref
 	seq      uint64 // of its first entry
 	truncate bool   // that entry is a truncation
+	retired  uint64 // or, unless this is zero, the work of retention
 }
 
 type rangeDelete struct {
@@ -85,6 +87,12 @@ func (w *writeSet) addRow(row RowWrite) {
 
 func (w *writeSet) addTruncate(table codec.TableID) {
 	w.startRun(table, true)
+	w.seq++
+}
+
+func (w *writeSet) addRetired(table codec.TableID, bytes uint64) {
+	w.startRun(table, false)
+	w.runs[len(w.runs)-1].retired = bytes
 	w.seq++
 }
 

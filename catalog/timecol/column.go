@@ -1,4 +1,6 @@
-package cq
+// Package timecol reads a column as time, for windows and for retention. It
+// serves the server and is not a supported API.
+package timecol
 
 import (
 	"fmt"
@@ -15,37 +17,39 @@ import (
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
-// timeKind is how a column holds time. The words reach disk.
-type timeKind string
+// Kind is how a column holds time. The words reach disk.
+type Kind string
 
+// The kinds.
 const (
-	instantTime timeKind = "instant" // TIMESTAMP
-	localTime   timeKind = "local"   // DATETIME or DATE
-	countedTime timeKind = "integer" // units since the Unix epoch
+	Instant Kind = "instant" // TIMESTAMP
+	Local   Kind = "local"   // DATETIME or DATE
+	Counted Kind = "integer" // units since the Unix epoch
 )
 
-func timeKindOf(t *coltype.Type) (timeKind, bool) {
-	kind, ok := map[coltype.Class]timeKind{coltype.Instant: instantTime, coltype.Local: localTime, coltype.Integer: countedTime}[t.Class]
+// KindOf returns how a type holds time, if it can.
+func KindOf(t *coltype.Type) (Kind, bool) {
+	kind, ok := map[coltype.Class]Kind{coltype.Instant: Instant, coltype.Local: Local, coltype.Integer: Counted}[t.Class]
 	return kind, ok
 }
 
-// timeColumn converts between instants and the values that a column stores.
+// Column converts between instants and the values that a column stores.
 // The conversion keeps their order, so windows that touch share out every value.
-type timeColumn struct {
+type Column struct {
 	Name     string        `json:"name"`
-	Kind     timeKind      `json:"kind"`
+	Kind     Kind          `json:"kind"`
 	Unit     time.Duration `json:"unitNs,omitempty"`   // of an integer
 	StoredIn string        `json:"storedIn,omitempty"` // the zone of a local time
 
 	zone *wallclock.Zone
 }
 
-// resolve checks a column that has been read or filled in, and loads its zone.
-func (c *timeColumn) resolve() error {
+// Resolve checks a column that has been read or filled in, and loads its zone.
+func (c *Column) Resolve() error {
 	switch {
-	case c.Kind == instantTime, c.Kind == countedTime && c.Unit > 0:
+	case c.Kind == Instant, c.Kind == Counted && c.Unit > 0:
 		return nil
-	case c.Kind != localTime:
+	case c.Kind != Local:
 		return fmt.Errorf("time column %q has no known kind", c.Name)
 	}
 	location, err := calendar.LoadZone(c.StoredIn)
@@ -55,12 +59,15 @@ func (c *timeColumn) resolve() error {
 	return err
 }
 
-// from returns the least stored value that stands for t or later.
-func (c timeColumn) from(t time.Time) int64 {
+// Zone returns the zone of a local time.
+func (c Column) Zone() *wallclock.Zone { return c.zone }
+
+// From returns the least stored value that stands for t or later.
+func (c Column) From(t time.Time) int64 {
 	switch c.Kind {
-	case countedTime:
+	case Counted:
 		return countUp(t, c.Unit)
-	case localTime:
+	case Local:
 		// A repeated reading stands for its first pass, and a skipped one for the end of its gap.
 		before := t.UnixMicro() - 1
 		wall := c.zone.Wall(before).Round(time.Microsecond)
@@ -86,59 +93,60 @@ func countUp(t time.Time, unit time.Duration) int64 {
 	return math.MaxInt64
 }
 
-func (c timeColumn) span(i calendar.Interval) wallclock.Span {
-	return wallclock.Span{Start: c.from(i.Start), End: c.from(i.End)}
+// Span returns the stored values that stand for an interval.
+func (c Column) Span(i calendar.Interval) wallclock.Span {
+	return wallclock.Span{Start: c.From(i.Start), End: c.From(i.End)}
 }
 
 // The instants that schedules can reach, with room for any window around them.
 var (
-	earliest = time.Date(1000, 1, 1, 0, 0, 0, 0, time.UTC)
-	latest   = time.Date(9000, 1, 1, 0, 0, 0, 0, time.UTC)
+	Earliest = time.Date(1000, 1, 1, 0, 0, 0, 0, time.UTC)
+	Latest   = time.Date(9000, 1, 1, 0, 0, 0, 0, time.UTC)
 )
 
-// instant returns the time that a stored value stands for, kept from earliest to latest.
-func (c timeColumn) instant(stored int64) time.Time {
-	stored = min(max(stored, c.from(earliest)), c.from(latest))
+// Instant returns the time that a stored value stands for, kept from Earliest to Latest.
+func (c Column) Instant(stored int64) time.Time {
+	stored = min(max(stored, c.From(Earliest)), c.From(Latest))
 	switch c.Kind {
-	case countedTime:
+	case Counted:
 		perSecond := int64(time.Second / c.Unit)
 		return time.Unix(stored/perSecond, stored%perSecond*int64(c.Unit))
-	case localTime:
+	case Local:
 		return time.UnixMicro(c.zone.From(time.UnixMicro(stored).UTC())[0].Start)
 	}
 	return time.UnixMicro(stored)
 }
 
-// within returns SQL for: the column, written as name, lies in span.
-func (c timeColumn) within(name string, span wallclock.Span) string {
+// Within returns SQL for: the column, written as name, lies in span.
+func (c Column) Within(name string, span wallclock.Span) string {
 	return name + " >= " + c.literal(span.Start) + " AND " + name + " < " + c.literal(span.End)
 }
 
-func (c timeColumn) literal(stored int64) string {
-	if c.Kind == countedTime {
+func (c Column) literal(stored int64) string {
+	if c.Kind == Counted {
 		return strconv.FormatInt(stored, 10)
 	}
 	text := time.UnixMicro(stored).UTC().Format(sql.TimestampDatetimeLayout)
-	if c.Kind == instantTime {
+	if c.Kind == Instant {
 		text += "+00:00"
 	}
 	return "'" + text + "'"
 }
 
-// value returns a stored value as the engine holds it, in a session with that zone.
-func (c timeColumn) value(stored int64, session *wallclock.Zone) coltype.Value {
+// Value returns a stored value as the engine holds it, in a session with that zone.
+func (c Column) Value(stored int64, session *wallclock.Zone) coltype.Value {
 	switch c.Kind {
-	case countedTime:
+	case Counted:
 		return stored
-	case localTime:
+	case Local:
 		return time.UnixMicro(stored).UTC()
 	}
 	return session.Wall(stored)
 }
 
-// valueType is the type of what value returns.
-func (c timeColumn) valueType() sql.Type {
-	return map[timeKind]sql.Type{
-		instantTime: types.TimestampMaxPrecision, localTime: types.DatetimeMaxPrecision, countedTime: types.Int64,
+// ValueType is the type of what Value returns.
+func (c Column) ValueType() sql.Type {
+	return map[Kind]sql.Type{
+		Instant: types.TimestampMaxPrecision, Local: types.DatetimeMaxPrecision, Counted: types.Int64,
 	}[c.Kind]
 }

@@ -1,0 +1,215 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"math"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/timecol"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/txn"
+)
+
+// SetPolicy changes how the table is maintained.
+func (t *Table) SetPolicy(ctx context.Context, policy schema.Policy) error {
+	return t.redefine(ctx, func(def *schema.Table) error {
+		def.Maintenance = policy
+		return nil
+	})
+}
+
+// checkRetention refuses a change after which retention would misread its column.
+func checkRetention(old, def *schema.Table) error {
+	policy := def.Maintenance
+	if policy.Retention.IsZero() || policy != old.Maintenance {
+		return nil
+	}
+	before := old.Columns[old.ColumnWithID(policy.TimeColumn)]
+	if at := def.ColumnWithID(before.ID); at >= 0 {
+		was, wasErr := before.Type.Type()
+		is, isErr := def.Columns[at].Type.Type()
+		if err := errors.Join(wasErr, isErr); err != nil || was.Class == is.Class {
+			return err
+		}
+	}
+	return sqlerr.New(sqlerr.WrongArguments, "The retention of %s goes by column %s: first SET MAINTENANCE (retention = 'off')", old.FullName(), before.Name)
+}
+
+// cuts has, for each column that could be read as time, the value just above all that retention has removed.
+type cuts map[schema.ColumnID]int64
+
+func (t *Table) cutsKey() []byte { return codec.UpkeepKey(t.def.ID, "cuts") }
+
+// cutsObject is what the locks on cuts are shown under. No table has its id.
+var cutsObject = lock.Object{ID: 1<<63 + 1, Name: "sys.MAINTENANCE"}
+
+func (t *Table) readCuts(ctx context.Context, a *Access) (cuts, error) {
+	encoded, _, err := a.Statement.Current(ctx, t.cutsKey())
+	if err != nil {
+		return nil, a.fail(err)
+	}
+	return store.DecodeRecord[cuts]("the cut of a table's retention", encoded)
+}
+
+// Cut returns the stored value of a column from which on retention has removed no row.
+// With hold, it removes no more until the transaction ends.
+func (t *Table) Cut(ctx context.Context, column int, hold bool) (int64, error) {
+	a, err := AccessOf(ctx)
+	if err == nil && hold {
+		err = a.fail(a.Statement.LockKey(ctx, cutsObject, t.cutsKey(), lock.S, txn.Block))
+	}
+	if err != nil {
+		return 0, err
+	}
+	all, err := t.readCuts(ctx, a)
+	if cut, isCut := all[t.def.Columns[column].ID]; isCut {
+		return cut, nil
+	}
+	return math.MinInt64, err
+}
+
+// Hold spares from retention the rows whose column, stored as an integer, is From or more.
+type Hold struct {
+	Column schema.ColumnID
+	From   int64
+	By     string // who needs them
+}
+
+// Sweep is the progress of retention through a table.
+type Sweep struct {
+	Next    []byte // the entry to go on from; nil at the start, and again at the end
+	Removed int64
+	HeldBy  string // who needs a row that was old enough
+	Skipped bool   // such a row was locked, or has just changed
+}
+
+// A batch is small, as it holds locks, and so that a full disk still takes it.
+const sweepRows, sweepBytes, sweepLooks = 2000, 256 << 10, 100_000
+
+type oldRow struct{ key, row []byte }
+
+// Retire removes a batch of the rows whose time column is below cutoff. That is no change to the table's readers.
+func (t *Table) Retire(ctx context.Context, from Sweep, cutoff int64, holds []Hold) (Sweep, error) {
+	w, err := t.newWriter(ctx)
+	if err != nil {
+		return from, err
+	}
+	defer w.close()
+	old, err := t.findOld(ctx, &from, cutoff, holds)
+	if err != nil || len(old) == 0 {
+		return from, err
+	}
+	a := w.access
+	if err := a.Statement.LockKey(ctx, cutsObject, t.cutsKey(), lock.X, txn.Block); err != nil {
+		return from, a.fail(err)
+	}
+	all, err := t.readCuts(ctx, a)
+	if all == nil {
+		all = cuts{}
+	}
+	var size uint64
+	for i := 0; i < len(old) && err == nil; i++ {
+		var removed bool
+		if removed, err = w.retire(ctx, old[i]); removed {
+			all.raise(t.mention, old[i].row)
+			from.Removed, size = from.Removed+1, size+uint64(len(old[i].key)+len(old[i].row))
+		}
+		from.Skipped = from.Skipped || !removed
+	}
+	if err != nil || size == 0 {
+		return from, err
+	}
+	encoded, err := store.EncodeRecord(all)
+	return from, a.fail(errors.Join(err, a.Statement.Put(t.cutsKey(), encoded), a.Statement.LogRetired(t.def.ID, size)))
+}
+
+func (t *Table) findOld(ctx context.Context, sweep *Sweep, cutoff int64, holds []Hold) (old []oldRow, err error) {
+	scan, err := t.Scan(ctx, sql.IndexLookup{})
+	if err != nil {
+		return nil, err
+	}
+	column := t.def.ColumnWithID(t.def.Maintenance.TimeColumn)
+	if keys, position := t.bestIndexOn(column); keys != nil {
+		scan.narrow(keys, position, below(keys.Parts[position], cutoff))
+	}
+	if len(scan.pieces) > 0 && scan.pieces[0].span.Contains(sweep.Next) {
+		scan.pieces[0].span.Start = sweep.Next
+	}
+	sweep.Next = nil
+	rows := scan.Open(ctx)
+	for looks, size := 0, 0; rows.Next(); looks++ {
+		if len(old) == sweepRows || size > sweepBytes || looks == sweepLooks {
+			sweep.Next = bytes.Clone(rows.entries.Key())
+			break
+		}
+		scan.CountRead(1)
+		if at, ok := t.integer(rows.Row(), column); !ok || at >= cutoff {
+			continue
+		}
+		if by := t.holder(rows.Row(), holds); by != "" {
+			sweep.HeldBy = by
+			continue
+		}
+		old, size = append(old, oldRow{bytes.Clone(rows.Key()), bytes.Clone(rows.Row())}), size+len(rows.Key())+len(rows.Row())
+	}
+	return old, errors.Join(rows.Err(), rows.Close())
+}
+
+func (m *mention) holder(row []byte, holds []Hold) string {
+	for _, hold := range holds {
+		if at, ok := m.integer(row, m.def.ColumnWithID(hold.Column)); ok && at >= hold.From {
+			return hold.By
+		}
+	}
+	return ""
+}
+
+// integer returns a column that is stored as one, unless it is NULL or too large to be a time.
+func (m *mention) integer(row []byte, column int) (int64, bool) {
+	if column < 0 || m.rows.Layout.Field(column).IsNull(row) {
+		return 0, false
+	}
+	value := int64(m.rows.Layout.Field(column).Bits(row))
+	return value, value < math.MaxInt64 && (value >= 0 || m.rows.Types[column].Form.IsSigned())
+}
+
+// raise goes through every column, as a continuous query need not take the same one for time.
+func (c cuts) raise(m *mention, row []byte) {
+	for i, t := range m.rows.Types {
+		if _, isTime := timecol.KindOf(t); !isTime {
+			continue
+		}
+		id := m.def.Columns[i].ID
+		if value, ok := m.integer(row, i); ok {
+			if cut, isCut := c[id]; !isCut || value >= cut {
+				c[id] = value + 1
+			}
+		}
+	}
+}
+
+// retire removes a row, unless somebody is using it or has changed it.
+func (w *writer) retire(ctx context.Context, old oldRow) (removed bool, err error) {
+	statement := w.access.Statement
+	if err = statement.LockKey(ctx, w.object, old.key, lock.X, txn.NoWait); errors.Is(err, lock.ErrWouldWait) {
+		return false, nil
+	}
+	var current []byte
+	if err == nil {
+		current, _, err = statement.Current(ctx, old.key)
+	}
+	if err != nil || !bytes.Equal(current, old.row) {
+		return false, w.access.fail(err)
+	}
+	if err := w.followInIndexes(ctx, txn.RowWrite{OldKey: old.key, Before: old.row}); err != nil {
+		return false, err
+	}
+	return true, w.access.fail(statement.Delete(old.key))
+}

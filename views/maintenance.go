@@ -1,0 +1,29 @@
+package views
+
+import (
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/internal/maintain"
+	"github.com/cqsql/cqsql/kill"
+)
+
+func maintenance(m *maintain.Manager) *View {
+	type row = maintain.Info
+	return newView("MAINTENANCE", m.List,
+		word("SCHEMA_NAME", func(r row) string { return r.Schema }),
+		word("TABLE_NAME", func(r row) string { return r.Table }),
+		word("ACTIVITY", func(r row) string { return r.Activity }),
+		word("STATE", func(r row) string { return r.State }),
+		word("POLICY", func(r row) string { return r.Policy }),
+		optional("TABLE_TSO", types.Uint64, func(r row) uint64 { return uint64(r.Latest) }),
+		optional("MEASURED_TSO", types.Uint64, func(r row) uint64 { return uint64(r.Measured) }),
+		instant("LAST_RUN_TIME", func(r row) time.Time { return r.LastRun }),
+		id("JOB_ID", func(r row) kill.ID { return r.Job }),
+		word("LEASE_NODE_ID", func(r row) string { return r.LeaseNode }),
+		instant("LEASE_EXPIRY", func(r row) time.Time { return r.LeaseExpiry }),
+		word("HELD_BACK_BY", func(r row) string { return r.HeldBy }),
+		text("LAST_ERROR", func(r row) string { return r.Error }),
+	)
+}
