@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"errors"
 	"reflect"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/codec"
 )
@@ -78,6 +80,8 @@ func (t *Table) RewriteInserter(ctx *sql.Context, _, after sql.PrimaryKeySchema,
 	def, renamed := t.def.Edit(), map[string]string{}
 	if old != nil && column != nil {
 		renamed[column.Name] = old.Name
+	} else if len(after.Schema) == len(def.Columns) {
+		after = inOrderOf(def, after)
 	}
 	if err := setColumns(def, after, key, renamed); err != nil {
 		return nil, err
@@ -111,6 +115,16 @@ func (t *Table) RewriteInserter(ctx *sql.Context, _, after sql.PrimaryKeySchema,
 	return r, nil
 }
 
+// inOrderOf puts the columns for a change of the primary key in the table's order. The engine's is not that after ADD ... FIRST.
+func inOrderOf(def *schema.Table, columns sql.PrimaryKeySchema) sql.PrimaryKeySchema {
+	ordered := sql.PrimaryKeySchema{Schema: slices.Clone(columns.Schema)}
+	slices.SortStableFunc(ordered.Schema, func(a, b *sql.Column) int { return def.ColumnNamed(a.Name) - def.ColumnNamed(b.Name) })
+	for _, at := range columns.PkOrdinals {
+		ordered.PkOrdinals = append(ordered.PkOrdinals, slices.Index(ordered.Schema, columns.Schema[at]))
+	}
+	return ordered
+}
+
 // rewriter takes the engine's rows to a build.
 type rewriter struct {
 	table     *Table
@@ -127,13 +141,10 @@ func (r *rewriter) Insert(ctx *sql.Context, values sql.Row) (err error) {
 		return err
 	}
 	for i, from := range r.sources {
-		if index, ok := values[i].(uint16); ok && index == 0 && r.addsEnum(i) {
-			values[i] = uint16(1) // its first member, where the engine gives none of them
-		}
 		if from >= 0 {
 			// A copy is exact, where the engine's value has lost its pass of a repeated hour.
 			r.cells[i] = r.table.rows.Layout.Field(from).Cell(source.Row())
-		} else if r.cells[i], err = rows.Types[i].Cell(ctx, values[i], r.build.access.Zone); err != nil {
+		} else if r.cells[i], err = r.newCell(ctx, i, values[i]); err != nil {
 			return err
 		}
 		if column := &r.build.def.Columns[i]; r.cells[i].Null && !column.Nullable {
@@ -147,8 +158,18 @@ func (r *rewriter) Insert(ctx *sql.Context, values sql.Row) (err error) {
 	return r.build.addRow(ctx, hiddenKey, rows.Layout.Encode(nil, r.cells))
 }
 
-func (r *rewriter) addsEnum(column int) bool {
-	return types.IsEnum(r.build.rows.Types[column].SQL) && r.table.def.ColumnWithID(r.build.def.Columns[column].ID) < 0
+// newCell stores the engine's value for a column that is added or changed.
+func (r *rewriter) newCell(ctx *sql.Context, column int, v coltype.Value) (_ codec.Cell, err error) {
+	t, added := r.build.rows.Types[column], r.table.def.ColumnWithID(r.build.def.Columns[column].ID) < 0
+	switch index, isIndex := v.(uint16); {
+	case added && isIndex && index == 0 && types.IsEnum(t.SQL):
+		v = uint16(1) // its first member, where the engine gives none of them
+	case v != nil && (t.Class == coltype.Text || added && types.IsTime(t.SQL)):
+		if v, err = t.Convert(ctx.WithContext(context.WithValue(ctx.Context, types.ColumnNameKey, r.build.def.Columns[column].Name)), v); err != nil {
+			return codec.Cell{}, err
+		}
+	}
+	return t.Cell(ctx, v, r.build.access.Zone)
 }
 
 func (r *rewriter) StatementBegin(*sql.Context)          {}

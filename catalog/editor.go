@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"bytes"
 	"context"
+	"reflect"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -66,6 +68,11 @@ func (e *editor) Update(ctx *sql.Context, old, values sql.Row) error {
 	if before == nil {
 		return err
 	}
+	if !bytes.Equal(before, e.row) {
+		if values, err = e.rebase(ctx, before, old, values); err != nil {
+			return err
+		}
+	}
 	if err := e.encodeNew(ctx, values); err != nil {
 		return err
 	}
@@ -73,6 +80,17 @@ func (e *editor) Update(ctx *sql.Context, old, values sql.Row) error {
 		return err
 	}
 	return e.writer.access.catalog.raiseSequence(ctx, e.table.def, e.table.rows, e.row)
+}
+
+// rebase applies a change to a row that the statement has changed since it read it, as under another alias in a join.
+func (e *editor) rebase(ctx *sql.Context, stored []byte, old, values sql.Row) (_ sql.Row, err error) {
+	rows, merged := e.table.rows, values.Copy()
+	for i := 0; i < len(rows.Types) && err == nil; i++ {
+		if reflect.DeepEqual(old[i], values[i]) {
+			merged[i], err = rows.Types[i].Value(ctx, rows.Layout.Field(i).Cell(stored), e.writer.access.Zone)
+		}
+	}
+	return merged, err
 }
 
 func (e *editor) Delete(ctx *sql.Context, old sql.Row) error {

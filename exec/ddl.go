@@ -24,18 +24,10 @@ func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error 
 	if create, ok := stmt.AST.(*ast.DDL); ok && create.TableSpec != nil && slices.ContainsFunc(create.TableSpec.Indexes, hasExpression) {
 		return st.createThenIndex(stmt, create, args)
 	}
-	if err := st.executeHeld(stmt, args); err != nil {
-		return missingToDrop(stmt.AST, err)
+	if alter, ok := stmt.AST.(*ast.AlterTable); ok {
+		return missingToDrop(alter, st.alter(stmt, alter, args))
 	}
-	// The engine takes CONVERT TO CHARACTER SET for a change of the default alone.
-	if alter, ok := stmt.AST.(*ast.AlterTable); ok && stmt.Has("CONVERT", "TO") {
-		table, err := st.existingTable(alter.Table)
-		if err != nil {
-			return err
-		}
-		return table.ModifyStoredCollation(st.ctx, table.Collation())
-	}
-	return nil
+	return missingToDrop(stmt.AST, st.executeHeld(stmt, args))
 }
 
 // hidesColumn finds INVISIBLE in the definition of a column, which the engine's grammar accepts and forgets.
@@ -54,6 +46,9 @@ func hidesColumn(stmt *parse.Statement) bool {
 
 // missingToDrop gives a missing table or column the number that MySQL has for one that was to be dropped.
 func missingToDrop(stmt ast.Statement, err error) error {
+	if err == nil {
+		return nil
+	}
 	failure := Explain(err)
 	switch stmt := stmt.(type) {
 	case *ast.DDL:

@@ -22,6 +22,9 @@ import (
 // Any other holds them back, as it may yet run again or fail to commit.
 func (st *Statement) execute(stmt *parse.Statement, args []sql.Expression) error {
 	if load, ok := stmt.AST.(*ast.Load); ok {
+		if err := rewrite.RefusePartitions(load); err != nil {
+			return err
+		}
 		return st.loadData(stmt, load)
 	}
 	switch stmt.AST.(type) {
@@ -123,6 +126,14 @@ func (st *Statement) plan(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 	st.access.Bound()
 	if !st.needsNoAnalysis(node) {
 		if node, err = st.session.engine.analyzer.Analyze(st.ctx, node, nil, flags); err != nil {
+			return nil, err
+		}
+	}
+	if stmt.Effect() == parse.Writes {
+		if err := st.checkSafeUpdate(stmt.AST, node); err != nil {
+			return nil, err
+		}
+		if node, err = rewrite.WithUpsertTriggers(st.ctx, st.session.engine.analyzer, node); err != nil {
 			return nil, err
 		}
 	}

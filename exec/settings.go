@@ -27,6 +27,7 @@ type settings struct {
 	charsets         Charsets
 	selectLimit      int64
 	autocommit       bool
+	safeUpdates      bool
 	priority         lock.Priority
 	lockTimeout      time.Duration
 	maxExecutionTime time.Duration
@@ -47,6 +48,7 @@ var decoders = map[string]func(s *Session, value coltype.Value){
 	"character_set_results": func(s *Session, v coltype.Value) { s.charsets.Results = charsetNamed(v) },
 	"sql_select_limit":      func(s *Session, v coltype.Value) { s.selectLimit = asInt(v) },
 	"autocommit":            func(s *Session, v coltype.Value) { s.autocommit = asInt(v) != 0 },
+	"sql_safe_updates":      func(s *Session, v coltype.Value) { s.safeUpdates = asInt(v) != 0 },
 	"transaction_read_only": func(s *Session, v coltype.Value) { s.readOnly = asInt(v) != 0 },
 	"transaction_isolation": func(s *Session, v coltype.Value) {
 		s.isolation = txn.RepeatableRead

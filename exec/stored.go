@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -56,7 +57,17 @@ func (p storedParser) ParseSimple(text string) (ast.Statement, error) {
 }
 
 func (e *Engine) bindColumns(ctx *sql.Context, database, table string, columns sql.Schema) sql.Schema {
-	return planbuilder.New(ctx, e.analyzer.Catalog, nil).ResolveSchemaDefaults(database, table, columns)
+	columns = planbuilder.New(ctx, e.analyzer.Catalog, nil).ResolveSchemaDefaults(database, table, columns)
+	for _, c := range columns {
+		if c.Generated == nil {
+			continue
+		}
+		var err error
+		if c.Generated.Expr, err = function.AsAssigned(ctx, c.Generated.Expr, c.Type); err != nil {
+			panic(unhandleable{err})
+		}
+	}
+	return columns
 }
 
 // unhandleable is a panic that carries an error out of a part of the engine that has no way to return one.

@@ -1,7 +1,10 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/exec/parse"
@@ -37,4 +40,39 @@ func heedsWarnings(stmt ast.Statement) bool {
 		return stmt.Ignore == ""
 	}
 	return false
+}
+
+const unsafeUpdate sqlerr.Code = 1175
+
+// checkSafeUpdate keeps to sql_safe_updates: an UPDATE or DELETE must have a LIMIT, or find its rows by a key.
+func (st *Statement) checkSafeUpdate(stmt ast.Statement, node sql.Node) error {
+	if !st.session.safeUpdates {
+		return nil
+	}
+	var where *ast.Where
+	var limit *ast.Limit
+	switch stmt := stmt.(type) {
+	case *ast.Update:
+		where, limit = stmt.Where, stmt.Limit
+	case *ast.Delete:
+		where, limit = stmt.Where, stmt.Limit
+	default:
+		return nil
+	}
+	if limit != nil || where != nil && readsByKey(node) {
+		return nil
+	}
+	return sqlerr.New(unsafeUpdate, "You are using safe update mode and you tried to update a table without a WHERE that uses a KEY column.")
+}
+
+func readsByKey(node sql.Node) bool {
+	switch n := node.(type) {
+	case *plan.TriggerExecutor:
+		return readsByKey(n.Left())
+	case *plan.IndexedTableAccess:
+		return n.IsStatic()
+	case *plan.EmptyTable:
+		return true
+	}
+	return slices.ContainsFunc(node.Children(), readsByKey)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
@@ -17,6 +18,10 @@ import (
 // takeOver returns the plan to run for the statements that the engine must not
 // run in its own way.
 func (st *Statement) takeOver(node sql.Node, stmt *parse.Statement) (sql.Node, error) {
+	if alter, ok := stmt.AST.(*ast.AlterTable); ok {
+		rewrite.ConvertAltered(st.ctx, node)
+		return node, st.checkGeneratedSources(alter)
+	}
 	switch n := node.(type) {
 	case *plan.CreateDB:
 		return st.createDatabase(n)
@@ -109,7 +114,7 @@ func (st *Statement) createFromSelect(n *plan.TableCopier) (sql.Node, error) {
 	if table == nil {
 		return nil, cmp.Or[error](err, sql.ErrTableCreatedNotFound.New(create.Name()))
 	}
-	return rewrite.InsertByName(st.ctx, plan.NewResolvedTable(table, database, nil), create.PkSchema().Schema, n.Source), nil
+	return rewrite.InsertByName(st.ctx, plan.NewResolvedTable(table, database, nil), create.PkSchema().Schema, n.Source)
 }
 
 // leaveOnCommit leaves the session with no current database if that is the one dropped.

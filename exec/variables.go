@@ -24,6 +24,8 @@ var declareVariables = sync.OnceFunc(func() {
 			types.NewSystemEnumType("transaction_priority", "LOW", "NORMAL", "HIGH"), "NORMAL"),
 		integerVariable("innodb_lock_wait_timeout", sql.SystemVariableScope_Both, 1, 1<<30, 50),
 		variable("sql_select_limit", sql.SystemVariableScope_Both, types.NewSystemUintType("sql_select_limit", 0, math.MaxUint64), uint64(math.MaxUint64)),
+		variable("lc_time_names", sql.SystemVariableScope_Both, types.NewSystemStringType("lc_time_names"), "en_US"),
+		variable("timestamp", sql.SystemVariableScope_Session, types.NewSystemDoubleType("timestamp", 0, math.MaxInt32), 0.0),
 		constant("node_id"), constant("secure_file_priv"), constant("system_time_zone"), constant("version"), constant("version_comment"),
 	}
 	for name := range new(liveLimits).byVariable() {
@@ -93,6 +95,8 @@ func checkVariable(name string, value coltype.Value) (coltype.Value, error) {
 		if value != nil && value != "" || name == "character_set_client" {
 			return checkCharset(value)
 		}
+	case "lc_time_names", "div_precision_increment", "timestamp":
+		return value, checkFixed(name, value)
 	case "transaction_isolation", "tx_isolation":
 		if !isText || !strings.EqualFold(text, repeatableRead) && !strings.EqualFold(text, readCommitted) {
 			return nil, errIsolation(fmt.Sprint(value))
@@ -109,4 +113,19 @@ const (
 
 func errIsolation(level string) error {
 	return sqlerr.New(sqlerr.NotSupported, "Isolation level %s is not supported: use REPEATABLE READ or READ COMMITTED", level)
+}
+
+// fixedVariables can have only their defaults. Each has what to do instead.
+var fixedVariables = map[string]string{
+	"lc_time_names":           "names of days and months are English, so translate them with ELT",
+	"div_precision_increment": "CAST the dividend to a DECIMAL with more places",
+	"timestamp":               "write the time in place of NOW()",
+}
+
+func checkFixed(name string, value coltype.Value) error {
+	_, usual, _ := sql.SystemVariables.GetGlobal(name)
+	if text := fmt.Sprint(value); strings.EqualFold(text, fmt.Sprint(usual)) || text == "0" && name != "div_precision_increment" {
+		return nil
+	}
+	return sqlerr.New(sqlerr.NotSupported, "Changing %s is not supported: %s", name, fixedVariables[name])
 }

@@ -50,6 +50,9 @@ func (st *Statement) mendView(ddl *ast.DDL) error {
 		database := cmp.Or(name.DbQualifier.String(), view.Within, view.Database)
 		name.DbQualifier = ast.NewTableIdent(database)
 		table.Expr, table.Auth.TargetNames = name, []string{database, name.Name.String()}
+		if hiding, _ := st.findTable(name); hiding != nil && hiding.IsTemporary() { // any error comes again when it is bound
+			return sqlerr.New(sqlerr.NotSupported, "View '%s' cannot be read while a temporary table hides its table '%s': give that another name", view.Name, name.Name)
+		}
 		if strings.EqualFold(ddl.ViewSpec.Security, "invoker") || isOpenSchema(database) {
 			continue
 		}

@@ -3,10 +3,8 @@ package coltype
 import (
 	"context"
 	"math"
-	"strings"
 	"time"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
@@ -30,7 +28,8 @@ func Strict(t sql.Type) sql.Type {
 	if t, ok := t.(sql.DatetimeType); ok {
 		return strictTime{wrapped: t, tick: time.Duration(math.Pow10(9 - t.Precision()))}
 	}
-	if _, ok := t.(strictTime); ok {
+	switch t.(type) {
+	case strictTime, strictValue, lenient:
 		return t
 	}
 	return strictValue{t}
@@ -58,30 +57,30 @@ func (t strictValue) Convert(ctx context.Context, v Value) (Value, sql.ConvertIn
 		parsed, err := ParseDocument([]byte(text))
 		return parsed, sql.InRange, err
 	}
-	convert := t.wrapped.Convert
-	if number, ok := t.wrapped.(sql.RoundingNumberType); ok {
-		convert = exactInteger{number}.ConvertRound
+	if v == nil {
+		return nil, sql.InRange, nil
 	}
-	converted, inRange, err := convert(ctx, v)
-	if err == nil && inRange != sql.InRange {
-		err = sqlerr.New(sqlerr.OutOfRange, "Out of range value %v for type %s%s", v, t.wrapped, place(ctx))
+	var err error
+	switch typed, isString := t.wrapped.(types.StringType); {
+	case isString:
+		v, err = fitString(ctx, typed, v)
+	case isNumeric(t):
+		v, err = fitNumber(ctx, t.wrapped, v)
+	default:
+		v, err = t.convertOther(ctx, v)
 	}
-	return converted, inRange, err
+	return v, sql.InRange, err
 }
 
-// Exact returns an integer type that reads all the digits of a text. The engine's goes by way of a DOUBLE, and wraps around.
-func Exact(t sql.RoundingNumberType) sql.Type { return exactInteger{t} }
-
-type exactInteger struct{ sql.RoundingNumberType }
-
-func (t exactInteger) ConvertRound(ctx context.Context, v Value) (Value, sql.ConvertInRange, error) {
-	const longest = 100
-	if text, ok := v.(string); ok && len(text) < longest && sqltypes.IsIntegral(t.Type()) {
-		if d, _, err := apd.NewFromString(strings.TrimSpace(text)); err == nil && d.Form == apd.Finite && d.Exponent <= 0 && d.Exponent > -longest {
-			v = d
-		}
+func (t strictValue) convertOther(ctx context.Context, v Value) (Value, error) {
+	converted, inRange, err := t.wrapped.Convert(ctx, v)
+	switch {
+	case t.Type() == sqltypes.Bit && (err != nil || inRange != sql.InRange):
+		return nil, tooLong(ctx, t.wrapped)
+	case err == nil && inRange != sql.InRange:
+		return nil, outOfRange(ctx, t.wrapped, v)
 	}
-	return t.RoundingNumberType.ConvertRound(ctx, v)
+	return converted, err
 }
 
 type strictTime struct {
@@ -135,4 +134,22 @@ func (t strictTime) fit(ctx context.Context, wall time.Time) (time.Time, error) 
 		return wall, badTime(ctx, wall, "")
 	}
 	return wall, nil
+}
+
+// Altered returns the new type of a column, for the engine to convert the rows by. Each value goes through read first.
+func Altered(t sql.Type, read func(Value) (Value, error)) sql.Type {
+	return &altered{t, read}
+}
+
+type altered struct {
+	wrapped
+	read func(Value) (Value, error)
+}
+
+func (t *altered) Convert(ctx context.Context, v Value) (Value, sql.ConvertInRange, error) {
+	v, err := t.read(v)
+	if err != nil {
+		return nil, sql.InRange, err
+	}
+	return Strict(t.wrapped).Convert(ctx, v)
 }

@@ -55,6 +55,8 @@ func Number(err error) *sqlerr.Error {
 var byMessage = map[string]sqlerr.Code{
 	"DATETIME supports precision": 1426, "TIMESTAMP supports precision": 1426, "can't create a PROCEDURE from within": 1303,
 	"The oneOrAll argument": 3154, "missing value for JSON_TABLE column": 3665, "column ordinal out of range": sqlerr.UnknownColumn,
+	"Too big precision": 1426, "Too big scale": 1425, "Scale ": 1427, "expected resolved table": sqlerr.WrongObject,
+	"expected insert destination":                              sqlerr.NotUpdatable,
 	"delete from with explicit target tables does not support": sqlerr.NotSupported, "multiple databases specified as delete": sqlerr.NotSupported,
 }
 
@@ -97,7 +99,7 @@ var numbers = []numbered{
 	as(sqlerr.BadVariableValue, sql.ErrInvalidSystemVariableValue),
 	as(sqlerr.NotSupported, sql.ErrUnsupportedFeature, sql.ErrUnsupportedSyntax, sql.ErrAsOfNotSupported),
 	as(sqlerr.ReadOnlyVariable, sql.ErrSystemVariableReadOnly),
-	as(sqlerr.OutOfRange, sql.ErrValueOutOfRange, types.ErrConvertToDecimalLimit),
+	as(sqlerr.OutOfRange, sql.ErrValueOutOfRange, types.ErrConvertToDecimalLimit, types.ErrConvertingToYear),
 	as(sqlerr.DataTruncated, types.ErrDataTruncatedForColumn, types.ErrDataTruncatedForColumnAtRow, types.ErrConvertingToEnum,
 		sql.ErrInvalidSetValue, sql.ErrConvertingToSet),
 	as(sqlerr.UnknownCollation, sql.ErrCollationUnknown),
@@ -132,6 +134,7 @@ var numbers = []numbered{
 	// The rarer ones, which nothing else raises.
 	as(1048, sql.ErrColumnDefaultReturnedNull),
 	as(1060, sql.ErrAddForeignKeyDuplicateColumn),
+	as(1074, types.ErrLengthTooLarge),
 	as(1096, sql.ErrNoTablesUsed),
 	as(1111, sql.ErrAggregationUnsupported),
 	as(1170, sql.ErrCollationNotSupportedOnUniqueTextIndex, sql.ErrForeignKeyTextBlob),
@@ -149,6 +152,7 @@ var numbers = []numbered{
 	as(1452, sql.ErrForeignKeyNotResolved),
 	as(1470, sql.ErrUserHostTooLong, sql.ErrUserNameTooLong),
 	as(1553, sql.ErrForeignKeyDropIndex),
+	as(1828, sql.ErrForeignKeyDropColumn),
 	as(1830, sql.ErrForeignKeySetNullNonNullable),
 	as(3106, sql.ErrVirtualColumnPrimaryKey),
 	as(3140, sql.ErrInvalidJson),
@@ -157,6 +161,10 @@ var numbers = []numbered{
 	as(3523, sql.ErrGrantRevokeRoleDoesNotExist),
 	as(3568, sql.ErrUnresolvedTableLock),
 	as(3573, sql.ErrRecursiveCTEMissingUnion),
+	as(3579, sql.ErrUnknownWindowName),
+	as(3580, sql.ErrCircularWindowInheritance),
+	as(3582, sql.ErrCannotCopyWindowFrame),
+	as(3583, sql.ErrInvalidWindowInheritance),
 	as(3593, sql.ErrWindowUnsupported),
 	as(3619, sql.ErrGrantRevokeIllegalPrivilege),
 	as(3766, sql.ErrDropColumnReferencedInDefault),

@@ -10,7 +10,11 @@ import (
 var operatorFunctions = []definition{
 	{"CQ_ASSIGN", 2, 2, bindAssignment, varying, nil},
 	{"CQ_INTERVAL", 2, many, returns(types.Int64, countNotAbove), neverNull, nil},
+	{PassFunction, 1, many, returns(types.Int64, func(*operands) Value { return int64(1) }), neverNull | varying, nil},
 }
+
+// PassFunction is always true. As the condition of an IF, it lists the values that the upsert under it reads of its trigger.
+const PassFunction = "CQ_PASS"
 
 // bindAssignment takes the variable's name, and its value.
 func bindAssignment(s *signature) (sql.Type, evaluator) {

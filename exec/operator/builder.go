@@ -39,6 +39,10 @@ func (b Builder) Build(ctx *sql.Context, node sql.Node, outer sql.Row) (sql.RowI
 		return b.recursiveCTE(ctx, n, outer)
 	case *plan.Values:
 		return values(ctx, n, outer)
+	case *plan.TriggerExecutor:
+		return b.upsert(ctx, n, outer)
+	case *plan.IfConditional:
+		return b.passValues(ctx, n, outer)
 	case *plan.Into:
 		return b.into(ctx, n, outer)
 	}

@@ -4,11 +4,14 @@ import (
 	"io"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/iters"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/rowexec"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/exec/budget"
+	"github.com/cqsql/cqsql/exec/function"
 )
 
 // values evaluates all rows of a VALUES clause before it gives the first, so that none sees what an INSERT does with another.
@@ -68,7 +71,7 @@ func (b Builder) into(ctx *sql.Context, n *plan.Into, outer sql.Row) (sql.RowIte
 	if err != nil {
 		return nil, err
 	}
-	node, err := n.WithChildren(ctx, &started{rows: &iters.LimitIter{ChildIter: rows, Limit: 2}})
+	node, err := n.WithChildren(ctx, &started{rows: &iters.LimitIter{ChildIter: variableValues{rows, n}, Limit: 2}})
 	if err != nil {
 		return nil, err
 	}
@@ -82,3 +85,32 @@ type started struct {
 }
 
 func (s *started) RowIter(*sql.Context, sql.Row) (sql.RowIter, error) { return s.rows, nil }
+
+// variableValues turns to text the dates and times that go into user variables, which keep no type for them.
+type variableValues struct {
+	sql.RowIter
+	into *plan.Into
+}
+
+func (v variableValues) Next(ctx *sql.Context) (sql.Row, error) {
+	row, err := v.RowIter.Next(ctx)
+	columns := v.into.Child.Schema(ctx)
+	if err != nil || len(columns) != len(v.into.IntoVars) || len(row) < len(columns) {
+		return row, err
+	}
+	row = row.Copy()
+	values := row[len(row)-len(columns):]
+	for i, target := range v.into.IntoVars {
+		if _, ok := target.(*expression.UserVar); !ok {
+			continue
+		}
+		value, err := function.AsAssigned(ctx, expression.NewLiteral(values[i], columns[i].Type), types.LongText)
+		if err == nil {
+			values[i], err = value.Eval(ctx, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return row, nil
+}

@@ -171,6 +171,7 @@ func (m *mender) mendWord(token syntax.Token) {
 		m.replace(token, "CQ_INTERVAL")
 	case isOneOf(token, literalTypes):
 		m.mendTypedLiteral(token)
+	case m.mendClause(token):
 	case m.quoteNames && needsQuotes(m.before, token, m.lexer):
 		m.replace(token, "`"+token.Text+"`")
 	}

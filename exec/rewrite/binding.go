@@ -12,6 +12,7 @@ import (
 
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
 // BeforeBinding mends, in place, a statement whose names are yet to be resolved,
@@ -39,7 +40,13 @@ type bindingWalk struct {
 func (w *bindingWalk) visit(node ast.SQLNode) ast.SQLNode {
 	switch n := node.(type) {
 	case *ast.Select:
-		w.selects, w.err = true, cmp.Or(w.err, expandRollup(n), separateWindows(n))
+		w.selects, w.err = true, cmp.Or(w.err, checkWindowPlaces(n), expandRollup(n))
+		preferAliases(n)
+		w.err = cmp.Or(w.err, separateWindows(n))
+	case *ast.AliasedTableExpr, *ast.Insert, *ast.Delete, *ast.AlterTable:
+		w.err = cmp.Or(w.err, RefusePartitions(n))
+	case *ast.DDL:
+		w.err = cmp.Or(w.err, passRowToUpserts(n.TriggerSpec))
 	case *ast.SetOp:
 		keepInnerLimit(n)
 		nameConstants(n)
@@ -52,6 +59,12 @@ func (w *bindingWalk) visit(node ast.SQLNode) ast.SQLNode {
 	case *ast.SQLVal:
 		return w.keepCase(n)
 	case *ast.ComparisonExpr:
+		if isQuantified(n) {
+			plain, err := expandQuantifier(n)
+			w.err = cmp.Or(w.err, err)
+			parse.EachChild(plain, w.visitor)
+			return plain
+		}
 		n.Left, n.Right = w.keepDigits(n.Left), w.keepDigits(n.Right)
 	case *ast.UnaryExpr:
 		if strings.HasPrefix(strings.TrimSpace(n.Operator), "_") {
@@ -123,4 +136,25 @@ func (w *bindingWalk) isVariant(text string) bool {
 		w.spellings[key] = text
 	}
 	return seen && first != text
+}
+
+// RefusePartitions stops a clause that names partitions. The engine would take it to mean the whole table.
+func RefusePartitions(node ast.SQLNode) error {
+	var named int
+	switch n := node.(type) {
+	case *ast.AliasedTableExpr:
+		named = len(n.Partitions)
+	case *ast.Insert:
+		named = len(n.Partitions)
+	case *ast.Delete:
+		named = len(n.Partitions)
+	case *ast.Load:
+		named = len(n.Partition)
+	case *ast.AlterTable:
+		named = len(n.PartitionSpecs)
+	}
+	if named == 0 {
+		return nil
+	}
+	return sqlerr.New(sqlerr.NotSupported, "Partitions are not supported: a table is stored whole, so choose its rows with WHERE")
 }

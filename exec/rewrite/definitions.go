@@ -32,7 +32,7 @@ func mendColumn(c *ast.ColumnDefinition) error {
 		return sqlerr.New(sqlerr.InvalidDefault, "Invalid default value for '%s': put %s in parentheses", c.Name, ast.String(call))
 	}
 	if typeName != "time" {
-		return nil
+		return mendNumber(c)
 	}
 	var clock coltype.Clock
 	if c.Type.Length != nil {
@@ -42,6 +42,27 @@ func mendColumn(c *ast.ColumnDefinition) error {
 		return sqlerr.New(precisionTooBig, "Too-big precision %d specified for '%s'. Maximum is %d.", clock.Digits, c.Name, types.MaxDatetimePrecision)
 	}
 	c.Type.ResolvedType = clock
+	return nil
+}
+
+// mendNumber refuses the attributes of a number that the engine would take and forget. MySQL deprecates them all.
+func mendNumber(c *ast.ColumnDefinition) error {
+	const floatBits = 24
+	t := &c.Type
+	name := strings.ToLower(t.Type)
+	isFloat := name == "float" || name == "real" || strings.HasPrefix(name, "double")
+	switch {
+	case bool(t.Zerofill):
+		return sqlerr.New(sqlerr.NotSupported, "ZEROFILL is not supported: make '%s' UNSIGNED, and show it with LPAD", c.Name)
+	case bool(t.Unsigned) && (isFloat || slices.Contains([]string{"decimal", "dec", "numeric", "fixed"}, name)):
+		return sqlerr.New(sqlerr.NotSupported, "UNSIGNED is supported only for integers: write CHECK (%s >= 0)", c.Name)
+	case isFloat && t.Scale != nil:
+		return sqlerr.New(sqlerr.NotSupported, "Digits for a FLOAT or DOUBLE are not supported: leave them out, or make '%s' a DECIMAL", c.Name)
+	case name == "float" && t.Length != nil:
+		if bits, _ := strconv.Atoi(string(t.Length.Val)); bits > floatBits && bits <= 53 {
+			t.Type, t.Length = "double", nil
+		}
+	}
 	return nil
 }
 
@@ -59,6 +80,11 @@ func checkDefinitions(ctx *sql.Context, node sql.Node) (sql.Node, transform.Tree
 		columns = sql.Schema{n.NewColumn()}
 	case *plan.CreateCheck:
 		checks = sql.CheckConstraints{n.Check}
+		n.Check.IsNotValid = !n.Check.Enforced // or the engine would try it on the rows
+	case *plan.Truncate:
+		if view, ok := n.Child.(*plan.SubqueryAlias); ok { // the engine would empty the first table that it reads
+			return nil, same, sqlerr.New(sqlerr.NoSuchTable, "Table '%s' doesn't exist: it is a view", view.Name())
+		}
 	}
 	for _, check := range checks {
 		if name := unrepeatableCall(ctx, check.Expr); name != "" {

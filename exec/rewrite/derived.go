@@ -99,3 +99,18 @@ func widenMembers(ctx *sql.Context, e sql.Expression) (sql.Expression, transform
 	member = expression.NewAlias(ctx, member.String(), member).AsUnreferencable()
 	return plan.NewInSubquery(ctx, in.LeftChild, subquery.WithQuery(plan.NewProject(ctx, []sql.Expression{member}, subquery.Query))), changed, nil
 }
+
+// deriveOnce keeps the rows of a derived table that calls the likes of RAND or := in a join.
+// The engine would compute them again for each row of the other side.
+func deriveOnce(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	join, ok := node.(*plan.JoinNode)
+	if !ok || join.Op.IsLateral() {
+		return node, same, nil
+	}
+	derived, ok := join.Right().(*plan.SubqueryAlias)
+	if !ok || derived.IsLateral || !derived.Volatile || !derived.Correlated.Empty() {
+		return node, same, nil
+	}
+	node, err := join.WithChildren(ctx, join.Left(), plan.NewCachedResults(derived))
+	return node, changed, err
+}

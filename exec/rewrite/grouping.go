@@ -30,6 +30,9 @@ type totals struct {
 }
 
 func expandRollup(query *ast.Select) error {
+	if len(query.GroupBy) == 1 && isCallOf(query.GroupBy[0], "ROLLUP") {
+		query.GroupBy = append(argumentsOf(query.GroupBy[0]), callOf(parse.RollupMarker))
+	}
 	last := len(query.GroupBy) - 1
 	if last < 0 || !isCallOf(query.GroupBy[last], parse.RollupMarker) {
 		return nil
@@ -183,6 +186,15 @@ func isCallOf(e ast.Expr, name string) bool {
 	return ok && call.Name.EqualString(name)
 }
 
+func argumentsOf(e ast.Expr) (args []ast.Expr) {
+	if call, ok := e.(*ast.FuncExpr); ok {
+		for _, item := range items(&ast.Select{SelectExprs: call.Exprs}) {
+			args = append(args, item.Expr)
+		}
+	}
+	return args
+}
+
 func isAggregate(node ast.SQLNode) bool {
 	call, ok := node.(*ast.FuncExpr)
 	if !ok {
@@ -228,9 +240,9 @@ func aliased(query *ast.Select, e ast.Expr) *ast.AliasedExpr {
 	return nil
 }
 
-// selectedAs returns the expression that an alias or a position stands for, or else e.
+// selectedAs returns the expression that an alias or a position stands for, or else e. A column comes before an alias of its name.
 func selectedAs(query *ast.Select, e ast.Expr) ast.Expr {
-	if item := aliased(query, e); item != nil {
+	if item := aliased(query, e); item != nil && !slices.ContainsFunc(items(query), func(i *ast.AliasedExpr) bool { return mentions(i.Expr, e) }) {
 		return item.Expr
 	}
 	if item, ok := orderKey(e, query.SelectExprs).(*ast.AliasedExpr); ok {

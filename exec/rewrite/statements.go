@@ -9,8 +9,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
-
-	"github.com/cqsql/cqsql/catalog/coltype"
 )
 
 // keepDelete stops the engine from running a DELETE with no WHERE as TRUNCATE,
@@ -44,40 +42,8 @@ func explainPlan(_ *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentit
 	return &shown, changed, nil
 }
 
-func strictInserts(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
-	if insert, ok := node.(*plan.InsertInto); ok {
-		if strict := strictInsert(ctx, insert); strict != insert {
-			return strict, changed, nil
-		}
-	}
-	return node, same, nil
-}
-
-func convertsBadly(t sql.Type) bool { return types.IsTime(t) || types.IsGeometry(t) || types.IsJSON(t) }
-
-// strictInsert has an INSERT convert by our types where the engine's would change a value.
-func strictInsert(ctx *sql.Context, insert *plan.InsertInto) *plan.InsertInto {
-	columns, identity, _ := each(ctx, insert.Destination.Schema(ctx), func(_ *sql.Context, c *sql.Column) (*sql.Column, transform.TreeIdentity, error) {
-		number, isNumber := c.Type.(sql.RoundingNumberType)
-		if !convertsBadly(c.Type) && !isBigint(c.Type) {
-			return c, same, nil
-		}
-		strict := *c
-		if strict.Type = coltype.Strict(c.Type); isNumber {
-			strict.Type = coltype.Exact(number)
-		}
-		return &strict, changed, nil
-	})
-	if identity == same {
-		return insert
-	}
-	strict := *insert
-	strict.Destination = &plan.InsertDestination{UnaryNode: plan.UnaryNode{Child: insert.Destination}, Sch: columns, DestinationName: columns[0].Source}
-	return &strict
-}
-
 // InsertByName returns the plan that fills a new table from an analysed query. The columns that the query lacks get their defaults.
-func InsertByName(ctx *sql.Context, table *plan.ResolvedTable, columns sql.Schema, source sql.Node) sql.Node {
+func InsertByName(ctx *sql.Context, table *plan.ResolvedTable, columns sql.Schema, source sql.Node) (sql.Node, error) {
 	values, given := make([]sql.Expression, len(columns)), source.Schema(ctx)
 	for i, c := range columns {
 		values[i] = expression.NewLiteral(nil, types.Null)
@@ -92,25 +58,6 @@ func InsertByName(ctx *sql.Context, table *plan.ResolvedTable, columns sql.Schem
 	}
 	insert := plan.NewInsertInto(table.Database(), table, plan.NewProject(ctx, values, source), false, nil, nil, false)
 	insert.FirstGeneratedAutoIncRowIdx = -1
-	return strictInsert(ctx, insert)
-}
-
-// strictAssignments does the same for UPDATE, where the engine also stores the
-// nearest number that fits, and for a column's default.
-func strictAssignments(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
-	switch e := e.(type) {
-	case *expression.SetField:
-		column, ok := e.LeftChild.(*expression.GetField)
-		if !ok || !convertsBadly(column.Type(ctx)) && !types.IsInteger(column.Type(ctx)) {
-			break
-		}
-		return expression.NewSetField(withType(ctx, column, coltype.Strict(column.Type(ctx))), e.RightChild), changed, nil
-	case *sql.ColumnDefaultValue:
-		if convertsBadly(e.OutType) {
-			strict := *e
-			strict.OutType = coltype.Strict(e.OutType)
-			return &strict, changed, nil
-		}
-	}
-	return e, same, nil
+	node, _, err := strictInserts(ctx, insert)
+	return node, err
 }

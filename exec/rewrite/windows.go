@@ -129,3 +129,15 @@ func (l *lifter) columnFor(e ast.Expr) ast.Expr {
 	}
 	return l.add(&ast.AliasedExpr{Expr: e, As: ast.NewColIdent(fmt.Sprint("cq_", len(l.columns)+1))})
 }
+
+const misplacedWindow sqlerr.Code = 3593
+
+// checkWindowPlaces refuses a window in the clauses that come before windows are computed.
+func checkWindowPlaces(query *ast.Select) error {
+	for _, clause := range [...]*ast.Where{query.Where, query.Having, {Expr: ast.ValTuple(query.GroupBy)}} {
+		if clause != nil && contains(clause.Expr, isWindowCall) || contains(query.From, isWindowCall) {
+			return sqlerr.New(misplacedWindow, "A window function can be only in the select list or ORDER BY: compute it in a derived table")
+		}
+	}
+	return nil
+}

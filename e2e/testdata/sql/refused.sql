@@ -55,3 +55,67 @@ error 1235: DISTINCT
 SELECT * FROM k GROUP BY a, b WITH ROLLUP
 ----
 error 1235
+
+DELETE FROM k PARTITION (p0)
+----
+error 1235
+
+SELECT * FROM k PARTITION (p0)
+----
+error 1235
+
+UPDATE k PARTITION (p0) SET a = 1
+----
+error 1235
+
+INSERT INTO k PARTITION (p0) VALUES (1, 2)
+----
+error 1235
+
+INSERT INTO k PARTITION (p0) SET a = 1
+----
+error 1235
+
+ALTER TABLE k TRUNCATE PARTITION p0
+----
+error 1235
+
+ALTER TABLE k DROP PARTITION p0
+----
+error 1235
+
+CREATE TABLE z (a INT ZEROFILL)
+----
+error 1235
+
+CREATE TABLE z (a DECIMAL(5,2) UNSIGNED)
+----
+error 1235
+
+ALTER TABLE k ADD c FLOAT(5,2)
+----
+error 1235
+
+SET lc_time_names = 'de_DE'
+----
+error 1235
+
+SET div_precision_increment = 8
+----
+error 1235
+
+SET timestamp = 1700000000
+----
+error 1235
+
+SELECT 1 > ALL (SELECT a FROM k WHERE b > ANY (SELECT 1))
+----
+error 1235
+
+CREATE TRIGGER tk AFTER INSERT ON k FOR EACH ROW INSERT INTO z VALUES (1) ON DUPLICATE KEY UPDATE a = (SELECT NEW.a)
+----
+error 1235
+
+CREATE TABLE hidden (a INT); CREATE VIEW shown AS SELECT * FROM hidden; CREATE TEMPORARY TABLE hidden (a INT); SELECT * FROM shown
+----
+error 1235
