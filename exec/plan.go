@@ -123,6 +123,9 @@ func (st *Statement) plan(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 	if node, err = rewrite.BeforeAnalysis(st.ctx, node); err != nil {
 		return nil, err
 	}
+	if node, err = rewrite.WithRanges(st.ctx, st.session.engine.analyzer, node); err != nil {
+		return nil, err
+	}
 	st.access.Bound()
 	if !st.needsNoAnalysis(node) {
 		if node, err = st.session.engine.analyzer.Analyze(st.ctx, node, nil, flags); err != nil {

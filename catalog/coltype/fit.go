@@ -83,15 +83,15 @@ func leadingNumber(text string, t sql.Type) (number Value, rest string) {
 // fitString converts a value for a column of text or bytes. The engine keeps the spaces at the end of a CHAR,
 // takes characters that the column's set lacks, and counts bytes of UTF-8 where the set has one for a character.
 func fitString(ctx context.Context, t types.StringType, v Value) (Value, error) {
-	if types.IsBinaryType(t) {
+	text, ok := v.(string)
+	if data, isBytes := v.([]byte); types.IsBinaryType(t) || isBytes && !utf8.Valid(data) || !utf8.ValidString(text) {
 		converted, _, err := t.Convert(ctx, v)
 		if types.ErrLengthBeyondLimit.Is(err) {
 			err = tooLong(ctx, t)
 		}
 		return converted, err
 	}
-	text, ok := v.(string)
-	if !ok || !utf8.ValidString(text) {
+	if !ok {
 		converted, _, err := types.LongText.Convert(ctx, v)
 		if text, ok = converted.(string); !ok || err != nil {
 			return converted, err

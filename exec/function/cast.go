@@ -11,7 +11,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/vitess/go/sqltypes"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -230,24 +229,3 @@ func (t target) float(*signature) (sql.Type, evaluator) {
 		return float32(x)
 	}
 }
-
-var (
-	timeAsText   = definition{"CQ_TEXT", 1, 1, returns(types.LongText, func(a *operands) Value { return a.text(0) }), 0, nil}
-	timeAsNumber = definition{"CQ_NUMBER", 1, 1, returns(types.InternalDecimalType, func(a *operands) Value { return a.decimal(0) }), 0, nil}
-)
-
-// AsAssigned returns a date or a time as a column of text or of numbers is to have it, or else e.
-// The engine sees only the value, so it gives a DATE a time, takes Unix seconds for its number, and refuses a TIME.
-func AsAssigned(ctx *sql.Context, e sql.Expression, column sql.Type) (sql.Expression, error) {
-	switch kind := column.Type(); {
-	case !IsTemporal(e.Type(ctx)):
-	case sqltypes.IsText(kind) || sqltypes.IsBinary(kind):
-		return timeAsText.apply(ctx, e)
-	case sqltypes.IsIntegral(kind) && kind != sqltypes.Year || sqltypes.IsFloat(kind) || kind == sqltypes.Decimal:
-		return timeAsNumber.apply(ctx, e)
-	}
-	return e, nil
-}
-
-// IsTemporal reports whether a type is one of dates or times.
-func IsTemporal(t sql.Type) bool { return t != nil && (types.IsTime(t) || t.Type() == sqltypes.Time) }

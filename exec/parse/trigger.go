@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"strings"
+
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -16,7 +18,11 @@ func checkTrigger(stmt ast.Statement) (err error) {
 	var visit Visitor
 	visit = func(node ast.SQLNode) ast.SQLNode {
 		switch n := node.(type) {
-		case *ast.BeginEndBlock, *ast.IfStatement, *ast.CaseStatement, *ast.Loop, *ast.While, *ast.Repeat:
+		case *ast.Loop, *ast.While, *ast.Repeat:
+			if EachChild(node, visit); readsTriggerRow(node) { // the engine would give NULL for it
+				err = sqlerr.New(sqlerr.NotSupported, "NEW and OLD are not supported inside a loop: copy their values to variables before it")
+			}
+		case *ast.BeginEndBlock, *ast.IfStatement, *ast.CaseStatement:
 			EachChild(node, visit)
 		case *ast.Declare:
 			if n.Handler != nil {
@@ -31,4 +37,16 @@ func checkTrigger(stmt ast.Statement) (err error) {
 	}
 	visit(create.TriggerSpec.Body)
 	return err
+}
+
+func readsTriggerRow(node ast.SQLNode) (found bool) {
+	if column, ok := node.(*ast.ColName); ok {
+		table := column.Qualifier.Name.String()
+		return strings.EqualFold(table, "new") || strings.EqualFold(table, "old")
+	}
+	EachChild(node, func(child ast.SQLNode) ast.SQLNode {
+		found = found || readsTriggerRow(child)
+		return nil
+	})
+	return found
 }

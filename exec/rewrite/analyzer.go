@@ -34,6 +34,8 @@ func NewAnalyzer(provider sql.DatabaseProvider, parser sql.Parser) *analyzer.Ana
 				rule.Apply = unless(nestsDeeply, rule.Apply)
 			case "validateGroupBy":
 				rule.Apply = onlyOfColumns(rule.Apply)
+			case "applyTriggers":
+				rule.Apply = byStatement(rule.Apply)
 			case "applyHashIn":
 				rule.Apply = unless(hasHugeList, rule.Apply)
 			case "replaceIdxSort":

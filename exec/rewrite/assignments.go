@@ -32,7 +32,7 @@ func strictInserts(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIde
 		return node, same, nil
 	}
 	columns, convert := slices.Clone(insert.Destination.Schema(ctx)), conversion(ctx, insert.Ignore)
-	source, _, err := assignTimes(ctx, insert.Source, columns)
+	source, _, err := assignByType(ctx, insert.Source, columns)
 	if err != nil || len(columns) == 0 {
 		return node, same, err
 	}
@@ -49,10 +49,10 @@ func strictInserts(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIde
 	return &strict, changed, nil
 }
 
-// assignTimes applies [function.AsAssigned] to the source of an INSERT, whose projection has a value for each column.
-func assignTimes(ctx *sql.Context, source sql.Node, columns sql.Schema) (_ sql.Node, _ transform.TreeIdentity, err error) {
+// assignByType applies [function.AsAssigned] to the source of an INSERT, whose projection has a value for each column.
+func assignByType(ctx *sql.Context, source sql.Node, columns sql.Schema) (_ sql.Node, _ transform.TreeIdentity, err error) {
 	if trigger, ok := source.(*plan.TriggerExecutor); ok {
-		if source, _, err = assignTimes(ctx, trigger.Left(), columns); err == nil {
+		if source, _, err = assignByType(ctx, trigger.Left(), columns); err == nil {
 			source, err = trigger.WithChildren(ctx, source, trigger.Right())
 		}
 		return source, changed, err
@@ -67,13 +67,13 @@ func assignTimes(ctx *sql.Context, source sql.Node, columns sql.Schema) (_ sql.N
 	for i := 0; i < len(columns) && err == nil; i++ {
 		field, ok := project.Projections[i].(*expression.GetField)
 		switch {
-		case !ok || field.Index() >= len(given) || function.IsTemporal(columns[i].Type):
+		case !ok || field.Index() >= len(given) || types.IsTime(columns[i].Type):
 		case values != nil: // whose rows may differ in their types
 			for row := 0; row < len(values.ExpressionTuples) && err == nil; row++ {
 				value := &values.ExpressionTuples[row][field.Index()]
 				*value, err = asAssigned(ctx, *value, columns[i].Type)
 			}
-		case function.IsTemporal(given[field.Index()].Type):
+		case function.NeedsType(given[field.Index()].Type):
 			assigned.Projections[i], err = asAssigned(ctx, withType(ctx, field, given[field.Index()].Type), columns[i].Type)
 		}
 	}
@@ -95,10 +95,11 @@ func strictAssignments(ctx *sql.Context, e sql.Expression) (sql.Expression, tran
 		switch left := target.(type) {
 		case *expression.UserVar:
 		case *expression.GetField:
-			if t = left.Type(ctx); !convertsBadly(t) {
+			if t = left.Type(ctx); convertsBadly(t) {
+				target = withType(ctx, left, conversion(ctx, false)(t))
+			} else if t == nil {
 				return e, same, nil
 			}
-			target = withType(ctx, left, conversion(ctx, false)(t))
 		default:
 			return e, same, nil
 		}
@@ -110,7 +111,9 @@ func strictAssignments(ctx *sql.Context, e sql.Expression) (sql.Expression, tran
 		}
 		strict := *e
 		value, err := asAssigned(ctx, e.Expr, e.OutType)
-		strict.Expr, strict.OutType = value, coltype.Strict(e.OutType)
+		if strict.Expr = value; !types.IsNumber(e.OutType) { // the engine checks the range of those
+			strict.OutType = coltype.Strict(e.OutType)
+		}
 		return &strict, changed, err
 	}
 	return e, same, nil
@@ -146,7 +149,7 @@ func ConvertAltered(ctx *sql.Context, node sql.Node) {
 				if isSingleByte(from) { // the engine converts the other columns too
 					c.Type = alteredType(ctx, from, from)
 				}
-			case function.IsTemporal(from) && (types.IsText(to) || types.IsNumber(to)),
+			case function.NeedsType(from) && convertsBadly(from) && (types.IsText(to) || types.IsNumber(to)),
 				types.IsTextOnly(from) && (types.IsNumber(to) || isSingleByte(to) && !from.Equals(to)):
 				modify.NewColumn().Type = alteredType(ctx, from, to)
 			}

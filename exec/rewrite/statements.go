@@ -2,9 +2,11 @@ package rewrite
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
@@ -60,4 +62,38 @@ func InsertByName(ctx *sql.Context, table *plan.ResolvedTable, columns sql.Schem
 	insert.FirstGeneratedAutoIncRowIdx = -1
 	node, _, err := strictInserts(ctx, insert)
 	return node, err
+}
+
+// WithRanges turns BETWEEN and LIKE 'prefix%' into ranges in an UPDATE or a DELETE.
+// For one of a single table the engine skips that step, and so reads every row.
+func WithRanges(ctx *sql.Context, a *analyzer.Analyzer, node sql.Node) (_ sql.Node, err error) {
+	switch node.(type) {
+	case *plan.Update, *plan.DeleteFrom:
+	default:
+		return node, nil
+	}
+	hasRange := false
+	transform.InspectExpressions(ctx, node, func(_ *sql.Context, e sql.Expression) bool {
+		switch e.(type) {
+		case *expression.Between, *expression.Like:
+			hasRange = true
+		}
+		return !hasRange
+	})
+	if hasRange {
+		node, _, err = applyRule(ctx, a, "simplifyFilters", node)
+	}
+	return node, err
+}
+
+// applyRule applies one of the engine's rules out of its turn.
+func applyRule(ctx *sql.Context, a *analyzer.Analyzer, name string, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	for _, batch := range a.Batches {
+		for _, rule := range batch.Rules {
+			if rule.Id.String() == name {
+				return rule.Apply(ctx, a, node, nil, analyzer.DefaultRuleSelector, nil)
+			}
+		}
+	}
+	return nil, same, fmt.Errorf("plan the statement: the engine has no rule %s", name)
 }

@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -82,6 +81,23 @@ func outerNames(insert *ast.Insert, variables []ast.ColIdent) (names []ast.Expr,
 	return names, err
 }
 
+// byStatement has the rule that adds triggers see the statements of an IF or a loop one at a time.
+// It would give each of them the triggers of all their tables.
+func byStatement(rule analyzer.RuleFunc) analyzer.RuleFunc {
+	return func(ctx *sql.Context, a *analyzer.Analyzer, node sql.Node, scope *plan.Scope, selector analyzer.RuleSelector, flags *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
+		var apply transform.NodeFunc
+		apply = func(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+			switch node.(type) {
+			case *plan.TriggerBeginEndBlock, *plan.BeginEndBlock, *plan.Block, *plan.IfElseBlock, *plan.IfConditional,
+				*plan.CaseStatement, *plan.Loop, *plan.While, *plan.Repeat:
+				return eachChild(ctx, node, apply)
+			}
+			return rule(ctx, a, node, scope, selector, flags)
+		}
+		return apply(ctx, node)
+	}
+}
+
 // keepInsertID gives LAST_INSERT_ID() back its value at the end of a trigger.
 func keepInsertID(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
 	trigger, ok := node.(*plan.TriggerExecutor)
@@ -147,7 +163,7 @@ func (p upsertPlanner) addTriggers(ctx *sql.Context, node sql.Node) (sql.Node, t
 	if insert.IsReplace {
 		change = plan.NewDeleteFrom(table, []sql.Node{table}, false)
 	}
-	change, identity, err := p.planTriggers(ctx, change)
+	change, identity, err := applyRule(ctx, p.analyzer, "applyTriggers", change)
 	if err == nil && identity == changed {
 		change, _, err = upsertPlanner{p.analyzer, append(slices.Clip(p.upserted), name)}.apply(ctx, change)
 	}
@@ -155,17 +171,6 @@ func (p upsertPlanner) addTriggers(ctx *sql.Context, node sql.Node) (sql.Node, t
 		return nil, same, err
 	}
 	return underTriggersOf(change, insert), identity, nil
-}
-
-func (p upsertPlanner) planTriggers(ctx *sql.Context, change sql.Node) (sql.Node, transform.TreeIdentity, error) {
-	for _, batch := range p.analyzer.Batches {
-		for _, rule := range batch.Rules {
-			if rule.Id.String() == "applyTriggers" {
-				return rule.Apply(ctx, p.analyzer, change, nil, analyzer.DefaultRuleSelector, nil)
-			}
-		}
-	}
-	return nil, same, errors.New("plan an upsert's triggers: the engine has no rule for triggers")
 }
 
 // underTriggersOf returns node under the triggers of change, in their order.

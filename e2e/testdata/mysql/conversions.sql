@@ -269,3 +269,28 @@ insert into p values(1.23456789012)
 select * from p
 ----
 1.23456789012
+
+# An ENUM or a SET is copied by its members.
+create table m(id int primary key,e enum('a','b'),s set('x','y'),f enum('b','a'),c varchar(9),i int)
+
+insert into m(id,e,s) values(1,'b','x,y')
+
+insert into m(id,e,f,c,i) select 2,e,e,s,e from m
+
+update m set f=e,c=e,i=s where id=1
+
+insert into m(id,e) values(1,'a') on duplicate key update c=concat(c,values(e)),f=values(e)
+
+select * from m order by id
+----
+1 | b | x,y | a | ba | 3
+2 | b | NULL | b | x,y | 2
+
+select e,s into @e,@s from m where id=1
+----
+
+set @f=(select f from m where id=1)
+
+select @e,@s,@f
+----
+b | x,y | a

@@ -21,13 +21,13 @@ insert into t values(1,1),(1,2) on duplicate key update v=v+values(v)
 
 select row_count()
 ----
--1
+3
 
 replace into t values(1,5),(2,6)
 
 select row_count()
 ----
--1
+3
 
 insert into t select 2,7 on duplicate key update v=v-100
 
@@ -157,3 +157,28 @@ error 1452
 select @f
 ----
 12
+
+# Each statement in an IF or a loop fires its own table's triggers.
+create table m(id int primary key,v int)
+
+create table m2 like m
+
+create table m3 like m
+
+create trigger m2u after update on m2 for each row set @c=concat(@c,'u')
+
+create trigger m3i after insert on m3 for each row set @c=concat(@c,'i',new.v)
+
+create trigger mi after insert on m for each row if new.v>0 then insert into m2 values(1,new.v) on duplicate key update v=v+new.v; insert into m3 values(new.id,new.v*10); else update m2 set v=0; delete from m3; end if
+
+create trigger md after delete on m for each row begin declare i int default 0; declare k int; set k=old.id; while i<2 do set i=i+1; case i when 1 then insert into m3 values(k,i); else update m2 set v=v+1; end case; end while; end
+
+set @c=''
+
+insert into m values(1,1),(2,2),(3,0)
+
+delete from m where id=1
+
+select @c,v from m2
+----
+i10ui20ui1u | 1

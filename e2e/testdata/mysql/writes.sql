@@ -52,6 +52,8 @@ update r set v=v where id<>0
 
 update r set v=v where id in (1,2) and m='a'
 
+update r set v=v where id between 1 and 2
+
 update r set v=v limit 1
 
 update r set v=0 where v=2 order by id

@@ -1,0 +1,32 @@
+package function
+
+import (
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
+)
+
+var (
+	assignedText   = definition{"CQ_TEXT", 1, 1, returns(types.LongText, func(a *operands) Value { return a.text(0) }), 0, nil}
+	assignedNumber = definition{"CQ_NUMBER", 1, 1, returns(types.InternalDecimalType, func(a *operands) Value { return a.decimal(0) }), 0, nil}
+)
+
+// AsAssigned returns e as a column is to have it. The engine converts a value without its type: it gives
+// a DATE a time, takes Unix seconds for its number, refuses a TIME, and takes an ENUM or a SET for its number.
+func AsAssigned(ctx *sql.Context, e sql.Expression, column sql.Type) (sql.Expression, error) {
+	switch own, kind := e.Type(ctx), column.Type(); {
+	case !NeedsType(own):
+	case sqltypes.IsText(kind) || sqltypes.IsBinary(kind) || hasMembers(column) && !own.Equals(column):
+		return assignedText.apply(ctx, e)
+	case sqltypes.IsIntegral(kind) && kind != sqltypes.Year || sqltypes.IsFloat(kind) || kind == sqltypes.Decimal:
+		return assignedNumber.apply(ctx, e)
+	}
+	return e, nil
+}
+
+// NeedsType reports whether the values of a type do not say by themselves how they are written.
+func NeedsType(t sql.Type) bool {
+	return t != nil && (types.IsTime(t) || t.Type() == sqltypes.Time || hasMembers(t))
+}
+
+func hasMembers(t sql.Type) bool { return types.IsEnum(t) || types.IsSet(t) }
