@@ -43,7 +43,7 @@ func (w *bindingWalk) visit(node ast.SQLNode) ast.SQLNode {
 		w.selects, w.err = true, cmp.Or(w.err, checkWindowPlaces(n), expandRollup(n))
 		preferAliases(n)
 		w.err = cmp.Or(w.err, separateWindows(n))
-	case *ast.AliasedTableExpr, *ast.Insert, *ast.Delete, *ast.AlterTable:
+	case *ast.Insert, *ast.Delete, *ast.AlterTable:
 		w.err = cmp.Or(w.err, RefusePartitions(n))
 	case *ast.DDL:
 		w.err = cmp.Or(w.err, passRowToUpserts(n.TriggerSpec))
@@ -51,7 +51,7 @@ func (w *bindingWalk) visit(node ast.SQLNode) ast.SQLNode {
 		keepInnerLimit(n)
 		nameConstants(n)
 	case *ast.AliasedTableExpr:
-		w.err = cmp.Or(w.err, nameChanges(n))
+		w.err = cmp.Or(w.err, RefusePartitions(n), nameChanges(n))
 	case *ast.With:
 		keepAnchorTypes(n)
 	case *ast.ColumnDefinition:
