@@ -97,13 +97,12 @@ func TestFailuresKillsAndPauses(t *testing.T) {
 
 func TestARunOfADroppedQueryCannotTouchItsNamesake(t *testing.T) {
 	w := parallelWorld(t, "2024-01-01T00:30:00Z")
-	w.Exec(readings + `INSERT INTO t (ts, v) VALUES ('2024-01-01 00:10:00', 1); DO GET_LOCK('gate', 0);
-		CREATE CQ c BEGIN SELECT SUM(v * 100 + GET_LOCK('gate', 9999)) AS v INTO sums FROM t GROUP BY time(1h) END`)
+	w.Exec(readings + `INSERT INTO t VALUES ('2024-01-01 00:10:00', 9999, 1);
+		CREATE CQ c BEGIN SELECT SUM(v + SLEEP(g)) AS v INTO sums FROM t GROUP BY time(1h) END`)
 	w.advance(time.Hour)
-	job := w.Await("SELECT JOB_ID FROM sys.SQL_QUERIES WHERE ORIGINAL_SQL LIKE '/* run of%' AND ROWS_READ > 0")
+	job := w.Await("SELECT JOB_ID FROM sys.SQL_QUERIES WHERE ORIGINAL_SQL LIKE '/* run of%'")
 	w.Exec("DROP CQ c; CREATE CQ c" + hourly)
 	created := w.Rows(progress)
-	w.Exec("DO RELEASE_LOCK('gate')")
 	w.awaitRows("SELECT STATUS FROM sys.COMPUTE_JOBS WHERE ID = '"+job+"'", "CANCELED")
 	require.Empty(t, w.Rows(sums))
 	require.Equal(t, created, w.Rows(progress))

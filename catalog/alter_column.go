@@ -86,7 +86,7 @@ func (t *Table) RewriteInserter(ctx *sql.Context, _, after sql.PrimaryKeySchema,
 	if err := setColumns(def, after, key, renamed); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(a.noteInitialValues(ctx, t.def, def, after.Schema), moveToNewSpaces(ctx, def)); err != nil {
+	if err := errors.Join(a.noteUpgrade(ctx, t.def, def, after.Schema), moveToNewSpaces(ctx, def)); err != nil {
 		return nil, err
 	}
 	if !t.temporary {
@@ -144,7 +144,7 @@ func (r *rewriter) Insert(ctx *sql.Context, values sql.Row) (err error) {
 		if from >= 0 {
 			// A copy is exact, where the engine's value has lost its pass of a repeated hour.
 			r.cells[i] = r.table.rows.Layout.Field(from).Cell(source.Row())
-		} else if r.cells[i], err = r.newCell(ctx, i, values[i]); err != nil {
+		} else if r.cells[i], err = r.changedCell(ctx, i, values[i]); err != nil {
 			return err
 		}
 		if column := &r.build.def.Columns[i]; r.cells[i].Null && !column.Nullable {
@@ -156,6 +156,17 @@ func (r *rewriter) Insert(ctx *sql.Context, values sql.Row) (err error) {
 		hiddenKey = schema.PrimaryKey(source.Key())
 	}
 	return r.build.addRow(ctx, hiddenKey, rows.Layout.Encode(nil, r.cells))
+}
+
+// changedCell copies a SET by its members, where the engine would keep their numbers.
+func (r *rewriter) changedCell(ctx *sql.Context, column int, v coltype.Value) (_ codec.Cell, err error) {
+	old, to := r.table.rows, r.build.rows.Types[column]
+	if from := r.table.def.ColumnWithID(r.build.def.Columns[column].ID); from >= 0 && v != nil && types.IsSet(old.Types[from].SQL) && types.IsSet(to.SQL) {
+		if v, err = retype(ctx, old.Layout.Field(from).Bits(r.table.cursor.Row()), old.Types[from], to); err != nil {
+			return codec.Cell{}, err
+		}
+	}
+	return r.newCell(ctx, column, v)
 }
 
 // newCell stores the engine's value for a column that is added or changed.

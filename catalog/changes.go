@@ -172,7 +172,7 @@ func (a *Access) settle(ctx context.Context, r changeRequest) (end tso.TSO, err 
 	switch {
 	case err != nil:
 	case inFuture(end):
-		return 0, sqlerr.New(sqlerr.WindowInFuture, "The window ends at %s, which is in the future: it is now %s", a.shown(end), a.shown(a.now))
+		return 0, sqlerr.New(sqlerr.WindowInFuture, "The window ends in the future: it is now %s, TSO %d", a.shown(a.now), a.now)
 	case r.start != nil && *r.start > end && (r.end != nil || inFuture(*r.start)):
 		return 0, sqlerr.New(sqlerr.WrongArguments, "The window starts at %s (TSO %d), after its end at %s (TSO %d)", a.shown(*r.start), *r.start, a.shown(end), end)
 	default:

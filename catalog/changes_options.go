@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"encoding/json"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,7 +84,7 @@ func (o changeOptions) bound(side string, zone *wallclock.Zone) (*tso.TSO, error
 		return nil, errOption("give %[1]sTso or %[1]sTimestamp, not both", side)
 	case number != nil:
 		ts, err := strconv.ParseUint(*number, 10, 64)
-		if err != nil || ts == math.MaxUint64 {
+		if err != nil {
 			return nil, errOption("%sTso must be a TSO, which is a whole number, and not '%.64s'", side, *number)
 		}
 		return new(tso.TSO(ts)), nil

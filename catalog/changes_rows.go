@@ -35,7 +35,7 @@ type changeIter struct {
 func (i *changeIter) open(ctx *sql.Context) error {
 	w := i.window
 	read := func() *changelog.Reader { return changelog.Read(ctx, w.snapshot, i.def.ID, w.start, w.end) }
-	i.upgrader = upgrader{history: w.history, def: i.def, rows: i.rows, access: i.access}
+	i.upgrader = upgrader{history: w.history, def: i.def, rows: i.rows, access: i.access, steps: map[uint32]*upgradeStep{}}
 	i.entries, i.memory = read(), budget.Open(ctx)
 	if i.kind != minDelta {
 		return nil

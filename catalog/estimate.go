@@ -35,8 +35,15 @@ func (t *Table) RowCount(ctx *sql.Context) (rows uint64, exact bool, err error) 
 	return uint64(max(e.rows.Load(), 0)), false, nil
 }
 
-// DataLength returns about how many bytes the rows take in the store.
+// DataLength is asked for each index of each plan, and decides nothing, so it does not go to the store.
 func (t *Table) DataLength(ctx *sql.Context) (uint64, error) {
+	const typicalColumn = 8
+	rows, _, err := t.RowCount(ctx)
+	return rows * typicalColumn * uint64(len(t.def.Columns)), err
+}
+
+// StoredLength returns about how many bytes the rows take in the store.
+func (t *Table) StoredLength(ctx context.Context) (uint64, error) {
 	a, err := AccessOf(ctx)
 	if err != nil {
 		return 0, err

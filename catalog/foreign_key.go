@@ -10,6 +10,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/txn"
 )
 
@@ -80,6 +81,9 @@ func (t *Table) AddForeignKey(ctx *sql.Context, key sql.ForeignKeyConstraint) er
 	a, s, err := schemaOf(ctx)
 	if err != nil {
 		return err
+	}
+	if parent, ok := schema.Find[*schema.Table](s, key.ParentDatabase, key.ParentTable); ok && !parent.Maintenance.Retention.IsZero() {
+		return sqlerr.New(sqlerr.WrongArguments, "A foreign key cannot refer to %s, whose retention would remove the parents", parent.FullName())
 	}
 	taken := func(name string) bool {
 		_, exists := schema.Find[*schema.ForeignKey](s, t.def.Database, name)

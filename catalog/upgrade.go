@@ -2,84 +2,119 @@ package catalog
 
 import (
 	"reflect"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
-// upgrader gives rows from a table's history the columns that it has now, as ALTER TABLE would have.
+// upgrader takes rows from a table's history through each ALTER TABLE since, to the columns that it has now.
 type upgrader struct {
 	access  *Access
 	history *schema.Table // knows the layouts
 	def     *schema.Table
 	rows    *schema.Rows
-
-	from      map[uint32]*earlierRows
-	initial   sql.Row // what the rows that were there got when each column was added
-	generator generator
+	steps   map[uint32]*upgradeStep // by the layout that they leave
 }
 
-type earlierRows struct {
-	def  *schema.Table
-	rows *schema.Rows
+// upgradeStep is one ALTER TABLE.
+type upgradeStep struct {
+	from, to         *schema.Table
+	fromRows, toRows *schema.Rows
+	zone             *wallclock.Zone // of its session
+	initial          sql.Row         // what the columns that it added got
+	generator        generator       // in the last step
 }
 
 // upgrade returns a checked row in the present layout, or nil for nil.
 func (u *upgrader) upgrade(ctx *sql.Context, row []byte) ([]byte, error) {
-	if row == nil {
-		return nil, nil
-	}
-	number, err := codec.LayoutNumber(row)
-	if err != nil {
-		return nil, err
-	}
-	if number == u.def.Layout {
-		return row, u.rows.Layout.Check(row)
-	}
-	then, err := u.earlier(ctx, number)
-	if err == nil {
-		err = then.rows.Layout.Check(row)
-	}
-	if err != nil {
-		return nil, err
-	}
-	values, err := u.values(ctx, then, row)
-	if err != nil {
-		return nil, err
-	}
-	cells := make([]codec.Cell, len(values))
-	for i, column := range u.def.Columns {
-		at := then.def.ColumnWithID(column.ID)
-		if at >= 0 && column.Generated == nil && reflect.DeepEqual(column.Type, then.def.Columns[at].Type) {
-			cells[i] = then.rows.Layout.Field(at).Cell(row)
-		} else if cells[i], err = u.rows.Types[i].Cell(ctx, values[i], u.access.Zone); err != nil {
+	for row != nil {
+		number, err := codec.LayoutNumber(row)
+		if err != nil {
+			return nil, err
+		}
+		if number == u.def.Layout {
+			return row, u.rows.Layout.Check(row)
+		}
+		if u.steps[number] == nil {
+			if u.steps[number], err = u.stepFrom(ctx, number); err != nil {
+				return nil, err
+			}
+		}
+		if row, err = u.steps[number].apply(ctx, row); err != nil {
 			return nil, err
 		}
 	}
-	return u.rows.Layout.Encode(nil, cells), nil
+	return nil, nil
 }
 
-func (u *upgrader) values(ctx *sql.Context, then *earlierRows, row []byte) (sql.Row, error) {
-	old, err := then.rows.Values(ctx, row, nil, u.access.Zone)
-	values := u.initial.Copy()
+func (u *upgrader) stepFrom(ctx *sql.Context, number uint32) (_ *upgradeStep, err error) {
+	s := &upgradeStep{to: u.def, toRows: u.rows, zone: u.access.Zone}
+	if s.from, s.fromRows, err = u.history.RowsOfLayout(number); err != nil {
+		return nil, err
+	}
+	if number+1 < u.def.Layout {
+		s.to, s.toRows, err = u.history.RowsOfLayout(number + 1)
+	} else { // also for a row that is newer than the statement
+		s.generator, err = u.access.newGenerator(ctx, u.def, u.rows)
+	}
+	for _, earlier := range u.history.EarlierLayouts {
+		if earlier.Number == number && earlier.Zone != "" && err == nil {
+			var location *time.Location
+			if location, err = calendar.LoadZone(earlier.Zone); err == nil {
+				s.zone = wallclock.NewZone(location)
+			}
+		}
+	}
+	if err == nil {
+		s.initial, err = s.initialValues(ctx, u.history.InitialValues)
+	}
+	return s, err
+}
+
+func (s *upgradeStep) apply(ctx *sql.Context, row []byte) ([]byte, error) {
+	if err := s.fromRows.Layout.Check(row); err != nil {
+		return nil, err
+	}
+	values, err := s.values(ctx, row)
+	cells := make([]codec.Cell, len(values))
 	for i := 0; i < len(values) && err == nil; i++ {
-		at := then.def.ColumnWithID(u.def.Columns[i].ID)
-		switch {
-		case at < 0:
-		case old[at] == nil || reflect.DeepEqual(u.def.Columns[i].Type, then.def.Columns[at].Type):
-			values[i] = old[at]
-		default:
-			values[i], err = retype(ctx, old[at], then.rows.Types[at], u.rows.Types[i])
+		column := s.to.Columns[i]
+		at := s.from.ColumnWithID(column.ID)
+		if at >= 0 && column.Generated == nil && reflect.DeepEqual(column.Type, s.from.Columns[at].Type) {
+			cells[i] = s.fromRows.Layout.Field(at).Cell(row)
+		} else {
+			cells[i], err = s.toRows.Types[i].Cell(ctx, values[i], s.zone)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return values, u.generator.fill(ctx, u.rows, values)
+	return s.toRows.Layout.Encode(nil, cells), nil
+}
+
+func (s *upgradeStep) values(ctx *sql.Context, row []byte) (sql.Row, error) {
+	old, err := s.fromRows.Values(ctx, row, nil, s.zone)
+	values := s.initial.Copy()
+	for i := 0; i < len(values) && err == nil; i++ {
+		switch at := s.from.ColumnWithID(s.to.Columns[i].ID); {
+		case at < 0:
+		case old[at] == nil || reflect.DeepEqual(s.to.Columns[i].Type, s.from.Columns[at].Type):
+			values[i] = old[at]
+		default:
+			values[i], err = retype(ctx, old[at], s.fromRows.Types[at], s.toRows.Types[i])
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return values, s.generator.fill(ctx, s.toRows, values)
 }
 
 func retype(ctx *sql.Context, value coltype.Value, from, to *coltype.Type) (coltype.Value, error) {
@@ -94,39 +129,16 @@ func retype(ctx *sql.Context, value coltype.Value, from, to *coltype.Type) (colt
 	return to.Convert(ctx, value)
 }
 
-func (u *upgrader) earlier(ctx *sql.Context, number uint32) (_ *earlierRows, err error) {
-	if u.from == nil {
-		if u.initial, err = u.initialValues(ctx); err != nil {
-			return nil, err
-		}
-		if u.generator, err = u.access.newGenerator(ctx, u.def, u.rows); err != nil {
-			return nil, err
-		}
-		u.from = map[uint32]*earlierRows{}
-	}
-	if u.from[number] == nil {
-		def, rows, err := u.history.RowsOfLayout(number)
-		if err != nil {
-			return nil, err
-		}
-		u.from[number] = &earlierRows{def, rows}
-	}
-	return u.from[number], nil
-}
-
-func (u *upgrader) initialValues(ctx *sql.Context) (_ sql.Row, err error) {
-	values := make(sql.Row, len(u.def.Columns))
-	for _, initial := range u.def.InitialValues {
-		at := u.def.ColumnWithID(initial.Column)
-		if at < 0 {
+func (s *upgradeStep) initialValues(ctx *sql.Context, all []schema.InitialValue) (sql.Row, error) {
+	values := make(sql.Row, len(s.to.Columns))
+	for _, initial := range all {
+		at := s.to.ColumnWithID(initial.Column)
+		if at < 0 || s.from.ColumnWithID(initial.Column) >= 0 {
 			continue
 		}
 		t, err := initial.Type.Type()
 		if err == nil {
-			values[at], err = t.Value(ctx, initial.Cell(), u.access.Zone)
-		}
-		if err == nil && !reflect.DeepEqual(initial.Type, u.def.Columns[at].Type) {
-			values[at], err = retype(ctx, values[at], t, u.rows.Types[at])
+			values[at], err = t.Value(ctx, initial.Cell(), s.zone)
 		}
 		if err != nil {
 			return nil, err
@@ -135,9 +147,10 @@ func (u *upgrader) initialValues(ctx *sql.Context) (_ sql.Row, err error) {
 	return values, nil
 }
 
-// noteInitialValues records what the columns that def adds to old hold in the rows that were there.
+// noteUpgrade records the zone in which old becomes def, and what the columns that it adds hold in the rows that were there.
 // One whose default differs from row to row, or from time to time, has no such value.
-func (a *Access) noteInitialValues(ctx *sql.Context, old, def *schema.Table, columns sql.Schema) error {
+func (a *Access) noteUpgrade(ctx *sql.Context, old, def *schema.Table, columns sql.Schema) error {
+	def.EarlierLayouts[len(def.EarlierLayouts)-1].Zone = a.Zone.Location().String()
 	for i, column := range def.Columns {
 		if old.ColumnWithID(column.ID) >= 0 || column.Generated != nil || column.AutoIncrement {
 			continue

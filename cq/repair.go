@@ -63,6 +63,9 @@ func (j *repairJob) do(ctx context.Context, w *work) error {
 			if wr.Paused {
 				return errStale
 			}
+			if err := wr.checkPrivileges(); err != nil {
+				return err
+			}
 			if owed == nil {
 				d, err := wr.debt(j.from, j.to, j.now, false)
 				if err != nil {

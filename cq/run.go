@@ -19,7 +19,7 @@ func (r *runner) runDue(ctx context.Context, q *query, due windows) error {
 	if err := r.Watermarks.WaitPast(ctx, tso.FromTime(execution)); err != nil {
 		return err
 	}
-	if due.count() > 1 {
+	if due.count() > firstBatch { // else many queries that are a little late would queue, and never catch up
 		defer r.queueInBacklog(ctx)()
 	}
 	span, err := cutter{Schedule: q.schedule}.span(r.pace.take(q, due))

@@ -33,6 +33,8 @@ type runner struct {
 	changedAt atomic.Uint64 // the TSO of the source's last commit that it has heard of
 	listening atomic.Bool   // the next such commit should wake it
 
+	spare atomic.Pointer[work]
+
 	token string // of the query that the rest is about
 	pace  pace
 	late  lateState
@@ -65,6 +67,7 @@ func (r *runner) sourceChanged(at tso.TSO) {
 }
 
 func (r *runner) loop(ctx context.Context) {
+	defer func() { r.spare.Swap(nil).close() }()
 	for ctx.Err() == nil {
 		select {
 		case <-r.woken: // the pass is about to see whatever this was for

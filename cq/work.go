@@ -28,22 +28,46 @@ type work struct {
 	session *exec.Session
 }
 
-// withWork calls do with a session that is then closed.
-func (m *Manager) withWork(q *query, do func(*work) error) error {
+// withWork calls do with a session. That of a query which runs often is kept for its next job.
+func (r *runner) withWork(q *query, do func(*work) error) (err error) {
+	const often = time.Minute
+	w := r.spare.Swap(nil)
+	if w == nil || w.planned.Token != q.Token {
+		w.close()
+		if w, err = r.newWork(q); err != nil {
+			return err
+		}
+	}
+	w.planned = q
+	err = do(w)
+	if every := q.schedule.Every; err == nil && !every.IsCalendar() && every.Fixed <= often {
+		w = r.spare.Swap(w)
+	}
+	w.close()
+	return err
+}
+
+func (m *Manager) newWork(q *query) (*work, error) {
 	body, err := q.parseBody()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	session, err := m.Engine.NewBackgroundSession(exec.Login{Account: q.Definer})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer session.Close()
 	session.SetCurrentDatabase(q.Schema)
 	if err := errors.Join(session.Set("time_zone", q.Zone), session.Set("sql_mode", q.SQLMode)); err != nil {
-		return err
+		session.Close()
+		return nil, err
 	}
-	return do(&work{Manager: m, planned: q, body: body, session: session})
+	return &work{Manager: m, planned: q, body: body, session: session}, nil
+}
+
+func (w *work) close() {
+	if w != nil {
+		w.session.Close()
+	}
 }
 
 // transact runs do in a transaction that has first locked the query's record

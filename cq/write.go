@@ -19,6 +19,7 @@ type writer struct {
 	st      *exec.Statement
 	body    *syntax.Body
 	buckets *function.Buckets // what the stamp function reads; set before each statement
+	wrote   bool
 }
 
 // write replaces the pieces, and returns how many rows it has written.
@@ -49,6 +50,14 @@ func (w *writer) clear(p piece) error {
 			span.End = span.Start + 1
 		}
 		spans = appendMerged(spans, span)
+	}
+	// A new window has nothing to delete, and a seek says so sooner than a statement. It does not see what this one wrote.
+	if !w.wrote {
+		w.wrote = true
+		first, err := w.firstTime(w.Target, p[0].Start, false)
+		if err != nil || column.From(first) >= spans[len(spans)-1].End {
+			return err
+		}
 	}
 	w.offer(spans, func(int, int64) function.Value { return column.Value(0, wallclock.UTC) })
 	_, err := w.st.Query("DELETE FROM " + w.Target.quoted() + " WHERE " + inSpans(column, syntax.QuoteName(column.Name), spans))

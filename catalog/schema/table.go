@@ -68,6 +68,8 @@ type EarlierLayout struct {
 	Columns []Column `json:"columns"`
 	// Rekeyed says that the next layout stores the same rows under other keys.
 	Rekeyed bool `json:"rekeyed,omitempty"`
+	// Zone is that of the session which replaced it, and converted its times.
+	Zone string `json:"zone,omitempty"`
 }
 
 // Index is a primary key or a secondary index.

@@ -45,7 +45,7 @@ var tables = define("TABLES", (*reading).relations, tableNames[*relation](), []f
 	ofStored("ROW_FORMAT", enumOf("Fixed", "Dynamic", "Compressed", "Redundant", "Compact", "Paged"), always("Dynamic")),
 	ofStored("TABLE_ROWS", types.Uint64, func(rel *relation) (uint64, error) { return rel.stored.CountRows(rel.ctx, rel.Watermark()) }),
 	ofStored("AVG_ROW_LENGTH", types.Uint64, (*relation).averageRowLength),
-	ofStored("DATA_LENGTH", types.Uint64, func(rel *relation) (uint64, error) { return rel.stored.DataLength(rel.ctx) }),
+	ofStored("DATA_LENGTH", types.Uint64, func(rel *relation) (uint64, error) { return rel.stored.StoredLength(rel.ctx) }),
 	ofStored("MAX_DATA_LENGTH", types.Uint64, always(uint64(0))),
 	ofStored("INDEX_LENGTH", types.Uint64, func(rel *relation) (uint64, error) { return rel.stored.IndexLength(rel.ctx) }),
 	ofStored("DATA_FREE", types.Uint64, always(uint64(0))),
@@ -105,7 +105,7 @@ func (rel *relation) averageRowLength() (uint64, error) {
 	if rows == 0 {
 		return 0, err
 	}
-	length, err := rel.stored.DataLength(rel.ctx)
+	length, err := rel.stored.StoredLength(rel.ctx)
 	return length / rows, err
 }
 

@@ -87,6 +87,9 @@ func amended(def *schema.Table, rows *schema.Rows, stmt *syntax.SetMaintenance, 
 	if stmt.Retention != nil || p.Zone == "" {
 		p.Retention, p.Zone = *cmp.Or(stmt.Retention, &p.Retention), zone
 	}
+	if _, err := calendar.Apply(timecol.Earliest, p.Retention); err != nil {
+		return p, refuse("retention: %v", err)
+	}
 	name := stmt.TimeColumn
 	if name == "" && def.ColumnWithID(p.TimeColumn) < 0 {
 		if p.Retention.IsZero() && stmt.TimeUnit == 0 {

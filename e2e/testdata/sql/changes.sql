@@ -83,6 +83,17 @@ SELECT id, size, n, w, z, twice FROM grown@incr() UNION ALL SELECT * FROM grown
 1 | m | 5 | 7.0 | 0 | 2
 1 | m | 5 | 7.0 | 0 | 2
 
+CREATE TABLE moved (t DATETIME, v DECIMAL(5,2), f SET('p', 'q'));
+INSERT INTO moved VALUES ('2026-01-01 12:00', 1.55, 'p');
+ALTER TABLE moved MODIFY t TIMESTAMP, MODIFY v INT, MODIFY f SET('q', 'p');
+ALTER TABLE moved MODIFY v DECIMAL(5,2);
+SET time_zone = 'UTC'
+
+SELECT t, v, f FROM moved@incr() UNION ALL SELECT * FROM moved
+----
+2026-01-01 03:00:00 | 2.00 | p
+2026-01-01 03:00:00 | 2.00 | p
+
 # Rows whose keys are equal only across a change of the key are not netted.
 CREATE TABLE rekeyed (a INT PRIMARY KEY, b INT NOT NULL);
 INSERT INTO rekeyed VALUES (1, 2), (2, 1);

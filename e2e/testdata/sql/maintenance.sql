@@ -89,6 +89,14 @@ ALTER TABLE parent SET MAINTENANCE (retention = '1d')
 ----
 error 1210: foreign key
 
+CREATE TABLE notes (id INT, FOREIGN KEY (id) REFERENCES events (id))
+----
+error 1210: retention
+
+ALTER TABLE events SET MAINTENANCE (retention = '99999999y')
+----
+error 1210: retention
+
 MAINTAIN TABLE nothing
 ----
 error 1146
