@@ -82,10 +82,34 @@ func New(config Config) *Manager {
 
 // Start runs the stored queries.
 func (m *Manager) Start(ctx context.Context) error {
+	m.running.Go(m.watchClock)
 	return m.eachStored(ctx, func(k key, _ []byte) error {
 		m.runnerOf(k)
 		return nil
 	})
+}
+
+// watchClock wakes the runners when the clock has jumped or drifted, so that an idle one need never wake to look.
+func (m *Manager) watchClock() {
+	const interval, tolerance = 5 * time.Second, 100 * time.Millisecond
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for since, shown := time.Now(), m.Now().Round(0); ; {
+		select {
+		case <-m.ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if (m.Now().Round(0).Sub(shown) - time.Since(since)).Abs() < tolerance {
+			continue
+		}
+		since, shown = time.Now(), m.Now().Round(0)
+		m.mu.RLock()
+		for _, r := range m.runners {
+			r.signal()
+		}
+		m.mu.RUnlock()
+	}
 }
 
 // RequireFormat1 fails if the store holds a query that a node without CalendarCapability could not run.

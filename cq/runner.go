@@ -18,9 +18,6 @@ import (
 // All times are between these. A runner that has nothing to wait for sleeps until the latest.
 var earliest, latest = timecol.Earliest, timecol.Latest
 
-// maxSleep bounds how late a clock that jumps forward makes a run.
-const maxSleep = time.Minute
-
 // runner does one query's background work, one job at a time. Each query has
 // its own, so none waits for another. It holds nothing that a restart would
 // miss: the record says what is owed, and a signal is only a hint to read that.
@@ -90,13 +87,11 @@ func (r *runner) loop(ctx context.Context) {
 }
 
 func (r *runner) sleep(ctx context.Context, until time.Time) {
-	for wait := until.Sub(r.Now()); wait > 0; wait = until.Sub(r.Now()) {
+	if wait := until.Sub(r.Now()); wait > 0 {
 		select {
-		case <-time.After(min(wait, maxSleep)):
+		case <-time.After(wait):
 		case <-r.woken:
-			return
 		case <-ctx.Done():
-			return
 		}
 	}
 }

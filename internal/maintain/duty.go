@@ -48,7 +48,7 @@ type claimant struct {
 type duty struct {
 	table    *schema.Table // with ID 0 and no name for the CLEANUP of what no table owns
 	activity activity
-	policy   policy
+	policy   *policy
 	version  schema.Version
 	extent   changelog.Extent
 	state

@@ -33,7 +33,7 @@ func (m *Manager) survey(ctx context.Context, first, last codec.TableID) (duties
 		add := func(def *schema.Table, of ...activity) {
 			p, policyErr := m.policyOf(def)
 			for _, a := range of {
-				d := duty{table: def, activity: a, policy: p, version: version, extent: extents[def.ID], now: now}
+				d := duty{table: def, activity: a, policy: &p, version: version, extent: extents[def.ID], now: now}
 				d.encoded = states[string(stateKey(def.ID, a))]
 				var stateErr error
 				// A state that cannot be read holds nothing that the next run cannot find out again.
@@ -49,13 +49,17 @@ func (m *Manager) survey(ctx context.Context, first, last codec.TableID) (duties
 			}
 			err = errors.Join(err, policyErr)
 		}
-		if first == 0 {
-			add(&schema.Table{Created: m.started}, cleanup)
-		}
+		var defs []*schema.Table
 		for def := range schema.All[*schema.Table](tables) {
 			if first <= def.ID && def.ID <= last {
-				add(def, activities...)
+				defs = append(defs, def)
 			}
+		}
+		if duties = make([]duty, 0, len(defs)*len(activities)+1); first == 0 {
+			add(&schema.Table{Created: m.started}, cleanup)
+		}
+		for _, def := range defs {
+			add(def, activities...)
 		}
 		return err
 	})
