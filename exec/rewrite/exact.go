@@ -2,9 +2,11 @@ package rewrite
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 
@@ -15,21 +17,40 @@ import (
 // updateExactly has UPDATE store a text that its collation takes for the old one. The engine tells a
 // changed row by the types of the table's columns, which are the statement's own; expressions keep theirs.
 func updateExactly(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
-	if _, isUpdate := node.(*plan.Update); !isUpdate {
+	source, isUpdate := node.(*plan.UpdateSource)
+	if !isUpdate {
 		return node, same, nil
 	}
-	transform.Inspect(node, func(part sql.Node) bool {
-		if _, readsTable := operator.TableReadBy(part); !readsTable {
-			return true
-		}
-		for _, column := range part.Schema(ctx) {
-			if text, isText := column.Type.(sql.StringType); isText && text.Collation() != sql.Collation_Default && text.Collation() != sql.Collation_binary {
-				column.Type = exactText{text}
+	transform.Inspect(source, func(part sql.Node) bool {
+		if _, readsTable := operator.TableReadBy(part); readsTable {
+			for _, column := range part.Schema(ctx) {
+				column.Type = exactly(column.Type)
 			}
 		}
 		return true
 	})
-	return node, same, nil
+	reordered, ok := source.Child.(*plan.Project) // puts the columns of a join back in order
+	if !ok {
+		return node, same, nil
+	}
+	columns := slices.Clone(reordered.Projections)
+	for i, e := range columns {
+		if c, ok := e.(*expression.GetField); ok {
+			columns[i] = expression.NewGetFieldWithTable(c.Index(), int(c.TableId()), exactly(c.Type(ctx)), c.Database(), c.Table(), c.Name(), c.IsNullable(ctx)).WithId(c.Id())
+		}
+	}
+	child, err := reordered.WithExpressions(ctx, columns...)
+	if err == nil {
+		node, err = source.WithChildren(ctx, child)
+	}
+	return node, changed, err
+}
+
+func exactly(t sql.Type) sql.Type {
+	if text, ok := t.(sql.StringType); ok && text.Collation() != sql.Collation_Default && text.Collation() != sql.Collation_binary {
+		return exactText{text}
+	}
+	return t
 }
 
 type exactText struct{ sql.StringType }
