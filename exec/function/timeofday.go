@@ -174,15 +174,6 @@ func (r *reader) number(maxDigits int) (int, bool) {
 	return min(n, large), digits > 0
 }
 
-// digitsAfter skips a separator, if a digit follows it.
-func (r *reader) digitsAfter(separator byte) bool {
-	found := len(r.rest) > 1 && r.rest[0] == separator && digitRun(r.rest[1:2]) == 1
-	if found {
-		r.rest = r.rest[1:]
-	}
-	return found
-}
-
 // fraction reads up to maxDigits digits as a part of a second.
 func (r *reader) fraction(maxDigits int) (fraction time.Duration) {
 	digits := digitRun(r.rest[:min(maxDigits, len(r.rest))])

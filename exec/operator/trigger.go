@@ -33,22 +33,13 @@ func (b Builder) passValues(ctx *sql.Context, branch *plan.IfConditional, row sq
 	if !ok || !strings.EqualFold(call.FunctionName(), function.PassFunction) {
 		return nil, nil
 	}
-	values := map[string]sql.Expression{}
+	values := passedValues{}
 	for _, arg := range call.Children() {
 		value, err := arg.Eval(ctx, row)
 		if err != nil {
 			return nil, err
 		}
 		values[strings.ToLower(arg.String())] = expression.NewLiteral(value, arg.Type(ctx))
-	}
-	substitute := func(_ *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
-		switch e.(type) {
-		case *expression.GetField, *expression.ProcedureParam:
-			if value, ok := values[strings.ToLower(e.String())]; ok {
-				return value, transform.NewTree, nil
-			}
-		}
-		return e, transform.SameTree, nil
 	}
 	outsideTriggers := func(_ *sql.Context, c transform.Context) bool {
 		_, inTrigger := c.Parent.(*plan.TriggerExecutor)
@@ -58,10 +49,23 @@ func (b Builder) passValues(ctx *sql.Context, branch *plan.IfConditional, row sq
 		if _, isInsert := c.Node.(*plan.InsertInto); !isInsert {
 			return c.Node, transform.SameTree, nil
 		}
-		return transform.OneNodeExpressions(ctx, c.Node, substitute)
+		return transform.OneNodeExpressions(ctx, c.Node, values.substitute)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return b.Engine.Build(ctx, body, row)
+}
+
+// passedValues are literals, by the lower case of the names that they stand for.
+type passedValues map[string]sql.Expression
+
+func (p passedValues) substitute(_ *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+	switch e.(type) {
+	case *expression.GetField, *expression.ProcedureParam:
+		if value, ok := p[strings.ToLower(e.String())]; ok {
+			return value, transform.NewTree, nil
+		}
+	}
+	return e, transform.SameTree, nil
 }

@@ -32,7 +32,7 @@ func strictInserts(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIde
 		return node, same, nil
 	}
 	columns, convert := slices.Clone(insert.Destination.Schema(ctx)), conversion(ctx, insert.Ignore)
-	source, _, err := assignByType(ctx, insert.Source, columns)
+	source, err := assignByType(ctx, insert.Source, columns)
 	if err != nil || len(columns) == 0 {
 		return node, same, err
 	}
@@ -50,16 +50,16 @@ func strictInserts(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIde
 }
 
 // assignByType applies [function.AsAssigned] to the source of an INSERT, whose projection has a value for each column.
-func assignByType(ctx *sql.Context, source sql.Node, columns sql.Schema) (_ sql.Node, _ transform.TreeIdentity, err error) {
+func assignByType(ctx *sql.Context, source sql.Node, columns sql.Schema) (_ sql.Node, err error) {
 	if trigger, ok := source.(*plan.TriggerExecutor); ok {
-		if source, _, err = assignByType(ctx, trigger.Left(), columns); err == nil {
+		if source, err = assignByType(ctx, trigger.Left(), columns); err == nil {
 			source, err = trigger.WithChildren(ctx, source, trigger.Right())
 		}
-		return source, changed, err
+		return source, err
 	}
 	project, ok := source.(*plan.Project)
 	if !ok || len(project.Projections) != len(columns) {
-		return source, same, nil
+		return source, nil
 	}
 	assigned, given := *project, project.Child.Schema(ctx)
 	assigned.Projections = slices.Clone(project.Projections)
@@ -77,7 +77,7 @@ func assignByType(ctx *sql.Context, source sql.Node, columns sql.Schema) (_ sql.
 			assigned.Projections[i], err = asAssigned(ctx, withType(ctx, field, given[field.Index()].Type), columns[i].Type)
 		}
 	}
-	return &assigned, changed, err
+	return &assigned, err
 }
 
 func asAssigned(ctx *sql.Context, e sql.Expression, column sql.Type) (sql.Expression, error) {

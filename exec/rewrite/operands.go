@@ -94,16 +94,16 @@ func inCommonType(ctx *sql.Context, side, other sql.Expression) (sql.Expression,
 	_, isColumn := side.(*expression.GetField)
 	_, otherIsColumn := other.(*expression.GetField)
 	switch {
-	case isClock(others) && own != types.Time && !own.Equals(others) && (!isColumn || !isClock(own) || own.String() < others.String()) && !types.IsTime(own):
+	case isClock(others) && becomesClock(own, others, isColumn):
 		return function.AsClock(ctx, side)
 	case isLiteral && isBigint(others):
 		return asInteger(literal, others), nil
-	case isLiteral && types.IsDecimal(others) && (types.IsFloat(own) || types.IsTextOnly(own)) && !otherIsLiteral:
+	case isLiteral && types.IsDecimal(others) && comparesAsDouble(own) && !otherIsLiteral:
 		if exact := asDecimal(literal); exact != nil {
 			return exact, nil
 		}
 		return function.NewCast(ctx, side, "DOUBLE")
-	case types.IsDecimal(own) && (types.IsFloat(others) || types.IsTextOnly(others)):
+	case types.IsDecimal(own) && comparesAsDouble(others):
 		if l, ok := other.(*expression.Literal); ok && !isLiteral && asDecimal(l) != nil {
 			return nil, nil
 		}
@@ -112,6 +112,13 @@ func inCommonType(ctx *sql.Context, side, other sql.Expression) (sql.Expression,
 		return expression.NewConvert(side, expression.ConvertToDecimal), nil
 	}
 	return nil, nil
+}
+
+func comparesAsDouble(t sql.Type) bool { return types.IsFloat(t) || types.IsTextOnly(t) }
+
+// becomesClock reports whether a value is converted to be compared with a TIME. Of two TIME columns, only one is.
+func becomesClock(own, clock sql.Type, isColumn bool) bool {
+	return own != types.Time && !own.Equals(clock) && !types.IsTime(own) && (!isColumn || !isClock(own) || own.String() < clock.String())
 }
 
 func isClock(t sql.Type) bool {
