@@ -6,7 +6,7 @@ UPDATE ci SET p = 'José' WHERE p = 'JOSE'
 
 SELECT ROW_COUNT()
 ----
--1
+1
 
 UPDATE ci SET k = UPPER(k) ORDER BY p
 
