@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/internal/pgtest"
 	"github.com/cqsql/cqsql/internal/sqltest"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/store/storetest"
@@ -120,9 +121,14 @@ func TestNothingIsAdmittedFromAFailedFenceUntilCalibration(t *testing.T) {
 	w.faulty.Inject(storetest.Delay)
 	_, err := w.Try("INSERT INTO t VALUES (1, 1)")
 	require.ErrorContains(t, err, "unknown")
-	w.Fails(5101, "SELECT id FROM t@incr('endTso' = ?)", settled)
-	_, err = w.Try("INSERT INTO t VALUES (2, 2)")
-	require.ErrorContains(t, err, "inactive")
+	if pgtest.Chosen() { // a cluster goes on, and its watermark stays below that commit
+		w.Exec("INSERT INTO t VALUES (2, 2); DELETE FROM t WHERE id = 2")
+		assert.Equal(t, "1", w.Row("SELECT COMMIT_WATERMARK() < LAST_COMMIT_TSO()"))
+	} else {
+		w.Fails(5101, "SELECT id FROM t@incr('endTso' = ?)", settled)
+		_, err = w.Try("INSERT INTO t VALUES (2, 2)")
+		require.ErrorContains(t, err, "inactive")
+	}
 
 	require.Equal(t, []error{nil}, w.faulty.Deliver(t.Context())) // it lands before any fence
 	w.faulty.SetFenceDown(false)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -16,18 +17,24 @@ import (
 	"github.com/cqsql/cqsql/internal/machine"
 )
 
-// Config says how to open an Engine. Only DataDir is required: a field left at
-// its zero value takes the default that its comment gives.
+// Config says how to open an Engine. Only DataDir, or Store with NodeName, is required:
+// a field left at its zero value takes the default that its comment gives.
 type Config struct {
 	// DataDir is the folder of the embedded store. It is created if it is missing.
 	DataDir string
+	// Store, in place of DataDir, is the postgres:// URL of the database in which a cluster is kept.
+	Store string
+	// PeerListen is the address for the other nodes' calls. Default: a free port on loopback.
+	PeerListen string
+	// PeerAdvertise is the host, or host and port, that they are to call. Default: that of PeerListen.
+	PeerAdvertise string
 	// RootPassword is given to the root account of a new store.
 	RootPassword string
 	// TimeZone is that of new sessions, by name or offset. Default: the machine's.
 	TimeZone string
 	// FileDir is the one folder for LOAD DATA, INTO OUTFILE and LOAD_FILE. Default: none.
 	FileDir string
-	// NodeName names this server in messages. Default: the host's name.
+	// NodeName names this server. In a cluster it takes the place of any other of that name. Default: the host's name.
 	NodeName string
 	// DisabledCapabilities are withheld during a rolling upgrade.
 	DisabledCapabilities []string
@@ -60,7 +67,7 @@ type Config struct {
 	// Log takes the server's messages. Default: they are dropped.
 	Log zerolog.Logger
 
-	now func() time.Time
+	now func() time.Time // nil for the machine's clock, or the store's
 }
 
 // DefaultMemoryLimit returns the default of Config.MemoryLimit on this machine.
@@ -68,8 +75,8 @@ func DefaultMemoryLimit() int64 { return machine.Memory() / 10 * 7 }
 
 // complete checks the configuration and fills in its defaults.
 func (c *Config) complete() error {
-	if c.DataDir == "" {
-		return errors.New("no data folder is given")
+	if err := c.checkStore(); err != nil {
+		return err
 	}
 	for _, name := range c.DisabledCapabilities {
 		if name != cq.CalendarCapability {
@@ -84,10 +91,28 @@ func (c *Config) complete() error {
 	if least := 10 * time.Millisecond; min(c.MaintenanceInterval, c.Lease) < least {
 		return fmt.Errorf("the maintenance interval and the lease must be at least %s", least)
 	}
-	if c.now == nil {
-		c.now = time.Now
-	}
+	c.PeerListen = cmp.Or(c.PeerListen, "127.0.0.1:0")
 	return errors.Join(c.completeLimits(), c.completeFileDir())
+}
+
+func (c *Config) checkStore() error {
+	switch {
+	case c.Store == "" && c.DataDir == "":
+		return errors.New("no data folder is given")
+	case c.Store == "" && c.PeerListen+c.PeerAdvertise != "":
+		return errors.New("the addresses for other nodes need a PostgreSQL store: an embedded one has one node")
+	case c.Store == "":
+		return nil
+	case c.DataDir != "":
+		return errors.New("both a data folder and a PostgreSQL store are given: a node of a cluster keeps nothing on disk")
+	case !strings.HasPrefix(c.Store, "postgres://") && !strings.HasPrefix(c.Store, "postgresql://"):
+		return errors.New("the store must be a URL such as postgres://user@host/database")
+	case c.NodeName == "":
+		return errors.New("a node of a cluster needs a name")
+	case c.Lease != 0 && c.Lease < 500*time.Millisecond:
+		return errors.New("in a cluster the lease must be at least 500ms")
+	}
+	return nil
 }
 
 func (c *Config) completeLimits() error {

@@ -7,26 +7,31 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 	_ "time/tzdata" // zones must not depend on the machine
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/cq"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/cluster"
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/inproc"
 	"github.com/cqsql/cqsql/internal/jobs"
-	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/maintain"
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/store/pebble"
+	"github.com/cqsql/cqsql/internal/store/postgres"
 	"github.com/cqsql/cqsql/internal/tso"
 	"github.com/cqsql/cqsql/internal/txn"
 	"github.com/cqsql/cqsql/kill"
+	syntax "github.com/cqsql/cqsql/sql"
 	"github.com/cqsql/cqsql/views"
 )
 
@@ -36,7 +41,7 @@ type Engine struct {
 	exec       *exec.Engine
 	views      *views.Schema
 	clients    *inproc.Clients
-	sqlAddress atomic.Pointer[string]
+	membership membership
 
 	mu      sync.Mutex
 	closers []func() error // of the parts, in the order that they were started
@@ -46,8 +51,8 @@ type Engine struct {
 // ErrClosed is returned by an Engine that has been closed.
 var ErrClosed = inproc.ErrClosed
 
-// Open opens the database in config.DataDir, or creates it, and starts its
-// continuous queries. A folder that another Engine has open is refused.
+// Open opens the database in config.DataDir, or joins the one in config.Store, and starts its
+// continuous queries. It creates one that is missing. A folder that another Engine has open is refused.
 func Open(ctx context.Context, config Config) (*Engine, error) {
 	if err := config.complete(); err != nil {
 		return nil, err
@@ -56,11 +61,25 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := pebble.Open(config.DataDir, pebble.Options{CacheBytes: config.CacheSize, Log: config.Log})
+	s, err := config.openStore(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return openOn(ctx, config, zone, s)
+}
+
+func (c *Config) openStore(ctx context.Context) (store.Store, error) {
+	if c.Store == "" {
+		return pebble.Open(c.DataDir, pebble.Options{CacheBytes: c.CacheSize, Log: c.Log})
+	}
+	s, err := postgres.Open(ctx, c.Store, postgres.Options{Patience: c.Lease, FirstKey: schema.VersionKey, Log: c.Log})
+	if err != nil {
+		return nil, err
+	}
+	if err := store.CheckFormat(ctx, s); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
 // openOn starts the parts on a store, which the Engine then owns.
@@ -72,53 +91,63 @@ func openOn(ctx context.Context, config Config, zone *time.Location, s store.Sto
 	return e, nil
 }
 
-func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) error {
-	c, registry := e.config, kill.NewRegistry(kill.NodeID(rand.Uint32()))
-	timestamps, err := tso.Open(ctx, tso.Config{Store: s, Now: c.now, Log: c.Log})
-	if err != nil {
-		return fmt.Errorf("start the timestamp service: %w", err)
+func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) (err error) {
+	c, registry := e.config, kill.NewRegistry(kill.NodeID(rand.Uint32N(math.MaxUint32)+1))
+	var f footing
+	if shared, ok := s.(cluster.Store); ok {
+		f, err = e.joinCluster(ctx, shared, registry.Node())
+	} else {
+		f, err = e.standAlone(ctx, s, registry.Node())
 	}
-	tables := catalog.New(s)
-	e.closers = append(e.closers, timestamps.Close, func() error { return tables.Close(context.Background()) })
+	if err != nil {
+		return err
+	}
+	e.membership = f.membership
+	tables := catalog.New(s, f.group)
+	e.closers = append(e.closers, func() error { return tables.Close(context.Background()) })
 
 	var queries *cq.Manager
 	var upkeep *maintain.Manager
+	changedHere := func(table codec.TableID, at tso.TSO) {
+		queries.TableChanged(table, at) // both are set before the first transaction
+		upkeep.TableChanged(table)
+	}
+	tellChanged := nodes.NumberedTopic(f.group, "changed", changedHere)
 	txns := txn.NewManager(txn.Config{
-		Store: s, Locks: lock.NewTable(), Timestamps: timestamps, Registry: registry, Log: c.Log,
+		Store: s, Locks: f.locks, Timestamps: f.timestamps, Registry: registry, Log: c.Log,
 		OnCommit: func(changed []codec.TableID, at tso.TSO) {
-			queries.TablesChanged(changed, at) // both are set before the first transaction
-			upkeep.TablesChanged(changed)
+			for _, table := range changed {
+				changedHere(table, at)
+				tellChanged(table, at)
+			}
 		},
 	})
-	pool, err := jobs.Open(ctx, jobs.Config{Store: s, Registry: registry, Workers: jobWorkers, Log: c.Log, Now: c.now})
+	pool, err := jobs.Open(ctx, jobs.Config{Store: s, Registry: registry, Nodes: f.group, Workers: jobWorkers, Log: c.Log, Now: f.now})
 	if err != nil {
 		return fmt.Errorf("start the job pool: %w", err)
 	}
 	e.closers = append(e.closers, always(pool.Close))
 
 	e.exec, err = exec.New(exec.Config{
-		Catalog: tables, Txns: txns, Registry: registry, Jobs: pool, Timestamps: timestamps, Log: c.Log,
+		Catalog: tables, Txns: txns, Registry: registry, Jobs: pool, Timestamps: f.timestamps, Nodes: f.group, Slot: f.slot, Log: c.Log,
 		Version: serverVersion(), TimeZone: zone, FileDir: c.FileDir, Limits: c.limits(),
 	})
 	if err != nil {
 		return err
 	}
+	exec.Handle(e.exec, exec.Handler[*syntax.DropNode]{Effect: parse.Defines, Run: e.dropNode})
 	queries = cq.New(cq.Config{
-		Engine: e.exec, Store: s, Watermarks: timestamps, Log: c.Log, Now: c.now, MinEvery: c.MinEvery, LackingCalendar: e.lackingCalendar,
+		Engine: e.exec, Store: s, Watermarks: f.timestamps, Log: c.Log, Now: f.now, MinEvery: c.MinEvery, LackingCalendar: f.lackingCalendar,
 	})
 	upkeep = maintain.New(maintain.Config{
-		Engine: e.exec, Store: s, Consumers: queries, Log: c.Log, Now: c.now, History: c.History, Interval: c.MaintenanceInterval, Lease: c.Lease,
+		Engine: e.exec, Store: s, Consumers: queries, Log: c.Log, Now: f.now, History: c.History, Interval: c.MaintenanceInterval, Lease: c.Lease,
 	})
 	e.closers = append(e.closers, always(queries.Close), always(upkeep.Close))
-	e.views = views.New(views.Sources{Engine: e.exec, Queries: queries, Maintenance: upkeep, Nodes: e.nodes})
+	e.views = views.New(views.Sources{Engine: e.exec, Queries: queries, Maintenance: upkeep, Nodes: f.nodes})
 	e.clients = inproc.NewClients(e.exec)
 	e.closers = append(e.closers, e.clients.Close)
 	e.exec.SetSystemSchema(e.views)
-	if slices.Contains(c.DisabledCapabilities, cq.CalendarCapability) {
-		if err := queries.RequireFormat1(ctx); err != nil {
-			return err
-		}
-	}
+	f.group.Start()
 	if err := e.exec.CreateRoot(ctx, c.RootPassword); err != nil {
 		return fmt.Errorf("create the root account: %w", err)
 	}
@@ -128,24 +157,6 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 
 // jobWorkers is more than most machines' cores, as a short job mostly waits for its commit.
 const jobWorkers = 8
-
-func (e *Engine) lackingCalendar(context.Context, store.Reader) ([]string, error) {
-	if slices.Contains(e.config.DisabledCapabilities, cq.CalendarCapability) {
-		return []string{e.config.NodeName}, nil
-	}
-	return nil, nil
-}
-
-func (e *Engine) nodes(context.Context) ([]views.Node, error) {
-	self := views.Node{ID: e.exec.Registry.Node(), Name: e.config.NodeName, Leader: true, State: "ALIVE", Version: Version(), LastSeen: e.config.now()}
-	if address := e.sqlAddress.Load(); address != nil {
-		self.SQLAddress = *address
-	}
-	if !slices.Contains(e.config.DisabledCapabilities, cq.CalendarCapability) {
-		self.Capabilities = []string{cq.CalendarCapability}
-	}
-	return []views.Node{self}, nil
-}
 
 func always(stop func()) func() error {
 	return func() error {

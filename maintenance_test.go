@@ -72,8 +72,8 @@ func TestTheNextPassEvaluatesWhatACrashInterrupted(t *testing.T) {
 			var watch watcher
 			w := newWrappedWorld(t, "2024-03-01T00:00:00Z", brisk, watch.wrap)
 			w.Exec("CREATE TABLE t (id INT PRIMARY KEY, v INT, KEY (v))")
-			crashed, disk := make(chan *vfs.MemFS, 1), w.disk
-			crash := sync.OnceFunc(func() { crashed <- disk.CrashClone(vfs.CrashCloneCfg{}) })
+			crashed := make(chan *vfs.MemFS, 1)
+			crash := sync.OnceFunc(func() { crashed <- w.freeze() })
 			map[bool]*atomic.Pointer[func(*store.Batch)]{false: &watch.before, true: &watch.after}[c.after].Store(new(func(b *store.Batch) {
 				if c.at(b) {
 					crash()
@@ -94,6 +94,7 @@ type borrowed struct{ store.Store }
 func (borrowed) Close() error { return nil }
 
 func TestAClaimPassesOnOnlyWhenItsLeaseEnds(t *testing.T) {
+	embeddedOnly(t, "two engines share one")
 	var watch watcher
 	config := brisk
 	config.Lease = time.Hour
@@ -155,6 +156,7 @@ func (w *world) diskUse() (bytes int64) {
 }
 
 func TestDiskUseFallsUnasked(t *testing.T) {
+	embeddedOnly(t, "it measures the files")
 	const copyOfRows = 40_000 * 200
 	for name, c := range map[string]struct {
 		statement string
@@ -180,6 +182,7 @@ func TestDiskUseFallsUnasked(t *testing.T) {
 }
 
 func TestCleanupTakesOnlyOrphans(t *testing.T) {
+	embeddedOnly(t, "it goes back to a copy of the disk")
 	var watch watcher
 	w := newWrappedWorld(t, "2024-03-01T00:00:00Z", cqsql.Config{}, watch.wrap)
 	w.Exec("CREATE TABLE other (id INT); CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 1), (2, 2)")

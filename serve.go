@@ -30,7 +30,7 @@ func (e *Engine) ServeSQL(listener net.Listener, options ServeOptions) error {
 		Handler: frontend.Handler{Engine: e.exec}, TLS: options.TLS, RequireTLS: options.RequireTLS,
 		Version: e.exec.Version, MaxPacket: e.exec.MaxPacket, Log: e.config.Log,
 	})
-	e.sqlAddress.Store(new(listener.Addr().String()))
+	e.membership.SetSQLAddress(listener.Addr().String())
 	return e.serve(listener, server.Serve, server.Close)
 }
 

@@ -1,6 +1,7 @@
 package cqsql_test
 
 import (
+	"context"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -10,9 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/internal/pgtest"
 	"github.com/cqsql/cqsql/internal/sqltest"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/store/pebble"
+	"github.com/cqsql/cqsql/internal/store/postgres"
 )
 
 // world is an engine whose clock a test can move on, and whose machine it can crash.
@@ -24,6 +27,8 @@ type world struct {
 	engine *cqsql.Engine
 	store  store.Store
 	disk   *vfs.MemFS
+	url    string                        // of the database that takes the disk's place, if PostgreSQL is chosen
+	cut    *atomic.Bool                  // once set, the running engine can write nothing there
 	wrap   func(store.Store) store.Store // if set, the engine gets the store through it
 	ahead  atomic.Int64                  // of the real clock
 }
@@ -36,10 +41,20 @@ func newWorld(t *testing.T, start string, config cqsql.Config) *world {
 func newWrappedWorld(t *testing.T, start string, config cqsql.Config, wrap func(store.Store) store.Store) *world {
 	t.Helper()
 	w := &world{t: t, config: config, disk: vfs.NewCrashableMem(), wrap: wrap}
+	if pgtest.Chosen() {
+		w.url, w.config.NodeName = pgtest.Database(t), "world"
+	}
 	w.ahead.Store(int64(time.Until(instant(t, start))))
 	require.NoError(t, w.open())
 	t.Cleanup(w.close)
 	return w
+}
+
+func embeddedOnly(t *testing.T, why string) {
+	t.Helper()
+	if pgtest.Chosen() {
+		t.Skip("for the embedded store: " + why)
+	}
 }
 
 func instant(t *testing.T, text string) time.Time {
@@ -52,13 +67,24 @@ func instant(t *testing.T, text string) time.Time {
 func (w *world) now() time.Time { return time.Now().Add(time.Duration(w.ahead.Load())).Round(0) }
 
 func (w *world) open() (err error) {
-	if w.store, err = pebble.Open("data", pebble.Options{FS: w.disk, CacheBytes: 8 << 20}); err != nil {
+	var shared *postgres.Store
+	if w.url == "" {
+		w.store, err = pebble.Open("data", pebble.Options{FS: w.disk, CacheBytes: 8 << 20})
+	} else {
+		shared, err = postgres.Open(w.t.Context(), w.url, postgres.Options{Patience: sqltest.Patience})
+		w.store = shared
+	}
+	if err != nil {
 		return err
 	}
 	if w.wrap != nil {
 		w.store = w.wrap(w.store)
 	}
-	if w.engine, err = cqsql.OpenOn(w.t.Context(), w.config, w.store, w.now); err != nil {
+	given := w.store
+	if w.cut = new(atomic.Bool); shared != nil {
+		given = severable{shared, w.store, w.cut}
+	}
+	if w.engine, err = cqsql.OpenOn(w.t.Context(), w.config, given, w.now); err != nil {
 		return err
 	}
 	w.Client = sqltest.Use(w.t, w.engine.DB(""))
@@ -66,16 +92,45 @@ func (w *world) open() (err error) {
 	return nil
 }
 
+// severable is PostgreSQL through a test's wrapper, for a node that may die.
+type severable struct {
+	*postgres.Store
+	wrapped store.Store
+	cut     *atomic.Bool
+}
+
+func (s severable) Commit(ctx context.Context, batch *store.Batch) error {
+	if s.cut.Load() {
+		return store.ErrClosed
+	}
+	return s.wrapped.Commit(ctx, batch)
+}
+
+func (s severable) AdvanceFence(ctx context.Context, tso uint64) error {
+	if s.cut.Load() {
+		return store.ErrClosed
+	}
+	return s.wrapped.AdvanceFence(ctx, tso)
+}
+
 func (w *world) close() {
 	if w.engine != nil {
-		require.NoError(w.t, w.engine.Close())
+		if err := w.engine.Close(); !w.cut.Load() {
+			require.NoError(w.t, err)
+		}
 	}
 }
 
 // crash loses all that is not synced, lets some time pass, and starts again.
 func (w *world) crash(outage time.Duration) {
 	w.t.Helper()
-	w.restartOn(w.disk.CrashClone(vfs.CrashCloneCfg{}), outage)
+	w.restartOn(w.freeze(), outage)
+}
+
+// freeze returns what is on disk. Nothing that the engine writes from now on outlasts restartOn.
+func (w *world) freeze() *vfs.MemFS {
+	w.cut.Store(w.url != "")
+	return w.disk.CrashClone(vfs.CrashCloneCfg{})
 }
 
 // restartOn starts again on what the disk held at a crash.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/store"
 )
 
@@ -23,6 +24,11 @@ type Catalog struct {
 	schemas    schema.Cache
 	accounts   *Accounts
 	dependents Dependents
+
+	shared         bool // with other nodes
+	unstoredSpaces nodes.Method[nodes.Nothing, []codec.SpaceID]
+	tellValueTaken func(sequence, value uint64)
+	tellAnalyzed   func(codec.SpaceID, uint64)
 
 	objectIDs  *store.Counter // tables, spaces and sequences
 	hiddenKeys *store.Counter
@@ -44,9 +50,10 @@ type Dependents interface {
 }
 
 // New returns the catalog kept in a store.
-func New(s store.Store) *Catalog {
-	return &Catalog{
+func New(s store.Store, group *nodes.Group) *Catalog {
+	c := &Catalog{
 		store:      s,
+		shared:     !group.Alone(),
 		accounts:   newAccounts(),
 		objectIDs:  store.NewCounter(s, codec.MetaKey("object-ids")),
 		hiddenKeys: store.NewCounter(s, codec.MetaKey("hidden-keys")),
@@ -55,6 +62,10 @@ func New(s store.Store) *Catalog {
 		reserved:   map[codec.SpaceID]<-chan struct{}{},
 		temporary:  map[*Temporary]*schema.Schema{},
 	}
+	c.unstoredSpaces = nodes.Define(group, "spaces", c.listUnstoredSpaces)
+	c.tellValueTaken = nodes.NumberedTopic(group, "sequence", c.skipValue)
+	c.tellAnalyzed = nodes.NumberedTopic(group, "analyzed", func(space codec.SpaceID, _ uint64) { c.forgetEstimate(space) })
+	return c
 }
 
 // SetDependents names who is asked before DDL. Call it before the first statement.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -17,6 +18,7 @@ var _ sql.StatisticsTable = (*Table)(nil)
 // estimate is about how many rows a space has: measured once, then moved by each commit.
 type estimate struct {
 	rows       atomic.Int64
+	measuredAt atomic.Int64               // in Unix seconds
 	counted    atomic.Pointer[tally]      // see CountRows
 	statistics atomic.Pointer[statistics] // nil until the table is analyzed
 }
@@ -56,22 +58,32 @@ func (c *Catalog) estimateOf(ctx context.Context, def *schema.Table) (*estimate,
 	c.mu.Lock()
 	e, ok := c.estimates[space]
 	c.mu.Unlock()
-	if ok {
+	if ok && !(c.shared && e.claimMeasuring()) {
 		return e, nil
 	}
 	rows, stored, err := c.measure(ctx, def)
 	if err != nil {
 		return nil, err
 	}
-	e = c.setEstimate(space, rows)
+	if !ok {
+		e = c.setEstimate(space, rows)
+	}
+	e.rows.Store(rows)
 	e.statistics.Store(stored)
 	return e, nil
+}
+
+// claimMeasuring tells one caller every few seconds to measure again, as other nodes' commits do not move an estimate.
+func (e *estimate) claimMeasuring() bool {
+	const life = 10
+	last, now := e.measuredAt.Load(), time.Now().Unix()
+	return now-last > life && e.measuredAt.CompareAndSwap(last, now)
 }
 
 // measure counts a small table's rows. A larger one's it judges by their size, or takes from its statistics.
 func (c *Catalog) measure(ctx context.Context, def *schema.Table) (rows int64, stored *statistics, err error) {
 	const sampleRows = 10_000
-	snapshot, err := c.store.Snapshot(ctx)
+	snapshot, err := store.Peek(ctx, c.store)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -96,6 +108,7 @@ func (c *Catalog) measure(ctx context.Context, def *schema.Table) (rows int64, s
 
 func (c *Catalog) setEstimate(space codec.SpaceID, rows int64) *estimate {
 	e := &estimate{}
+	e.measuredAt.Store(time.Now().Unix())
 	e.rows.Store(rows)
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -77,7 +77,18 @@ func (c *Catalog) raiseSequence(ctx context.Context, def *schema.Table, rows *sc
 	if err != nil {
 		return err
 	}
+	c.tellValueTaken(def.Sequence.ID, value)
 	return counter.RaisePast(ctx, value)
+}
+
+// skipValue keeps this node from giving a value that a row has been given on another.
+func (c *Catalog) skipValue(sequence, value uint64) {
+	c.mu.Lock()
+	counter := c.sequences[sequence]
+	c.mu.Unlock()
+	if counter != nil {
+		go counter.Skip(value) // it may be waiting for the store
+	}
 }
 
 // autoValue returns a row's AUTO_INCREMENT column if it has a positive one, or else 0.
@@ -122,6 +133,9 @@ func (t *Table) GetNextAutoIncrementValue(ctx *sql.Context, given coltype.Value)
 	value, ok := converted.(uint64)
 	if err != nil || !ok {
 		return 0, err
+	}
+	if a, err := AccessOf(ctx); err == nil {
+		a.catalog.tellValueTaken(t.def.Sequence.ID, value)
 	}
 	return value, counter.RaisePast(ctx, value)
 }

@@ -3,9 +3,11 @@ package catalog
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/store"
 )
 
@@ -40,32 +42,43 @@ func (c *Catalog) setTemporary(t *Temporary, tables *schema.Schema) {
 	}
 }
 
-// SpacesInUse returns the spaces of stored tables, temporary tables and running DDL.
-// Any other that had keys before the call will never be used again.
+// SpacesInUse returns the spaces of stored tables, and of the temporary tables and running DDL
+// of all nodes. Any other that had keys before the call will never be used again.
 func (c *Catalog) SpacesInUse(ctx context.Context) (map[codec.SpaceID]bool, error) {
-	used := map[codec.SpaceID]bool{}
-	add := func(tables *schema.Schema) {
-		for def := range schema.All[*schema.Table](tables) {
-			for _, space := range def.Spaces() {
-				used[space] = true
-			}
-		}
+	lists, err := c.unstoredSpaces.GatherAll(ctx, nodes.Nothing{})
+	if err != nil {
+		return nil, err
 	}
-	c.mu.Lock()
-	for space, ended := range c.reserved {
-		used[space] = !isClosed(ended)
-	}
-	for _, tables := range c.temporary {
-		add(tables)
-	}
-	c.mu.Unlock()
 	stored, err := c.Schema(ctx) // last, so that it has what the transactions that have ended stored
 	if err != nil {
 		return nil, err
 	}
-	add(stored)
-	maps.DeleteFunc(used, func(_ codec.SpaceID, isUsed bool) bool { return !isUsed })
+	used := map[codec.SpaceID]bool{}
+	for _, space := range appendSpaces(slices.Concat(lists...), stored) {
+		used[space] = true
+	}
 	return used, nil
+}
+
+func (c *Catalog) listUnstoredSpaces(context.Context, nodes.Nothing) (spaces []codec.SpaceID, _ error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for space, ended := range c.reserved {
+		if !isClosed(ended) {
+			spaces = append(spaces, space)
+		}
+	}
+	for _, tables := range c.temporary {
+		spaces = appendSpaces(spaces, tables)
+	}
+	return spaces, nil
+}
+
+func appendSpaces(spaces []codec.SpaceID, tables *schema.Schema) []codec.SpaceID {
+	for def := range schema.All[*schema.Table](tables) {
+		spaces = append(spaces, def.Spaces()...)
+	}
+	return spaces
 }
 
 // SchemaIn returns the schema as a reader has it.

@@ -66,6 +66,7 @@ func (c *Catalog) Analyze(ctx context.Context, def *schema.Table, batch *store.B
 		return fmt.Errorf("analyze table %s: %w", def.FullName(), err)
 	}
 	c.setEstimate(s.Space, s.Rows).statistics.Store(s)
+	c.tellAnalyzed(s.Space, 0)
 	return nil
 }
 

@@ -71,6 +71,11 @@ func (m *Manager) find(st *exec.Statement, k key) (*query, error) {
 
 // suspend cancels a query's jobs, and keeps more from starting until ctx, a statement's, ends.
 func (m *Manager) suspend(ctx context.Context, k key, which jobFilter) {
+	m.peers.suspension.Tell(ctx, suspension{k, which}) // the record's lock is what waits for their jobs
+	m.suspendHere(ctx, k, which)
+}
+
+func (m *Manager) suspendHere(ctx context.Context, k key, which jobFilter) {
 	m.mu.Lock() // so that the runner cannot retire in between
 	r := m.runnerLocked(k)
 	resume := r.suspend(which)
@@ -82,6 +87,7 @@ func (m *Manager) suspend(ctx context.Context, k key, which jobFilter) {
 func (m *Manager) announce(st *txn.Statement, k key, versions ...*query) {
 	st.AfterCommit(func(tso.TSO) {
 		m.runnerOf(k).forgive()
+		m.peers.redefined(string(k), 0)
 		for _, q := range slices.DeleteFunc(versions, func(q *query) bool { return q == nil }) {
 			m.wakeReaders(q.Target.ID)
 		}

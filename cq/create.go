@@ -167,8 +167,11 @@ func (c *creation) chooseFormat() error {
 	if err != nil {
 		return err
 	}
-	lacking, err := c.LackingCalendar(c.ctx, view)
+	lacking, unchanged, err := c.LackingCalendar(c.ctx, view)
 	if c.q.Format = calendarFormat; len(lacking) == 0 || err != nil {
+		for _, guard := range unchanged {
+			c.st.Store().Expect(guard.Key, guard.Value)
+		}
 		return err
 	}
 	s := c.q.schedule

@@ -1,6 +1,7 @@
 package cq
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -45,19 +46,21 @@ type Info struct {
 }
 
 // List returns, by name, the queries of the databases in which viewer has the EVENT privilege.
+// See nodes.IsSilence for one of its errors.
 func (m *Manager) List(ctx context.Context, viewer exec.Viewer) (infos []Info, err error) {
-	err = m.read(ctx, func(reader store.Reader) error {
+	statuses, silence := m.mergedStatuses(ctx)
+	err = store.View(ctx, m.Store, func(reader store.Reader) error {
 		return eachRecord(ctx, reader, "", func(k key, encoded []byte) error {
 			if schema, _ := k.split(); viewer.Has(sql.PrivilegeType_Event, schema, "") {
-				infos = append(infos, m.info(ctx, reader, k, encoded))
+				infos = append(infos, m.info(ctx, reader, k, encoded, statuses[k]))
 			}
 			return context.Cause(ctx)
 		})
 	})
-	return infos, err
+	return infos, cmp.Or(err, silence)
 }
 
-func (m *Manager) info(ctx context.Context, reader store.Reader, k key, encoded []byte) Info {
+func (m *Manager) info(ctx context.Context, reader store.Reader, k key, encoded []byte, known status) Info {
 	q, err := decodeNamed(k, encoded)
 	if err != nil {
 		schema, name := k.split()
@@ -77,29 +80,11 @@ func (m *Manager) info(ctx context.Context, reader store.Reader, k key, encoded 
 			info.State = Waiting
 		}
 	}
-	m.addStatus(k, &info)
+	if info.LastJob, info.LastError = known.LastJob, known.LastError; known.Failing {
+		info.State = Failing
+	}
 	if q.Paused {
 		info.State = Paused
 	}
 	return info
-}
-
-// addStatus adds what only the query's runner knows.
-func (m *Manager) addStatus(k key, info *Info) {
-	m.mu.RLock()
-	r := m.runners[k]
-	m.mu.RUnlock()
-	if r == nil {
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	info.LastJob = r.lastJob
-	for _, s := range r.setbacks {
-		if s.err != nil && info.State != Failing {
-			if info.LastError = s.err.Error(); !s.killed {
-				info.State = Failing
-			}
-		}
-	}
 }

@@ -27,10 +27,12 @@ func (t task) String() string {
 }
 
 // jobFilter picks the jobs that a statement cancels.
-type jobFilter func(task) bool
+type jobFilter string
 
-func allJobs(task) bool         { return true }
-func scheduledJobs(t task) bool { return t != refreshing }
+const (
+	allJobs       jobFilter = "all"
+	scheduledJobs jobFilter = "scheduled"
+)
 
 // submit starts a job that suspend can find. It returns nil while the runner is suspended.
 func (r *runner) submit(t task, spec jobs.Spec, q *query, do func(context.Context, *work) error) (*jobs.Job, error) {
@@ -51,7 +53,7 @@ func (r *runner) submit(t task, spec jobs.Spec, q *query, do func(context.Contex
 			delete(r.jobs, other)
 		}
 	}
-	r.jobs[job], r.lastJob = t, job.ID()
+	r.jobs[job], r.lastJob, r.lastJobAt = t, job.ID(), r.Now()
 	return job, nil
 }
 
@@ -95,10 +97,18 @@ func (r *runner) setBack(t task, change func(setback) setback) setback {
 
 // forgive forgets the failures, so that what is owed is tried at once.
 func (r *runner) forgive() {
-	r.mu.Lock()
-	r.setbacks = [taskCount]setback{}
-	r.mu.Unlock()
+	r.forget(func(setback) bool { return true })
 	r.signal()
+}
+
+func (r *runner) forget(which func(setback) bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for t, s := range r.setbacks {
+		if which(s) {
+			r.setbacks[t] = setback{}
+		}
+	}
 }
 
 // suspend kills some jobs, and starts no scheduled one until resume is called.
@@ -108,7 +118,7 @@ func (r *runner) suspend(which jobFilter) (resume func()) {
 	r.suspended++
 	var killed []*jobs.Job
 	for job, t := range r.jobs {
-		if which(t) && job.Kill() {
+		if (which == allJobs || t != refreshing) && job.Kill() {
 			killed = append(killed, job)
 		}
 	}

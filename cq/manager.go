@@ -28,22 +28,16 @@ import (
 // CalendarCapability names the ability to store calendar durations, in format 2.
 const CalendarCapability = "CQ_CALENDAR_DURATION_V1"
 
-// Watermarks says how far commits have settled.
-type Watermarks interface {
-	Watermark() tso.TSO
-	WaitPast(ctx context.Context, ts tso.TSO) error
-}
-
 // Config is what a Manager needs.
 type Config struct {
 	Engine     *exec.Engine
 	Store      store.Store
-	Watermarks Watermarks
+	Watermarks exec.Timestamps
 	Log        zerolog.Logger
 	Now        func() time.Time
 	MinEvery   calendar.Duration
-	// LackingCalendar returns the nodes that lack CalendarCapability.
-	LackingCalendar func(ctx context.Context, reader store.Reader) ([]string, error)
+	// LackingCalendar returns the nodes that lack CalendarCapability, and guards that hold until more may.
+	LackingCalendar func(ctx context.Context, reader store.Reader) ([]string, []store.Guard, error)
 }
 
 // Manager runs the statements about continuous queries, and a runner for each query.
@@ -52,6 +46,7 @@ type Manager struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
+	peers   peers
 	backlog chan struct{} // a place for each catch-up that may start
 
 	mu       sync.RWMutex
@@ -77,13 +72,19 @@ func New(config Config) *Manager {
 	exec.Handle(e, exec.Handler[*syntax.ShowCQs]{Columns: showColumns, Run: m.show})
 	exec.Handle(e, exec.Handler[*syntax.ShowCreateCQ]{Columns: showCreateColumns, Run: m.showCreate})
 	e.Catalog.SetDependents(m)
+	m.meetPeers(e.Nodes)
 	return m
 }
 
 // Start runs the stored queries.
 func (m *Manager) Start(ctx context.Context) error {
 	m.running.Go(m.watchClock)
-	return m.eachStored(ctx, func(k key, _ []byte) error {
+	m.running.Go(m.followResets)
+	return m.startStored(ctx)
+}
+
+func (m *Manager) startStored(ctx context.Context) error {
+	return eachStored(ctx, m.Store, func(k key, _ []byte) error {
 		m.runnerOf(k)
 		return nil
 	})
@@ -113,8 +114,8 @@ func (m *Manager) watchClock() {
 }
 
 // RequireFormat1 fails if the store holds a query that a node without CalendarCapability could not run.
-func (m *Manager) RequireFormat1(ctx context.Context) error {
-	return m.eachStored(ctx, func(k key, encoded []byte) error {
+func RequireFormat1(ctx context.Context, s store.Store) error {
+	return eachStored(ctx, s, func(k key, encoded []byte) error {
 		if formatOf(encoded) == fixedFormat {
 			return nil
 		}
@@ -179,19 +180,22 @@ func (m *Manager) unwatch(r *runner) {
 	}
 }
 
-// TablesChanged tells the queries that read some tables of a commit. It does not block.
-func (m *Manager) TablesChanged(tables []codec.TableID, at tso.TSO) {
+// TableChanged tells the queries that read a table of a commit. It does not block.
+func (m *Manager) TableChanged(table codec.TableID, at tso.TSO) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	for _, table := range tables {
-		for r := range m.bySource[table] {
-			r.sourceChanged(at)
-		}
+	for r := range m.bySource[table] {
+		r.sourceChanged(at)
 	}
 }
 
 // wakeReaders wakes the queries that may be waiting for the one that writes table.
 func (m *Manager) wakeReaders(table codec.TableID) {
+	m.wakeReadersHere(table)
+	m.peers.wrote(table, 0)
+}
+
+func (m *Manager) wakeReadersHere(table codec.TableID) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	for r := range m.bySource[table] {

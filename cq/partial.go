@@ -15,7 +15,7 @@ import (
 // preview writes the windows that are still open, if the source has changed since it last did.
 func (r *runner) preview(ctx context.Context, q *query, watermark tso.TSO) error {
 	var lastChange tso.TSO
-	err := r.read(ctx, func(reader store.Reader) (err error) {
+	err := store.View(ctx, r.Store, func(reader store.Reader) (err error) {
 		lastChange, err = changelog.Latest(ctx, reader, q.Source.ID)
 		return err
 	})

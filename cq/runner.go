@@ -2,6 +2,7 @@ package cq
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,6 +29,7 @@ type runner struct {
 	source codec.TableID // guarded by the Manager's mutex
 
 	changedAt atomic.Uint64 // the TSO of the source's last commit that it has heard of
+	restart   atomic.Bool   // it may have missed some
 	listening atomic.Bool   // the next such commit should wake it
 
 	spare atomic.Pointer[work]
@@ -40,6 +42,7 @@ type runner struct {
 	jobs      map[*jobs.Job]task
 	suspended int
 	lastJob   kill.ID
+	lastJobAt time.Time
 	setbacks  [taskCount]setback
 }
 
@@ -100,20 +103,25 @@ func (r *runner) sleep(ctx context.Context, until time.Time) {
 func (r *runner) pass(ctx context.Context) (wakeAt time.Time, err error) {
 	var q *query
 	var o outlook
-	err = r.read(ctx, func(reader store.Reader) (err error) {
+	err = store.View(ctx, r.Store, func(reader store.Reader) (err error) {
 		if q, err = load(ctx, reader, r.key); err != nil {
 			return err
-		}
-		if q.Token != r.token {
-			// Watching comes first, and the next pass then misses nothing that the upstream does.
-			r.token, r.pace, r.late = q.Token, newPace(), lateState{}
-			r.watch(r, q.Source.ID)
-			r.sourceChanged(r.Watermarks.Watermark())
-			r.signal()
 		}
 		o, err = q.currentOutlook(ctx, reader, r.Now())
 		return err
 	})
+	if q == nil {
+		return latest, err
+	}
+	if !r.Engine.Nodes.Owns(string(r.key)) {
+		r.token = ""
+		r.listening.Store(false)
+		r.forget(func(setback) bool { return true })
+		return latest, nil
+	}
+	if r.restart.Swap(false) || q.Token != r.token {
+		return time.Time{}, r.begin(ctx, q)
+	}
 	if err != nil || q.Paused || r.isSuspended() {
 		return latest, err
 	}
@@ -127,6 +135,25 @@ func (r *runner) pass(ctx context.Context) (wakeAt time.Time, err error) {
 	}
 	lateAt, err := r.followSource(ctx, q, o)
 	return earlier(wakeAt, lateAt), err
+}
+
+// begin forgets what the runner knew. It watches the source from now on, so its next pass misses nothing.
+func (r *runner) begin(ctx context.Context, q *query) error {
+	r.token, r.pace, r.late = "", newPace(), lateState{}
+	r.watch(r, q.Source.ID)
+	now, err := r.Watermarks.Fresh(ctx)
+	if err != nil {
+		return err
+	}
+	r.sourceChanged(now)
+	r.forget(func(s setback) bool { return s.err != nil && isOutage(s.err) })
+	r.token = q.Token
+	return nil
+}
+
+// isOutage reports whether a failure was the cluster's, and not the query's.
+func isOutage(err error) bool {
+	return errors.Is(err, store.ErrUnavailable) || sqlerr.Is(err, sqlerr.StorageFailed) || sqlerr.Is(err, sqlerr.Deadlock) || sqlerr.Is(err, sqlerr.CommitFailed)
 }
 
 func (q *query) currentOutlook(ctx context.Context, reader store.Reader, now time.Time) (outlook, error) {

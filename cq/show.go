@@ -39,6 +39,7 @@ func (m *Manager) show(st *exec.Statement, _ *syntax.ShowCQs) error {
 		}
 	}
 	infos, err := m.List(st.Context(), st.Session().Viewer())
+	err = exec.WarnOfSilence(st.Context(), err)
 	for i := 0; i < len(infos) && err == nil; i++ {
 		if info := infos[i]; database == "" {
 			err = st.AddRow(sql.Row{info.Schema + "." + info.Name, info.Text, string(info.State)})

@@ -189,15 +189,6 @@ func scan(ctx context.Context, reader store.Reader, prefix []byte, visit func(ke
 	return errors.Join(err, entries.Err(), entries.Close())
 }
 
-// read calls work with the store as it is now.
-func (m *Manager) read(ctx context.Context, work func(store.Reader) error) error {
-	snapshot, err := m.Store.Snapshot(ctx)
-	if err != nil {
-		return fmt.Errorf("read continuous queries: %w", err)
-	}
-	return errors.Join(work(snapshot), snapshot.Close())
-}
-
-func (m *Manager) eachStored(ctx context.Context, visit func(key, []byte) error) error {
-	return m.read(ctx, func(reader store.Reader) error { return eachRecord(ctx, reader, "", visit) })
+func eachStored(ctx context.Context, s store.Store, visit func(key, []byte) error) error {
+	return store.View(ctx, s, func(reader store.Reader) error { return eachRecord(ctx, reader, "", visit) })
 }

@@ -30,16 +30,23 @@ func (e *Engine) CreateRoot(ctx context.Context, password string) error {
 		return err
 	}
 	defer s.Close()
-	return s.Do(ctx, "CREATE USER root", func(st *Statement) error {
+	err = s.Do(ctx, "CREATE USER root", func(st *Statement) error {
 		grants, err := st.access.EditGrants(st.ctx)
 		if err != nil {
 			return err
 		}
 		editor := grants.Editor()
 		defer editor.Close()
+		if len(editor.GetUsersByUsername(Root.User)) > 0 {
+			return nil // another node was quicker
+		}
 		grants.AddSuperUser(editor, Root.User, Root.Host, password)
 		return grants.Persist(st.ctx, editor)
 	})
+	if err == nil {
+		_, err = e.Catalog.Schema(ctx) // loads the accounts
+	}
+	return err
 }
 
 // onPrivateGrants makes an account statement change a copy of the grant tables.

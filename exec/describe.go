@@ -41,7 +41,7 @@ func (e *Engine) bindView(ctx *sql.Context, database, name string) (sql.Node, er
 func (e *Engine) status(ctx *sql.Context) map[string]string {
 	values := map[string]string{
 		"Uptime":      strconv.Itoa(int(time.Since(e.started).Seconds())),
-		"Connections": strconv.Itoa(int(e.lastSessionID.Load())),
+		"Connections": strconv.Itoa(int(e.sessionsOpened.Load())),
 		"Ssl_cipher":  "", "Ssl_version": "",
 	}
 	if s, ok := ctx.Session.(*Session); ok && s.login.Client != nil && s.login.Client.TLS != nil {

@@ -8,6 +8,7 @@
 package exec
 
 import (
+	"context"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -24,6 +25,7 @@ import (
 	"github.com/cqsql/cqsql/exec/operator"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/tso"
 	"github.com/cqsql/cqsql/internal/txn"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -43,6 +45,8 @@ type Config struct {
 	Registry   *kill.Registry
 	Jobs       *jobs.Pool
 	Timestamps Timestamps
+	Nodes      *nodes.Group
+	Slot       uint32 // see nodes.ConnectionID
 	Log        zerolog.Logger
 
 	Version  string         // as VERSION() gives it
@@ -64,22 +68,26 @@ type Engine struct {
 	zone       *wallclock.Zone
 	started    time.Time
 
-	lastSessionID atomic.Uint32
-	mu            sync.Mutex
-	clients       map[uint32]*Session
+	kills           killMethods
+	gatherProcesses func(context.Context) ([]process, error)
+
+	sessionsOpened atomic.Uint32
+	mu             sync.Mutex
+	clients        map[uint32]*Session
 }
 
 // New returns an engine that has run nothing yet.
 func New(config Config) (*Engine, error) {
 	e := &Engine{
 		Config:   config,
-		provider: &provider{Catalog: config.Catalog, functions: function.NewProvider()},
 		handlers: handlers{},
 		memory:   budget.NewPool(config.Limits.Memory),
 		zone:     wallclock.NewZone(config.TimeZone),
 		started:  time.Now(),
 		clients:  map[uint32]*Session{},
 	}
+	e.provider = &provider{Catalog: config.Catalog, functions: function.NewProvider(e.Nodes, e.disconnect)}
+	e.gatherProcesses = nodes.DefineList(e.Nodes, "processes", e.processes)
 	e.buffers = e.memory.NewBudget(math.MaxInt64)
 	if err := e.setVariables(); err != nil {
 		return nil, err
@@ -105,14 +113,3 @@ func (unlimited) UsedMemory() uint64 { return 0 }
 
 // ownCaches gives a context its own list of the engine's caches, so that one which is never disposed of goes with it.
 func ownCaches(ctx *sql.Context) { ctx.Memory = sql.NewMemoryManager(unlimited{}) }
-
-// NextSessionID returns a connection id that no open session has.
-func (e *Engine) NextSessionID() uint32 {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for {
-		if id := e.lastSessionID.Add(1); id != 0 && e.clients[id] == nil {
-			return id
-		}
-	}
-}

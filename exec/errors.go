@@ -10,6 +10,7 @@ import (
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/txn"
@@ -54,6 +55,8 @@ var knownErrors = []struct {
 	code    sqlerr.Code
 	message string // empty to keep the error's own
 }{
+	{txn.ErrUnknownOutcome, sqlerr.CommitFailed, ""}, // first, as it wraps its causes
+	{lock.ErrLost, sqlerr.Deadlock, "The transaction's locks were lost when its node lost touch with the leader; try restarting transaction"},
 	{lock.ErrDeadlock, sqlerr.Deadlock, "Deadlock found when trying to get lock; try restarting transaction"},
 	{lock.ErrTimeout, sqlerr.LockWaitTimeout, "Lock wait timeout exceeded; try restarting transaction"},
 	{lock.ErrWouldWait, sqlerr.LockNoWait, "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set."},
@@ -64,8 +67,12 @@ var knownErrors = []struct {
 	{kill.ErrCancelled, sqlerr.Interrupted, errKilled.Message},
 	{context.Canceled, sqlerr.Interrupted, errKilled.Message},
 	{context.DeadlineExceeded, sqlerr.StatementTimeout, "Query execution was interrupted: its time is up"},
-	{txn.ErrUnknownOutcome, sqlerr.CommitFailed, ""},
 	{store.ErrDiskFull, sqlerr.DiskFull, ""},
+	{store.ErrKeyTooLong, sqlerr.KeyTooLong, ""},
+	{store.ErrExhausted, sqlerr.StoreBusy, ""},
+	{store.ErrUnavailable, sqlerr.StorageFailed, ""},
+	{nodes.ErrUnreachable, sqlerr.NodeUnreachable, ""},
+	{nodes.ErrGone, sqlerr.NodeUnreachable, ""},
 	{store.ErrCorrupt, sqlerr.StorageFailed, ""},
 	{codec.ErrCorrupt, sqlerr.StorageFailed, ""},
 }

@@ -23,7 +23,7 @@ import (
 func (st *Statement) openFile(name string, flag int) (*os.File, error) {
 	const permissions = 0o640
 	dir := st.session.engine.FileDir
-	if err := st.requireGlobal("FILE"); err != nil {
+	if err := st.RequireGlobal("FILE"); err != nil {
 		return nil, err
 	}
 	if dir == "" {

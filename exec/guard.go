@@ -31,7 +31,7 @@ func (st *Statement) guard(ctx *sql.Context, node sql.Node) (sql.Node, transform
 	case *plan.AlterUser:
 		// The engine lets a user alter any account of its name, whatever the host.
 		if other := (kill.Account{User: n.User.Name, Host: n.User.Host}); other != st.session.Account() {
-			err = st.requireGlobal("CREATE USER")
+			err = st.RequireGlobal("CREATE USER")
 		}
 	case *plan.CreateUser:
 		err = refuseAccountOptions(n)
@@ -104,7 +104,7 @@ func (st *Statement) guardScope(variable *expression.SystemVar) error {
 	case !ok || scope.Type == sql.SystemVariableScope_Session:
 		return nil
 	case scope.Type == sql.SystemVariableScope_Global:
-		return st.requireGlobal("SYSTEM_VARIABLES_ADMIN")
+		return st.RequireGlobal("SYSTEM_VARIABLES_ADMIN")
 	}
 	return sqlerr.New(sqlerr.NotSupported, "SET PERSIST is not supported: use SET GLOBAL, and a flag for the next start")
 }

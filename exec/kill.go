@@ -2,8 +2,10 @@ package exec
 
 import (
 	"context"
+	"errors"
 	"strconv"
 
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/kill"
 	syntax "github.com/cqsql/cqsql/sql"
@@ -12,29 +14,61 @@ import (
 // KillOutcome is what came of a kill.
 type KillOutcome uint8
 
-// The outcomes.
+// The outcomes. Their numbers pass between nodes.
 const (
 	Killed     KillOutcome = iota
 	NotRunning             // nothing by that id is running
 	TooLate                // it was committing, or had just ended
 )
 
-// Kill stops a query, transaction or job. Stopped is closed when that has freed all that it held.
-func (e *Engine) Kill(by Viewer, kind kill.Kind, id kill.ID) (outcome KillOutcome, stopped <-chan struct{}, err error) {
-	target, ok := e.Registry.Find(kind, id)
+// killOrder goes to the node that owns its target.
+type killOrder struct {
+	By   Viewer
+	Kind kill.Kind
+	ID   kill.ID
+	Wait bool
+}
+
+// connectionKillOrder is MySQL's KILL, which is how drivers cancel a statement.
+type connectionKillOrder struct {
+	By        Viewer
+	ID        uint32
+	QueryOnly bool
+}
+
+type killMethods struct {
+	byID     nodes.Method[killOrder, KillOutcome]
+	byNumber nodes.Method[connectionKillOrder, nodes.Nothing]
+}
+
+// Kill stops a query, transaction or job on any node. With wait, it returns when that has freed all that it held.
+func (e *Engine) Kill(ctx context.Context, by Viewer, kind kill.Kind, id kill.ID, wait bool) (KillOutcome, error) {
+	outcome, err := e.kills.byID.Ask(ctx, id.Node(), killOrder{by, kind, id, wait})
+	if errors.Is(err, nodes.ErrGone) {
+		return NotRunning, nil
+	}
+	return outcome, err
+}
+
+func (e *Engine) killHere(ctx context.Context, o killOrder) (KillOutcome, error) {
+	target, ok := e.Registry.Find(o.Kind, o.ID)
 	switch {
 	case !ok:
-		return NotRunning, nil, nil
-	case !by.KillsAll && target.Owner() != by.Account:
-		return 0, nil, sqlerr.New(sqlerr.KillDenied, "You are not owner of %s %s: killing it needs SUPER or CONNECTION_ADMIN", kind, id)
+		return NotRunning, nil
+	case !o.By.KillsAll && target.Owner() != o.By.Account:
+		return 0, sqlerr.New(sqlerr.KillDenied, "You are not owner of %s %s: killing it needs SUPER or CONNECTION_ADMIN", o.Kind, o.ID)
 	case !target.Kill():
-		return TooLate, nil, nil
+		return TooLate, nil
 	}
-	e.Log.Info().Stringer("kind", kind).Stringer("id", id).Stringer("by", by.Account).Msg("killed")
-	return Killed, target.Done(), nil
+	e.Log.Info().Stringer("kind", o.Kind).Stringer("id", o.ID).Stringer("by", o.By.Account).Msg("killed")
+	if !o.Wait {
+		return Killed, nil
+	}
+	return Killed, waitFor(ctx, target.Done())
 }
 
 func (e *Engine) handleKills() {
+	e.kills = killMethods{nodes.Define(e.Nodes, "kill", e.killHere), nodes.Define(e.Nodes, "kill-connection", e.killConnectionHere)}
 	Handle(e, Handler[*syntax.Kill]{Run: e.killByID})
 	Handle(e, Handler[*syntax.KillConnection]{Run: func(st *Statement, stmt *syntax.KillConnection) error {
 		text, err := st.Text(stmt.ID)
@@ -57,52 +91,62 @@ func (e *Engine) killByID(st *Statement, stmt *syntax.Kill) error {
 	if err != nil {
 		return sqlerr.New(sqlerr.WrongArguments, "Incorrect arguments to KILL: %v", err)
 	}
-	outcome, stopped, err := e.Kill(st.session.Viewer(), stmt.Kind, id)
+	outcome, err := e.Kill(st.query, st.session.Viewer(), stmt.Kind, id, !stmt.NoWait)
 	switch {
 	case err != nil:
 		return err
-	case stmt.NoWait && outcome == Killed:
-		st.SetAffected(1)
 	case outcome == NotRunning:
 		st.Warn(sqlerr.UnknownThread, "No %s with id %s is running", stmt.Kind, id)
 	case outcome == TooLate:
 		st.Warn(sqlerr.UnknownThread, "The %s %s could no longer be stopped", stmt.Kind, id)
 	default:
 		st.SetAffected(1)
-		return st.waitFor(stopped)
 	}
 	return nil
 }
 
 // waitFor waits until stopped is closed. A statement that has killed itself, or
 // something that it is a part of, is cancelled by then, and so does not wait.
-func (st *Statement) waitFor(stopped <-chan struct{}) error {
+func waitFor(ctx context.Context, stopped <-chan struct{}) error {
 	select {
 	case <-stopped:
 		return nil
-	case <-st.query.Done():
-		return context.Cause(st.query)
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 
-// killByNumber is MySQL's KILL, which is how drivers cancel a statement.
+func errUnknownThread[Number string | uint32](number Number) error {
+	return sqlerr.New(sqlerr.UnknownThread, "Unknown thread id: %v", number)
+}
+
 func (e *Engine) killByNumber(st *Statement, number string, queryOnly bool) error {
 	id, err := strconv.ParseUint(number, 10, 32)
-	e.mu.Lock()
-	victim := e.clients[uint32(id)]
-	e.mu.Unlock()
-	if err != nil || victim == nil {
-		return sqlerr.New(sqlerr.UnknownThread, "Unknown thread id: %s", number)
+	if err != nil {
+		return errUnknownThread(number)
 	}
-	if by := st.session.Viewer(); !by.KillsAll && victim.Account() != by.Account {
-		return sqlerr.New(sqlerr.KillDenied, "You are not owner of thread %d", id)
+	owner, ok := e.Nodes.Find(st.query, func(p nodes.Peer) bool { return p.HasConnection(uint32(id)) })
+	if !ok {
+		return errUnknownThread(number)
 	}
-	if !queryOnly {
+	_, err = e.kills.byNumber.Ask(st.query, owner.ID, connectionKillOrder{st.session.Viewer(), uint32(id), queryOnly})
+	return err
+}
+
+func (e *Engine) killConnectionHere(ctx context.Context, o connectionKillOrder) (none nodes.Nothing, _ error) {
+	victim := e.client(o.ID)
+	if victim == nil {
+		return none, errUnknownThread(o.ID)
+	}
+	if !o.By.KillsAll && victim.Account() != o.By.Account {
+		return none, sqlerr.New(sqlerr.KillDenied, "You are not owner of thread %d", o.ID)
+	}
+	if !o.QueryOnly {
 		victim.login.Client.Disconnect()
-		return st.waitFor(victim.closed)
+		return none, waitFor(ctx, victim.closed)
 	}
 	if q := victim.running.Load(); q != nil && q.stop(errKilled) {
-		return st.waitFor(q.done)
+		return none, waitFor(ctx, q.done)
 	}
-	return nil
+	return none, nil
 }

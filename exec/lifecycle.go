@@ -11,6 +11,7 @@ import (
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/txn"
 )
 
@@ -27,6 +28,17 @@ func (s *Session) Do(ctx context.Context, text string, work func(*Statement) err
 // transact runs work as one statement, within the session's transaction or else
 // its own, and sends all but the End of its result.
 func (q *query) transact(effect parse.Effect, work func(*Statement) error) error {
+	for {
+		// A definition may depend on something that no lock covers, such as which nodes there are.
+		if err := q.transactOnce(effect, work); effect != parse.Defines || !errors.Is(err, store.ErrGuardFailed) {
+			return err
+		}
+		q.unseal()
+		q.session.ClearWarnings()
+	}
+}
+
+func (q *query) transactOnce(effect parse.Effect, work func(*Statement) error) error {
 	s := q.session
 	if effect == parse.Defines {
 		if err := s.commit(context.WithoutCancel(q)); err != nil {

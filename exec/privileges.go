@@ -79,8 +79,8 @@ func (st *Statement) Require(privilege sql.PrivilegeType, database, table string
 		privilege, account.User, account.Host, table)
 }
 
-// requireGlobal fails unless the account has SUPER or one of the other privileges.
-func (st *Statement) requireGlobal(others ...string) error {
+// RequireGlobal fails unless the account has SUPER or one of the other privileges.
+func (st *Statement) RequireGlobal(others ...string) error {
 	privileges := st.session.privileges(st.ctx)
 	for _, name := range append(others, "SUPER") {
 		if static, ok := sql.PrivilegeTypeFromString(name); ok && privileges.Has(static) || privileges.HasDynamic(name) {

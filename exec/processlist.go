@@ -2,11 +2,14 @@ package exec
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/kill"
 )
 
 // processList gives SHOW PROCESSLIST the connections that one session may see.
@@ -16,29 +19,50 @@ type processList struct {
 	viewer *Session
 }
 
-func (l processList) Processes() []sql.Process {
-	e, viewer := l.viewer.engine, l.viewer.Viewer()
-	e.mu.Lock()
-	sessions := slices.Collect(maps.Values(e.clients))
-	e.mu.Unlock()
-	var processes []sql.Process
-	for _, s := range sessions {
-		if viewer.Sees(s.Account()) {
-			processes = append(processes, s.process())
+// process describes a connection.
+type process struct {
+	ID                          uint32
+	Account                     kill.Account
+	User, Host, Database, Query string
+	Command                     sql.ProcessCommand
+	Since                       time.Time
+}
+
+func (l processList) Processes() (processes []sql.Process) {
+	all, err := l.viewer.engine.gatherProcesses(context.Background())
+	if err != nil {
+		l.viewer.Warn(incomplete(err))
+	}
+	slices.SortFunc(all, func(a, b process) int { return cmp.Compare(a.ID, b.ID) })
+	viewer := l.viewer.Viewer()
+	for _, p := range all {
+		if viewer.Sees(p.Account) {
+			processes = append(processes, sql.Process{
+				Connection: p.ID, User: p.User, Host: p.Host, Database: p.Database, Command: p.Command, Query: p.Query, StartedAt: p.Since,
+			})
 		}
 	}
-	slices.SortFunc(processes, func(a, b sql.Process) int { return cmp.Compare(a.Connection, b.Connection) })
 	return processes
 }
 
-func (s *Session) process() sql.Process {
+func (e *Engine) processes() (processes []process) {
+	e.mu.Lock()
+	sessions := slices.Collect(maps.Values(e.clients))
+	e.mu.Unlock()
+	for _, s := range sessions {
+		processes = append(processes, s.process())
+	}
+	return processes
+}
+
+func (s *Session) process() process {
 	client := s.login.Client
-	p := sql.Process{
-		Connection: client.ID, User: client.User, Host: client.Address, Database: *s.database.Load(),
-		Command: sql.ProcessCommandSleep, StartedAt: time.Unix(0, s.idleSince.Load()),
+	p := process{
+		ID: client.ID, Account: s.Account(), User: client.User, Host: client.Address, Database: *s.database.Load(),
+		Command: sql.ProcessCommandSleep, Since: time.Unix(0, s.idleSince.Load()),
 	}
 	if q := s.running.Load(); q != nil {
-		p.Command, p.Query, p.StartedAt = sql.ProcessCommandQuery, q.info().SQL, q.started
+		p.Command, p.Query, p.Since = sql.ProcessCommandQuery, q.info().SQL, q.started
 	}
 	return p
 }

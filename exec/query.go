@@ -109,6 +109,13 @@ func (q *query) stop(cause error) bool {
 	return !q.sealed
 }
 
+// unseal lets a query whose commit was refused be stopped again.
+func (q *query) unseal() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.sealed = false
+}
+
 // seal puts the query past stopping, or returns why it has been stopped.
 func (q *query) seal() error {
 	q.mu.Lock()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/kill"
 )
 
@@ -14,19 +15,19 @@ type Node struct {
 	ID           kill.NodeID
 	Name         string
 	Leader       bool
-	State        string
+	State        nodes.State
 	SQLAddress   string
 	Version      string
 	Capabilities []string
 	LastSeen     time.Time
 }
 
-func nodes(list func(context.Context) ([]Node, error)) *View {
+func members(list func(context.Context) ([]Node, error)) *View {
 	return newView("NODES", func(ctx context.Context, _ exec.Viewer) ([]Node, error) { return list(ctx) },
 		word("NODE_ID", func(n Node) string { return n.ID.String() }),
 		word("NAME", func(n Node) string { return n.Name }),
 		word("ROLE", func(n Node) string { return map[bool]string{true: "LEADER", false: "FOLLOWER"}[n.Leader] }),
-		word("STATE", func(n Node) string { return n.State }),
+		word("STATE", func(n Node) string { return string(n.State) }),
 		word("SQL_ADDRESS", func(n Node) string { return n.SQLAddress }),
 		word("VERSION", func(n Node) string { return n.Version }),
 		word("CAPABILITIES", func(n Node) string { return strings.Join(n.Capabilities, ",") }),

@@ -11,20 +11,48 @@ import (
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/txn"
 	"github.com/cqsql/cqsql/kill"
 )
 
-func visibleTransactions(engine *exec.Engine, viewer exec.Viewer) []txn.Info {
-	return slices.DeleteFunc(engine.Txns.List(), func(t txn.Info) bool { return !viewer.Sees(t.Owner) })
+// activity is the transactions and the locks, which are read together as each explains the other.
+type activity struct {
+	Transactions []txn.Info
+	Locks        []lock.Info
 }
 
-func transactions(engine *exec.Engine) *View {
+type activitySource func(context.Context, exec.Viewer) (activity, error)
+
+func defineActivity(engine *exec.Engine) activitySource {
+	gather := nodes.DefineList(engine.Nodes, "transactions", func() []activity {
+		locks := engine.Txns.Locks()
+		return []activity{{engine.Txns.List(), locks}}
+	})
+	return func(ctx context.Context, viewer exec.Viewer) (all activity, err error) {
+		parts, err := gather(ctx)
+		for _, part := range parts {
+			all.Transactions, all.Locks = append(all.Transactions, part.Transactions...), append(all.Locks, part.Locks...)
+		}
+		txn.MarkWaiting(all.Transactions, all.Locks)
+		all.Transactions = slices.DeleteFunc(all.Transactions, func(t txn.Info) bool { return !viewer.Sees(t.Owner) })
+		slices.SortFunc(all.Transactions, func(a, b txn.Info) int { return a.StartTime.Compare(b.StartTime) })
+		visible := map[kill.ID]bool{}
+		for _, t := range all.Transactions {
+			visible[t.ID] = true
+		}
+		all.Locks = slices.DeleteFunc(all.Locks, func(l lock.Info) bool { return !viewer.SeesAll && !visible[l.Owner] })
+		return all, err
+	}
+}
+
+func transactions(read activitySource) *View {
 	type row = txn.Info
-	return newView("TRANSACTIONS",
-		func(_ context.Context, viewer exec.Viewer) ([]row, error) {
-			return visibleTransactions(engine, viewer), nil
-		},
+	list := func(ctx context.Context, viewer exec.Viewer) ([]row, error) {
+		all, err := read(ctx, viewer)
+		return all.Transactions, err
+	}
+	return newView("TRANSACTIONS", list,
 		node("COORDINATOR_NODE_ID", func(t row) kill.ID { return t.ID }),
 		word("STATE", func(t row) string { return t.State.String() }),
 		id("ID", func(t row) kill.ID { return t.ID }),
@@ -38,14 +66,11 @@ func transactions(engine *exec.Engine) *View {
 	)
 }
 
-func locks(engine *exec.Engine) *View {
+func locks(read activitySource) *View {
 	type row = lock.Info
-	list := func(_ context.Context, viewer exec.Viewer) ([]row, error) {
-		all, visible := engine.Txns.Locks(), map[kill.ID]bool{}
-		for _, t := range visibleTransactions(engine, viewer) {
-			visible[t.ID] = true
-		}
-		return slices.DeleteFunc(all, func(l row) bool { return !viewer.SeesAll && !visible[l.Owner] }), nil
+	list := func(ctx context.Context, viewer exec.Viewer) ([]row, error) {
+		all, err := read(ctx, viewer)
+		return all.Locks, err
 	}
 	return newView("LOCKS", list,
 		node("OWNING_NODE_ID", func(l row) kill.ID { return l.Owner }),
@@ -60,10 +85,12 @@ func locks(engine *exec.Engine) *View {
 
 func sqlQueries(engine *exec.Engine) *View {
 	type row = exec.QueryInfo
-	list := func(_ context.Context, viewer exec.Viewer) ([]row, error) {
-		queries := slices.DeleteFunc(engine.Queries(), func(q row) bool { return !viewer.Sees(q.Owner) })
+	gather := nodes.DefineList(engine.Nodes, "queries", engine.Queries)
+	list := func(ctx context.Context, viewer exec.Viewer) ([]row, error) {
+		queries, err := gather(ctx)
+		queries = slices.DeleteFunc(queries, func(q row) bool { return !viewer.Sees(q.Owner) })
 		slices.SortFunc(queries, func(a, b row) int { return a.Started.Compare(b.Started) })
-		return queries, nil
+		return queries, err
 	}
 	v := newView("SQL_QUERIES", list,
 		node("INITIATOR_NODE_ID", func(q row) kill.ID { return q.ID }),

@@ -31,9 +31,10 @@ type Sources struct {
 
 // New returns the views.
 func New(s Sources) *Schema {
+	activity := defineActivity(s.Engine)
 	return &Schema{views: []*View{
-		computeJobs(s.Engine), continuousQueries(s.Queries), locks(s.Engine), maintenance(s.Maintenance),
-		nodes(s.Nodes), sqlQueries(s.Engine), transactions(s.Engine),
+		computeJobs(s.Engine), continuousQueries(s.Queries), locks(activity), maintenance(s.Maintenance),
+		members(s.Nodes), sqlQueries(s.Engine), transactions(activity),
 	}}
 }
 

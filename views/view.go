@@ -94,7 +94,7 @@ func flag[T any](name string, get func(T) bool) column[T] {
 // Columns returns the columns of Read.
 func (v *View) Columns() sql.Schema { return v.columns }
 
-// Read returns the rows that a viewer may see, with times in UTC.
+// Read returns the rows that a viewer may see, with times in UTC. See nodes.IsSilence for one of its errors.
 func (v *View) Read(ctx context.Context, viewer exec.Viewer) ([]sql.Row, error) {
 	return v.read(ctx, viewer)
 }
@@ -131,5 +131,5 @@ func (v *View) PartitionRows(ctx *sql.Context, _ sql.Partition) (sql.RowIter, er
 			}
 		}
 	}
-	return sql.RowsToRowIter(rows...), err
+	return sql.RowsToRowIter(rows...), exec.WarnOfSilence(ctx, err)
 }

@@ -18,7 +18,7 @@ import (
 type serverFlags struct {
 	Listen   string `default:"127.0.0.1:3307" help:"Address for the MySQL protocol."`
 	HTTP     string `name:"http" default:"127.0.0.1:10300" help:"Address for the REST API and /health; empty for none."`
-	NodeName string `help:"Name of this server in messages. Default: the host's."`
+	NodeName string `help:"Name of this server. Default: the host's, and in a cluster the SQL port."`
 	TimeZone string `help:"Time zone of new sessions. Default: the machine's."`
 
 	TLSCert        string `name:"tls-cert" group:"Security" type:"existingfile" and:"tls" help:"Certificate for both listeners. Default: self-signed."`

@@ -14,12 +14,21 @@ import (
 )
 
 type serveCommand struct {
-	DataDir string `default:"./cqsql-data" help:"Folder of the embedded store."`
+	DataDir string `placeholder:"DIR" help:"Folder of the embedded store. Default: ./cqsql-data."`
+
+	Store         string `group:"Cluster" placeholder:"URL" help:"Join the cluster kept in the database at this postgres:// URL."`
+	PeerListen    string `group:"Cluster" placeholder:"ADDRESS" help:"Address for the other nodes' calls. Default: a free port on loopback."`
+	PeerAdvertise string `group:"Cluster" placeholder:"ADDRESS" help:"Host, or host:port, that they are to call. Default: that of --peer-listen."`
 	serverFlags
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	return c.serve(ctx, c.config(c.DataDir), func(*running) error { return nil })
+	if c.Store == "" {
+		c.DataDir = cmp.Or(c.DataDir, "./cqsql-data")
+	}
+	config := c.config(c.DataDir)
+	config.Store, config.PeerListen, config.PeerAdvertise = c.Store, c.PeerListen, c.PeerAdvertise
+	return c.serve(ctx, config, func(*running) error { return nil })
 }
 
 // running is a server that has begun to serve.
@@ -35,19 +44,35 @@ func (f *serverFlags) serve(ctx context.Context, config cqsql.Config, ready func
 		return err
 	}
 	tuneCollector(config)
-	engine, err := cqsql.Open(ctx, config)
+	// Listening comes first: a second node by mistake on the same port must not take the first one's name.
+	sqlListener, err := listen("--listen", f.Listen)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, shutDown(engine, config)) }()
-	r := &running{Engine: engine}
-	if r.sql, err = listen("--listen", f.Listen, options, engine.ServeSQL); err != nil {
-		return err
-	}
+	defer sqlListener.Close()
+	r := &running{sql: sqlListener.Addr()}
+	var httpListener net.Listener
 	if f.HTTP != "" {
-		if r.http, err = listen("--http", f.HTTP, options, engine.ServeREST); err != nil {
+		if httpListener, err = listen("--http", f.HTTP); err != nil {
 			return err
 		}
+		defer httpListener.Close()
+		r.http = httpListener.Addr()
+	}
+	if config.Store != "" && config.NodeName == "" {
+		host, _ := os.Hostname() // without one the port still tells the nodes of a machine apart
+		_, port, _ := net.SplitHostPort(r.sql.String())
+		config.NodeName = host + ":" + port
+	}
+	if r.Engine, err = cqsql.Open(ctx, config); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, shutDown(r.Engine, config)) }()
+	if err = r.ServeSQL(sqlListener, options); err == nil && httpListener != nil {
+		err = r.ServeREST(httpListener, options)
+	}
+	if err != nil {
+		return err
 	}
 	config.Log.Info().Str("version", cqsql.Version()).Stringer("sql", r.sql).Stringer("http", r.http).Str("data", config.DataDir).Msg("serving")
 	r.greet(options)
@@ -58,12 +83,12 @@ func (f *serverFlags) serve(ctx context.Context, config cqsql.Config, ready func
 	return nil
 }
 
-func listen(flag, address string, options cqsql.ServeOptions, serve func(net.Listener, cqsql.ServeOptions) error) (net.Addr, error) {
+func listen(flag, address string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%w: choose another address with %s", err, flag)
 	}
-	return listener.Addr(), serve(listener, options)
+	return listener, nil
 }
 
 func (r *running) greet(options cqsql.ServeOptions) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/tso"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
@@ -41,9 +42,9 @@ type Provider struct {
 	lockFunctions map[string]sql.Function
 }
 
-// NewProvider returns a provider of all the functions.
-func NewProvider() *Provider {
-	locks := newNamedLocks()
+// NewProvider returns a provider of all the functions. It disconnects a client whose named locks are lost.
+func NewProvider(group *nodes.Group, disconnect func(session uint32)) *Provider {
+	locks := newNamedLocks(group, disconnect)
 	return &Provider{locks: locks, lockFunctions: byName(scalars(locks.functions()))}
 }
 
@@ -79,4 +80,4 @@ func byName(functions []sql.Function) map[string]sql.Function {
 }
 
 // EndSession frees what a session's functions hold.
-func (p *Provider) EndSession(id uint32) { p.locks.releaseAll(id) }
+func (p *Provider) EndSession(id uint32) { p.locks.endSession(id) }

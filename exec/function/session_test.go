@@ -26,7 +26,7 @@ func TestNowNamesItsPassOfARepeatedHour(t *testing.T) {
 	require.NoError(t, err)
 	zone := wallclock.NewZone(location)
 	ctx := sql.NewContext(context.WithValue(t.Context(), wallclock.ZoneKey{}, zone))
-	f, _ := function.NewProvider().Function(ctx, "", "CURRENT_TIMESTAMP")
+	f, _ := function.Named("CURRENT_TIMESTAMP")
 	now, err := f.NewInstance(ctx, []sql.Expression{expression.NewLiteral(int8(3), types.Int8)})
 	require.NoError(t, err)
 	for _, hour := range []int{5, 6} {

@@ -10,6 +10,7 @@ const (
 	PrefixJobs    byte = 'j' // the history of compute jobs
 	PrefixLeases  byte = 'l' // the nodes' leases
 	PrefixMeta    byte = 'm' // the format version, fence, ceiling and id counters
+	PrefixNodes   byte = 'n' // a cluster's members, leader and keys
 	PrefixQueries byte = 'q' // continuous queries and their progress
 	PrefixSchema  byte = 's' // databases, tables, views and accounts
 	PrefixUpkeep  byte = 'u' // what maintenance knows of each table

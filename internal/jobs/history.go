@@ -1,13 +1,12 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/kill"
 )
 
@@ -65,6 +64,11 @@ func (p *Pool) loadHistory(ctx context.Context) error {
 	}
 	var w batchWriter
 	now := p.cfg.Now()
+	rows = slices.DeleteFunc(rows, func(info Info) bool {
+		return !info.Status.Finished() && slices.ContainsFunc(p.cfg.Nodes.Peers(), func(node nodes.Peer) bool {
+			return node.ID == info.ID.Node() && node.State == nodes.Alive
+		})
+	})
 	for i, info := range rows {
 		if !info.Status.Finished() {
 			rows[i] = lost(info)
@@ -81,49 +85,4 @@ func (p *Pool) loadHistory(ctx context.Context) error {
 		}
 	}
 	return w.commit(ctx, p.cfg.Store)
-}
-
-// Find returns the row of a job that is running or in the history.
-func (p *Pool) Find(ctx context.Context, id kill.ID) (Info, bool, error) {
-	if target, ok := p.cfg.Registry.Find(kill.Job, id); ok {
-		if job, ok := target.(*Job); ok {
-			return job.Info(), true, nil
-		}
-	}
-	info, found, err := readRecord(ctx, p.cfg.Store, id)
-	if err != nil {
-		return Info{}, false, fmt.Errorf("read the row of job %s: %w", id, err)
-	}
-	if found && !info.Status.Finished() { // a job is registered from before its first row until after its last
-		info = lost(info)
-	}
-	return info, found, nil
-}
-
-// List returns the running jobs and the history, oldest first.
-func (p *Pool) List(ctx context.Context) ([]Info, error) {
-	var list []Info
-	running := map[kill.ID]bool{}
-	for _, job := range kill.List[*Job](p.cfg.Registry, kill.Job) {
-		list, running[job.id] = append(list, job.Info()), true
-	}
-	rows, err := readRecords(ctx, p.cfg.Store)
-	if err != nil {
-		return nil, fmt.Errorf("read the history of jobs: %w", err)
-	}
-	for _, info := range rows {
-		show := !running[info.ID]
-		if show && !info.Status.Finished() { // submitted just now, or lost
-			if info, show, err = p.Find(ctx, info.ID); err != nil {
-				return nil, err
-			}
-		}
-		if show {
-			list = append(list, info)
-		}
-	}
-	slices.SortFunc(list, func(a, b Info) int {
-		return cmp.Or(a.CreateTime.Compare(b.CreateTime), slices.Compare(a.ID[:], b.ID[:]))
-	})
-	return list, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -31,6 +32,8 @@ var errQueueFull = fmt.Errorf("%w: the limit is %d", ErrQueueFull, maxQueued)
 type Config struct {
 	Store    store.Store
 	Registry *kill.Registry
+	// Nodes defaults to this one alone.
+	Nodes *nodes.Group
 	// Workers is how many scheduled jobs run at once, and how many others.
 	// The default is the number of processors.
 	Workers int
@@ -44,6 +47,8 @@ type Pool struct {
 	cfg                 Config
 	scheduled, onDemand *lane
 	ledger              ledger
+	find                nodes.Method[kill.ID, *Info]
+	gather              func(context.Context) ([]Info, error)
 
 	mu     sync.Mutex
 	closed bool
@@ -58,12 +63,16 @@ func Open(ctx context.Context, cfg Config) (*Pool, error) {
 	if cfg.Now == nil {
 		cfg.Now = time.Now
 	}
+	if cfg.Nodes == nil {
+		cfg.Nodes = nodes.New(cfg.Registry.Node(), nil)
+	}
 	p := &Pool{
 		cfg:       cfg,
 		scheduled: newLane(cfg.Workers, overflowPerWorker*cfg.Workers, patience),
 		onDemand:  newLane(cfg.Workers, 0, 0),
 		ledger:    ledger{bySubject: map[string][]ledgerEntry{}},
 	}
+	p.find, p.gather = nodes.Define(cfg.Nodes, "job", p.findHere), nodes.DefineList(cfg.Nodes, "jobs", p.running)
 	if err := p.loadHistory(ctx); err != nil {
 		return nil, fmt.Errorf("load the history of jobs: %w", err)
 	}

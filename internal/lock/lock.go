@@ -18,6 +18,16 @@ var (
 	ErrWouldWait = errors.New("the lock could not be had without waiting")
 )
 
+// ErrLost means that a transaction's locks have gone with the leader that granted them. As after a deadlock, it must start again.
+var ErrLost error = lostError{}
+
+type lostError struct{}
+
+func (lostError) Error() string {
+	return "the transaction's locks were lost, as its node lost touch with the leader"
+}
+func (lostError) Unwrap() error { return ErrDeadlock }
+
 // Mode is the strength of a lock. Keys take only S and X.
 type Mode uint8
 
@@ -31,6 +41,9 @@ const (
 )
 
 func (m Mode) String() string { return [...]string{"IS", "IX", "S", "X"}[m] }
+
+// Covers reports whether the holder of m on an object needs no lock in mode other, on it or under it.
+func (m Mode) Covers(other Mode) bool { return coveredBy[other].has(m) }
 
 // modeSet has bit m set for each Mode m in it.
 type modeSet uint8

@@ -11,6 +11,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/changelog"
 	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/store"
 )
 
@@ -80,6 +81,13 @@ func (f *flight) findOrphanedSpaces(ctx context.Context, batch *store.Batch) (us
 	})
 	if err == nil {
 		used, err = f.Engine.Catalog.SpacesInUse(ctx)
+	}
+	if nodes.IsSilence(err) { // any of them may be that node's
+		f.HeldBy, used = err.Error(), map[codec.SpaceID]bool{}
+		for _, space := range filled {
+			used[space] = true
+		}
+		return used, nil
 	}
 	if err != nil {
 		return nil, err

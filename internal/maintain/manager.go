@@ -13,6 +13,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -77,6 +78,10 @@ func New(config Config) *Manager {
 	}
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	m.handleStatements()
+	config.Engine.Nodes.OnReset(func() { // a pass covers all between the tables that are signalled
+		m.TableChanged(0)
+		m.TableChanged(lastTable)
+	})
 	return m
 }
 
@@ -94,8 +99,8 @@ func (m *Manager) Close() {
 	m.running.Wait()
 }
 
-// TablesChanged hints that some tables may be owed work. It does not block.
-func (m *Manager) TablesChanged(tables []codec.TableID) {
+// TableChanged hints that a table may be owed work. It does not block.
+func (m *Manager) TableChanged(table codec.TableID) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(m.changed) == 0 {
@@ -104,9 +109,7 @@ func (m *Manager) TablesChanged(tables []codec.TableID) {
 		default:
 		}
 	}
-	for _, table := range tables {
-		m.changed[table] = struct{}{}
-	}
+	m.changed[table] = struct{}{}
 }
 
 // takeChanged returns the range of the tables that have been signalled.
@@ -123,7 +126,7 @@ func (m *Manager) takeChanged() (first, last codec.TableID) {
 const lastTable = math.MaxUint64
 
 func (m *Manager) schedule() {
-	nextPass := time.NewTimer(0)
+	nextPass, due := time.NewTimer(0), time.Now()
 	defer nextPass.Stop()
 	for {
 		var began time.Time
@@ -132,10 +135,15 @@ func (m *Manager) schedule() {
 			return
 		case <-nextPass.C:
 			began = time.Now()
-			nextPass.Reset(m.pass(0, lastTable))
+			again := m.pass(0, lastTable)
+			due = began.Add(again)
+			nextPass.Reset(again)
 		case <-m.woken:
 			began = time.Now()
-			m.pass(m.takeChanged())
+			if again := m.pass(m.takeChanged()); began.Add(again).Before(due) {
+				due = began.Add(again)
+				nextPass.Reset(again)
+			}
 		}
 		m.rest(began)
 	}
@@ -161,7 +169,7 @@ func (m *Manager) pass(first, last codec.TableID) time.Duration {
 		switch d := &duties[i]; {
 		case d.inFlight() && d.Claim.Node != m.node:
 			again = min(again, d.lease.Expiry.Sub(d.now))
-		case d.isDue():
+		case d.isDue() && m.Engine.Nodes.Owns(strconv.FormatUint(uint64(d.table.ID), 10)):
 			if startErr := m.startInTurn(d); startErr != nil && !errors.Is(startErr, errTableGone) {
 				err = startErr
 			}

@@ -40,9 +40,11 @@ type Server struct {
 
 var greeting = regexp.MustCompile(`listening on (\S+) .* https?://(\S+)`)
 
-// StartServer runs a cqsqld command on free ports, with its log in dir, and returns once it serves.
+// StartServer runs a cqsqld command on free ports unless it has --listen, with its log in dir, and returns once it serves.
 func StartServer(command *exec.Cmd, dir string) (*Server, error) {
-	command.Args = append(command.Args, "--listen=127.0.0.1:0", "--http=127.0.0.1:0")
+	if !slices.Contains(command.Args, "--listen") {
+		command.Args = append(command.Args, "--listen=127.0.0.1:0", "--http=127.0.0.1:0")
+	}
 	output, pipe, err := os.Pipe()
 	if err != nil {
 		return nil, err

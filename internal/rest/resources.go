@@ -2,7 +2,6 @@ package rest
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -32,9 +32,13 @@ func (r resource) field(column string) string {
 	return strings.Join(words, "")
 }
 
-func (a *API) members(ctx context.Context, r resource, viewer exec.Viewer) ([]member, error) {
+func (a *API) members(w http.ResponseWriter, request *http.Request, r resource, viewer exec.Viewer) ([]member, error) {
 	view := a.views.View(r.view)
-	rows, err := view.Read(ctx, viewer)
+	rows, err := view.Read(request.Context(), viewer)
+	if nodes.IsSilence(err) {
+		w.Header().Set("Cqsql-Incomplete", strconv.QuoteToASCII(err.Error()))
+		err = nil
+	}
 	members := make([]member, len(rows))
 	for i, row := range rows {
 		members[i] = member{}
@@ -51,7 +55,7 @@ func (a *API) members(ctx context.Context, r resource, viewer exec.Viewer) ([]me
 
 func (a *API) list(r resource) viewerHandler {
 	return func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer) {
-		members, err := a.members(request.Context(), r, viewer)
+		members, err := a.members(w, request, r, viewer)
 		if err != nil {
 			refuse(w, http.StatusServiceUnavailable, err.Error())
 			return
@@ -70,7 +74,7 @@ func (a *API) get(r resource) viewerHandler {
 
 // find returns a member, or else answers the request.
 func (a *API) find(w http.ResponseWriter, request *http.Request, r resource, viewer exec.Viewer, id kill.ID) (member, bool) {
-	members, err := a.members(request.Context(), r, viewer)
+	members, err := a.members(w, request, r, viewer)
 	at := slices.IndexFunc(members, func(m member) bool { return m["id"] == id.String() })
 	switch {
 	case err != nil:
@@ -107,7 +111,7 @@ func (a *API) kill(r resource) viewerHandler {
 			refuse(w, http.StatusBadRequest, "wait must be true or false.")
 			return
 		}
-		outcome, stopped, err := a.engine.Kill(viewer, r.kind, id)
+		outcome, err := a.engine.Kill(request.Context(), viewer, r.kind, id, wait)
 		switch {
 		case sqlerr.Is(err, sqlerr.KillDenied):
 			refuse(w, http.StatusForbidden, err.Error())
@@ -123,11 +127,7 @@ func (a *API) kill(r resource) viewerHandler {
 		case !wait:
 			reply(w, http.StatusAccepted, killed{id, false})
 		default:
-			select {
-			case <-stopped:
-				reply(w, http.StatusOK, killed{id, true})
-			case <-request.Context().Done():
-			}
+			reply(w, http.StatusOK, killed{id, true})
 		}
 	})
 }

@@ -122,6 +122,7 @@ const (
 	ResultInTrigger        Code = 1415
 	NoOpenCursor           Code = 1421
 	CommitInTrigger        Code = 1422
+	NodeUnreachable        Code = 1429
 	TooDeep                Code = 1436
 	TableInUse             Code = 1442
 	NoSuchDefiner          Code = 1449
@@ -136,6 +137,7 @@ const (
 	NoSuchQuery            Code = 1539
 	TransactionInProgress  Code = 1568
 	ParameterCount         Code = 1582
+	StoreBusy              Code = 1637
 	SignalledWarning       Code = 1642
 	SignalledNotFound      Code = 1643
 	SignalledException     Code = 1644

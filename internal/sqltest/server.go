@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/internal/pgtest"
 )
 
 // Server is an engine in the test's own process.
@@ -19,10 +20,17 @@ type Server struct {
 	Address, HTTPAddress string
 }
 
-// Start serves a new database, by default in UTC, until the test ends.
+// Start serves a new database, by default in UTC, until the test ends. If PostgreSQL is
+// chosen, the server is a follower, whose locks, timestamps and views involve another node.
 func Start(t testing.TB, config cqsql.Config) *Server {
 	t.Helper()
-	if config.DataDir == "" {
+	switch {
+	case config.DataDir != "" || config.Store != "":
+	case pgtest.Chosen():
+		config.Store, config.NodeName = pgtest.Database(t), "leader"
+		Start(t, config)
+		config.NodeName = "follower"
+	default:
 		config.DataDir = t.TempDir()
 	}
 	config.TimeZone, config.CacheSize = cmp.Or(config.TimeZone, "UTC"), cmp.Or(config.CacheSize, 16<<20)

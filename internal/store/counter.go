@@ -82,6 +82,13 @@ func (c *Counter) RaisePast(ctx context.Context, id uint64) error {
 	return nil
 }
 
+// Skip gives up the reserved ids up to id, past which another Counter has been raised.
+func (c *Counter) Skip(id uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.used = max(c.used, min(id, c.reserved))
+}
+
 // Reset makes next the next id, even if it was handed out before. The caller
 // sees to it that nobody else holds a block.
 func (c *Counter) Reset(ctx context.Context, next uint64) error {

@@ -7,8 +7,13 @@ var (
 	ErrFenced      = NotCommitted(errors.New("the commit timestamp is at or below the fence"))
 	ErrGuardFailed = NotCommitted(errors.New("a guarded key does not hold the expected value"))
 	ErrDiskFull    = NotCommitted(errors.New("the disk is nearly full"))
+	ErrKeyTooLong  = NotCommitted(errors.New("a key is too long"))
+	ErrExhausted   = NotCommitted(errors.New("the store is too busy"))
 	ErrClosed      = NotCommitted(errors.New("the store is closed"))
 )
+
+// ErrUnavailable marks a failure to reach the store, or of the store itself, that may pass.
+var ErrUnavailable = errors.New("the store is unavailable")
 
 // ErrCorrupt marks stored bytes that cannot be what this program wrote.
 var ErrCorrupt = errors.New("stored data is corrupt")

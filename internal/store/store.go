@@ -52,7 +52,8 @@ type Snapshot interface {
 	// A small span stays whole.
 	Split(ctx context.Context, span Span, n int) ([]Span, error)
 	// Stale reports whether a commit may have been acknowledged since the
-	// snapshot was taken. A store that cannot tell cheaply says true.
+	// snapshot was taken. Of other nodes' commits it need count only those that
+	// ended before this node was last granted a lock or told a timestamp.
 	Stale() bool
 	// Close frees the snapshot. A second call does nothing.
 	Close() error
@@ -79,12 +80,12 @@ type Store interface {
 
 // Get reads the newest committed value of one key.
 func Get(ctx context.Context, s Store, key []byte) (value []byte, found bool, err error) {
-	snap, err := s.Snapshot(ctx)
+	newest, err := Peek(ctx, s)
 	if err != nil {
 		return nil, false, err
 	}
-	defer snap.Close()
-	return snap.Get(ctx, key)
+	defer newest.Close()
+	return newest.Get(ctx, key)
 }
 
 // FailedIterator returns an iterator that has no entries and reports err.

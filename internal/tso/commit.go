@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+
+	"github.com/rs/zerolog"
 
 	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/kill"
 )
 
 // maxAttempts bounds the retries of a commit that the fence refuses. Our own
@@ -18,6 +20,8 @@ var ErrUnknownOutcome = errors.New("the outcome of the commit is unknown")
 
 // Proposal is a commit that lacks only its timestamp.
 type Proposal interface {
+	// Owner returns the transaction, whose locks must outlast the commit.
+	Owner() kill.ID
 	// Batch returns the writes as they are to be stored under ts.
 	Batch(ts TSO) *store.Batch
 	// Witness returns a key that exists if and only if that batch landed.
@@ -28,27 +32,30 @@ type Proposal interface {
 	Settled(ts TSO)
 }
 
-// doubt is a commit whose outcome waits for a calibration. Its TSO stays registered.
-type doubt struct {
-	ts      TSO
-	witness []byte
-	settled func(TSO)
+// Issuer is where a commit gets its timestamps: a Service, or the way to one on another node.
+type Issuer interface {
+	// Issue returns a TSO that the watermark does not pass until Release.
+	Issue(ctx context.Context) (TSO, error)
+	// Release is called once the outcome under a TSO is settled.
+	Release(TSO)
+	// Postpone takes over a commit that cannot be settled now, and its TSO.
+	Postpone(Doubt)
 }
 
 // Commit stores a proposal under a new TSO. After any error but
 // ErrUnknownOutcome, the proposal has not landed and never will.
-func (s *Service) Commit(ctx context.Context, p Proposal) (TSO, error) {
+func Commit(ctx context.Context, s store.Store, issuer Issuer, p Proposal) (TSO, error) {
 	for attempt := 1; ; attempt++ {
-		ts, err := s.issue(ctx)
+		ts, err := issuer.Issue(ctx)
 		if err != nil {
 			return 0, err
 		}
 		batch := p.Batch(ts)
 		batch.TSO = uint64(ts)
-		if err = s.store.Commit(ctx, batch); !store.Settled(err) {
-			return s.settle(ctx, doubt{ts: ts, witness: p.Witness(ts), settled: p.Settled}, err)
+		if err = s.Commit(ctx, batch); !store.Settled(err) {
+			return settle(ctx, s, issuer, Doubt{TSO: ts, Settled: p.Settled, witness: p.Witness(ts)}, err)
 		}
-		s.release(ts)
+		issuer.Release(ts)
 		if err == nil {
 			return ts, nil
 		}
@@ -58,83 +65,48 @@ func (s *Service) Commit(ctx context.Context, p Proposal) (TSO, error) {
 	}
 }
 
-// settle fixes the outcome of a commit that got no final answer, by fencing
-// it, and then looks the outcome up.
-func (s *Service) settle(ctx context.Context, d doubt, answer error) (TSO, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
-	defer cancel()
-	landed, err := s.fenceAndLookUp(ctx, d)
+func settle(ctx context.Context, s store.Store, issuer Issuer, d Doubt, answer error) (TSO, error) {
+	landed, err := d.Resolve(context.WithoutCancel(ctx), s)
 	if err != nil {
-		s.log.Error().Err(answer).AnErr("settling", err).Uint64("tso", uint64(d.ts)).
-			Msg("a commit has no known outcome: no timestamp is issued until the service has calibrated")
-		s.deactivate(d)
-		return 0, fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+		issuer.Postpone(d)
+		return 0, fmt.Errorf("%w: %w; %w", ErrUnknownOutcome, answer, err)
 	}
-	s.release(d.ts)
+	issuer.Release(d.TSO)
 	if !landed {
 		return 0, store.NotCommitted(fmt.Errorf("the commit did not land: %w", answer))
 	}
-	return d.ts, nil
+	return d.TSO, nil
 }
 
-func (s *Service) fenceAndLookUp(ctx context.Context, d doubt) (landed bool, err error) {
-	if err := s.store.AdvanceFence(ctx, uint64(d.ts)); err != nil {
+// Doubt is a commit that got no final answer.
+type Doubt struct {
+	TSO     TSO
+	Settled func(TSO) // the proposal's
+	witness []byte
+}
+
+// Resolve fixes the outcome, by fencing the commit, and then looks it up.
+func (d Doubt) Resolve(ctx context.Context, s store.Store) (landed bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if err := s.AdvanceFence(ctx, uint64(d.TSO)); err != nil {
 		return false, fmt.Errorf("advance the fence: %w", err)
 	}
-	return s.lookUp(ctx, d)
+	return d.lookUp(ctx, s)
 }
 
-func (s *Service) lookUp(ctx context.Context, d doubt) (landed bool, err error) {
-	if _, landed, err = store.Get(ctx, s.store, d.witness); err != nil {
+func (d Doubt) lookUp(ctx context.Context, s store.Store) (landed bool, err error) {
+	if _, landed, err = store.Get(ctx, s, d.witness); err != nil {
 		return false, fmt.Errorf("look the commit up: %w", err)
 	}
 	return landed, nil
 }
 
-func (s *Service) deactivate(d doubt) {
-	s.mu.Lock()
-	closed := s.closed
-	if !closed {
-		s.unfenced = max(s.unfenced, d.ts)
-		s.doubts = append(s.doubts, d)
+// Finish tells the proposal of a postponed commit what came of it.
+func (d Doubt) Finish(landed bool, log zerolog.Logger) {
+	log.Warn().Uint64("tso", uint64(d.TSO)).Bool("landed", landed).Msg("a commit with no known outcome is settled")
+	if !landed {
+		d.TSO = 0
 	}
-	s.mu.Unlock()
-	if closed {
-		d.settled(0)
-	}
-}
-
-// resolveDoubts finishes the commits that a calibration has fenced. Only the
-// background goroutine calls it, so the front of s.doubts stays put.
-func (s *Service) resolveDoubts(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	for {
-		d, ok := s.oldestFencedDoubt()
-		if !ok {
-			return nil
-		}
-		landed, err := s.lookUp(ctx, d)
-		if err != nil {
-			return err
-		}
-		s.mu.Lock()
-		s.doubts = slices.Delete(s.doubts, 0, 1)
-		s.mu.Unlock()
-		s.release(d.ts)
-		s.log.Warn().Uint64("tso", uint64(d.ts)).Bool("landed", landed).Msg("a commit with no known outcome is settled")
-		if !landed {
-			d.ts = 0
-		}
-		d.settled(d.ts)
-	}
-}
-
-func (s *Service) oldestFencedDoubt() (doubt, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.doubts) == 0 || s.doubts[0].ts > s.calibrated {
-		return doubt{}, false
-	}
-	return s.doubts[0], true
+	d.Settled(d.TSO)
 }

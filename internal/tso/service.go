@@ -58,7 +58,7 @@ type Service struct {
 	registered []TSO // ascending
 	calibrated TSO   // where the last calibration put the fence
 	unfenced   TSO   // the highest TSO that could not be fenced; above calibrated, the service is inactive
-	doubts     []doubt
+	doubts     []Doubt
 	changed    chan struct{} // closed when the watermark may have moved; nil if nobody waits
 	closed     bool
 }
@@ -94,12 +94,17 @@ func (s *Service) Close() error {
 	s.mu.Unlock()
 
 	for _, d := range doubts {
-		d.settled(0)
+		d.Settled(0)
 	}
 	if !clean {
 		return nil
 	}
 	return s.lowerCeiling(ceiling, lowest)
+}
+
+// Commit is the function Commit, with this service's store and timestamps.
+func (s *Service) Commit(ctx context.Context, p Proposal) (TSO, error) {
+	return Commit(ctx, s.store, s, p)
 }
 
 // Watermark returns W: every commit with a TSO below W has landed or never will.
@@ -154,9 +159,9 @@ func (s *Service) pass(ts TSO) (changed <-chan struct{}, ahead time.Duration, er
 
 // Fresh returns a TSO above that of every commit so far, and below every later one.
 func (s *Service) Fresh(ctx context.Context) (TSO, error) {
-	ts, err := s.issue(ctx)
+	ts, err := s.Issue(ctx)
 	if err == nil {
-		s.release(ts)
+		s.Release(ts)
 	}
 	return ts, err
 }
@@ -176,8 +181,8 @@ func (s *Service) advance(target TSO) TSO {
 
 func (s *Service) active() bool { return !s.closed && s.unfenced <= s.calibrated }
 
-// issue registers a new TSO. If the upkeep is behind, it does the upkeep itself.
-func (s *Service) issue(ctx context.Context) (TSO, error) {
+// Issue registers a new TSO. If the upkeep is behind, it does the upkeep itself.
+func (s *Service) Issue(ctx context.Context) (TSO, error) {
 	for {
 		if ts, ok := s.register(); ok {
 			return ts, nil
@@ -201,8 +206,8 @@ func (s *Service) register() (TSO, bool) {
 	return ts, true
 }
 
-// release lets the watermark pass a TSO whose outcome is settled.
-func (s *Service) release(ts TSO) {
+// Release lets the watermark pass a TSO whose outcome is settled.
+func (s *Service) Release(ts TSO) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	i, _ := slices.BinarySearch(s.registered, ts)

@@ -14,6 +14,7 @@ import (
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/store/storetest"
 	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/kill"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -64,6 +65,7 @@ func newProposal() *proposal { return &proposal{settled: make(chan tso.TSO, 1)} 
 
 func witness(ts tso.TSO) string { return fmt.Sprint("w", ts) }
 
+func (p *proposal) Owner() kill.ID            { return kill.ID{} }
 func (p *proposal) Witness(ts tso.TSO) []byte { return []byte(witness(ts)) }
 func (p *proposal) Settled(ts tso.TSO)        { p.settled <- ts }
 

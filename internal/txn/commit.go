@@ -12,6 +12,7 @@ import (
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/kill"
 )
 
 // essentialBytes is the most that a commit which frees space may write and
@@ -82,6 +83,8 @@ type proposal struct {
 	txn    *Txn
 	tables []codec.TableID
 }
+
+func (p *proposal) Owner() kill.ID { return p.txn.id }
 
 func (p *proposal) Batch(ts tso.TSO) *store.Batch {
 	const overheadPerStep = 32

@@ -19,7 +19,9 @@ import (
 )
 
 func states(env *txntest.Env) (states []txn.State) {
-	for _, info := range env.List() {
+	list := env.List()
+	txn.MarkWaiting(list, env.Locks())
+	for _, info := range list {
 		states = append(states, info.State)
 	}
 	return states

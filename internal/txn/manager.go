@@ -64,7 +64,7 @@ type Options struct {
 	Priority     lock.Priority
 	// MaxBytes bounds the keys and values written, before images included.
 	MaxBytes int64
-	Memory   Memory // may be nil
+	Memory   Memory `json:"-"` // may be nil
 }
 
 // State is what a transaction is doing.
@@ -108,25 +108,27 @@ func (m *Manager) Begin(opts Options) *Txn {
 	return t
 }
 
-// List returns the running transactions, oldest first.
-func (m *Manager) List() []Info {
-	waiting := map[kill.ID]bool{}
-	for _, l := range m.Locks() {
-		if !l.Granted {
-			waiting[l.Owner] = true
-		}
-	}
-	var list []Info
+// List returns this node's transactions, oldest first. Which of them are Waiting only the locks can tell.
+func (m *Manager) List() (list []Info) {
 	for _, t := range kill.List[*Txn](m.cfg.Registry, kill.Transaction) {
-		info := t.info()
-		if info.State == Active && waiting[t.id] {
-			info.State = Waiting
-		}
-		list = append(list, info)
+		list = append(list, t.info())
 	}
 	slices.SortFunc(list, func(a, b Info) int { return a.StartTime.Compare(b.StartTime) })
 	return list
 }
 
-// Locks returns the locks held and awaited.
+// MarkWaiting gives the state Waiting to the transactions that await one of the locks.
+func MarkWaiting(transactions []Info, locks []lock.Info) {
+	waiting := map[kill.ID]bool{}
+	for _, l := range locks {
+		waiting[l.Owner] = waiting[l.Owner] || !l.Granted
+	}
+	for i, t := range transactions {
+		if t.State == Active && waiting[t.ID] {
+			transactions[i].State = Waiting
+		}
+	}
+}
+
+// Locks returns the locks held and awaited, if this node keeps the lock table.
 func (m *Manager) Locks() []lock.Info { return m.cfg.Locks.List() }

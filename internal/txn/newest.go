@@ -1,11 +1,6 @@
 package txn
 
-import (
-	"context"
-	"fmt"
-
-	"github.com/cqsql/cqsql/internal/store"
-)
+import "context"
 
 // Newest returns the transaction's writes over all that is committed now,
 // without changing what Latest and Validate go by. Call release once the view's
@@ -17,9 +12,9 @@ func (s *Statement) Newest(ctx context.Context) (view *View, release func(), err
 	if s.latest != nil && !s.latest.snap.Stale() {
 		return s.latest, func() {}, nil
 	}
-	var snap store.Snapshot
-	if snap, err = s.txn.cfg.Store.Snapshot(ctx); err != nil {
-		return nil, nil, fmt.Errorf("take a snapshot: %w", err)
+	snap, err := s.txn.takeSnapshot(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
 	return s.view(snap), func() { s.txn.closeSnapshot(snap) }, nil
 }

@@ -16,7 +16,7 @@ const missesPerSurvey = 32
 // for millions of absent keys, nearly all in one empty stretch per space, so
 // the probe learns that stretch and then answers without the store.
 type probe struct {
-	snap store.Snapshot
+	snap store.Glimpse
 	gaps map[[codec.SpacePrefixLen]byte]*gap
 }
 
@@ -33,7 +33,7 @@ func (s *Statement) committedNow(ctx context.Context, key []byte) ([]byte, bool,
 	}
 	p := s.probe
 	if p.snap == nil || p.snap.Stale() {
-		snap, err := s.txn.cfg.Store.Snapshot(ctx)
+		snap, err := store.Peek(ctx, s.txn.cfg.Store)
 		if err != nil {
 			return nil, false, fmt.Errorf("take a snapshot: %w", err)
 		}

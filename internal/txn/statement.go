@@ -2,7 +2,6 @@ package txn
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -67,9 +66,9 @@ func (s *Statement) Latest(ctx context.Context) (*View, error) {
 		return nil, err
 	}
 	if s.latest == nil || (s.refresh && s.latest.snap.Stale()) {
-		snap, err := s.txn.cfg.Store.Snapshot(ctx)
+		snap, err := s.txn.takeSnapshot(ctx)
 		if err != nil {
-			return nil, fmt.Errorf("take a snapshot: %w", err)
+			return nil, err
 		}
 		if s.latest != nil {
 			s.retired = append(s.retired, s.latest.snap)
@@ -92,6 +91,9 @@ func (s *Statement) Consistent(ctx context.Context) (*View, error) {
 	}
 	if t.pinned == nil {
 		latest, err := s.Latest(ctx)
+		if err == nil && !t.opts.Implicit {
+			err = store.Pin(ctx, latest.snap)
+		}
 		if err != nil {
 			return nil, err
 		}

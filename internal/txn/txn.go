@@ -1,6 +1,8 @@
 package txn
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -174,7 +176,18 @@ func (t *Txn) freeIfUnread() {
 	}
 }
 
-func (t *Txn) closeSnapshot(snap store.Snapshot) {
+func (t *Txn) takeSnapshot(ctx context.Context) (store.Snapshot, error) {
+	if t.locked {
+		ctx = store.WithLocksHeld(ctx)
+	}
+	snap, err := t.cfg.Store.Snapshot(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("take a snapshot: %w", err)
+	}
+	return snap, nil
+}
+
+func (t *Txn) closeSnapshot(snap store.Glimpse) {
 	if snap == nil {
 		return
 	}

@@ -1,0 +1,67 @@
+// Package pgtest gives tests a real PostgreSQL, and a proxy that spoils its commits.
+package pgtest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/cqsql/cqsql/internal/peer"
+	"github.com/cqsql/cqsql/internal/testtool"
+)
+
+// Chosen reports whether CQSQL_TEST_STORE asks that the tests which can run on either store use PostgreSQL.
+func Chosen() bool { return os.Getenv("CQSQL_TEST_STORE") == "postgres" }
+
+func start(t testing.TB) *peer.Postgres {
+	t.Helper()
+	if _, err := peer.FindPostgres(); err != nil {
+		testtool.Missing(t, "PostgreSQL")
+	}
+	// No test here crashes the machine, and a crash of the server loses nothing that it has written.
+	server, err := peer.StartPostgres(context.Background(), "fsync=off", "shared_buffers=64MB")
+	require.NoError(t, err)
+	return server
+}
+
+// Private returns a server for one test alone, which it may crash.
+func Private(t testing.TB) *peer.Postgres {
+	t.Helper()
+	server := start(t)
+	t.Cleanup(func() { require.NoError(t, server.Remove()) })
+	return server
+}
+
+// shared runs while any test uses it.
+var shared struct {
+	sync.Mutex
+	server           *peer.Postgres
+	users, databases int
+}
+
+// Database returns the URL of a new database, which lasts until the test ends.
+func Database(t testing.TB) string {
+	t.Helper()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.users == 0 {
+		shared.server = start(t)
+	}
+	shared.users, shared.databases = shared.users+1, shared.databases+1
+	name, admin := fmt.Sprint("test", shared.databases), shared.server.Connect("postgres")
+	t.Cleanup(func() {
+		shared.Lock()
+		defer shared.Unlock()
+		if shared.users--; shared.users == 0 {
+			require.NoError(t, shared.server.Remove())
+		}
+	})
+	defer admin.Close()
+	_, err := admin.ExecContext(t.Context(), "CREATE DATABASE "+name)
+	require.NoError(t, err)
+	return shared.server.URL(name)
+}

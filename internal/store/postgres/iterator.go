@@ -1,0 +1,123 @@
+package postgres
+
+import (
+	"bytes"
+	"context"
+	"sort"
+
+	"github.com/cqsql/cqsql/internal/store"
+)
+
+// Pages start small, as many scans want a row or two, and grow up to a number of rows or of bytes.
+const (
+	firstPage, largestPage = 16, 4096
+	pageGrowth             = 4
+	pageBytes              = 1 << 20
+)
+
+// aboveAll stands for the end of a span that has none.
+var aboveAll = bytes.Repeat([]byte{0xff}, maxKeyLen+1)
+
+func bounds(span store.Span, more ...[]byte) [][]byte {
+	if span.End == nil {
+		span.End = aboveAll
+	}
+	return append([][]byte{notNull(span.Start), span.End}, more...)
+}
+
+// iterator reads a span a page at a time. It holds no cursor, so many can share a connection.
+type iterator struct {
+	ctx      context.Context
+	reader   *reader
+	span     store.Span
+	backward bool
+	err      error
+
+	covered store.Span // the page has all the keys in here
+	rest    store.Span // and these are still to come
+	limit   int        // of the next page
+	page    []byte
+	entries []entry
+	at      int
+}
+
+// entry is where a key starts in the page, where its value does, and where that ends.
+type entry struct{ key, value, end int }
+
+func (it *iterator) Next() bool {
+	if it.at++; it.at < len(it.entries) {
+		return true
+	}
+	return it.fetch()
+}
+
+func (it *iterator) Seek(key []byte) bool {
+	if it.err != nil {
+		return false
+	}
+	if len(it.entries) > 0 && it.covered.Contains(key) {
+		it.at = sort.Search(len(it.entries), func(i int) bool { return (bytes.Compare(it.keyAt(i), key) < 0) == it.backward }) - 1
+		return it.Next()
+	}
+	it.rest, it.limit = it.span, max(it.limit/pageGrowth/pageGrowth, firstPage)
+	switch {
+	case it.backward && (it.span.End == nil || bytes.Compare(key, it.span.End) < 0):
+		it.rest.End = own(key)
+	case !it.backward && bytes.Compare(key, it.span.Start) > 0:
+		it.rest.Start = own(key)
+	}
+	return it.fetch()
+}
+
+// fetch moves to the first entry of the next page.
+func (it *iterator) fetch() bool {
+	it.page, it.entries, it.at = it.page[:0], it.entries[:0], 0
+	if it.err != nil || it.rest.Empty() {
+		return false
+	}
+	scan := scanForward
+	if it.backward {
+		scan = scanBackward
+	}
+	it.err = it.reader.query(it.ctx, request{scan, bounds(it.rest, bigint(uint64(it.limit)))}, func(row [][]byte) {
+		start := len(it.page)
+		it.page = append(append(it.page, row[0]...), row[1]...)
+		it.entries = append(it.entries, entry{start, start + len(row[0]), len(it.page)})
+	})
+	if it.err != nil {
+		it.entries = nil
+		return false
+	}
+	n := len(it.entries)
+	switch it.covered = it.rest; {
+	case n < it.limit:
+		it.rest = store.Span{End: []byte{}}
+	case it.backward:
+		it.rest.End = own(it.keyAt(n - 1))
+		it.covered.Start = it.rest.End
+	default:
+		it.rest.Start = store.Successor(it.keyAt(n - 1))
+		it.covered.End = it.rest.Start
+	}
+	it.limit = max(min(it.limit*pageGrowth, largestPage, pageBytes*n/(len(it.page)+1)), 1)
+	return n > 0
+}
+
+func (it *iterator) keyAt(i int) []byte {
+	e := it.entries[i]
+	return it.page[e.key:e.value:e.value]
+}
+
+func (it *iterator) Key() []byte { return it.keyAt(it.at) }
+
+func (it *iterator) Value() []byte {
+	e := it.entries[it.at]
+	return it.page[e.value:e.end:e.end]
+}
+
+func (it *iterator) Err() error { return it.err }
+
+func (it *iterator) Close() error {
+	it.page, it.entries, it.rest = nil, nil, store.Span{End: []byte{}}
+	return nil
+}

@@ -1,0 +1,164 @@
+package cqsql
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/cqsql/cqsql/cq"
+	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/internal/cluster"
+	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/nodes"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/kill"
+	syntax "github.com/cqsql/cqsql/sql"
+	"github.com/cqsql/cqsql/views"
+)
+
+// footing is what differs between a node that is alone and one in a cluster.
+type footing struct {
+	membership
+	locks      txn.Locks
+	timestamps interface {
+		txn.Timestamps
+		exec.Timestamps
+	}
+	group *nodes.Group
+	slot  uint32
+	now   func() time.Time
+}
+
+type membership interface {
+	SetSQLAddress(address string)
+	Drop(ctx context.Context, id kill.NodeID) error
+	nodes(ctx context.Context) ([]views.Node, error)
+	lackingCalendar(ctx context.Context, from store.Reader) ([]string, []store.Guard, error)
+}
+
+// joined is the membership of a node in a cluster.
+type joined struct{ *cluster.Node }
+
+func (e *Engine) joinCluster(ctx context.Context, s cluster.Store, id kill.NodeID) (footing, error) {
+	c := &e.config
+	node, err := cluster.Join(ctx, cluster.Config{
+		Store: s, ID: id, Name: c.NodeName, Listen: c.PeerListen, Advertise: c.PeerAdvertise, Version: Version(),
+		Capabilities: c.capabilities(), Lease: c.Lease, Clock: c.now, Log: c.Log,
+		Admit: func(ctx context.Context) error { return c.admit(ctx, s) },
+	})
+	if err != nil {
+		return footing{}, err
+	}
+	e.closers = append(e.closers, node.Close)
+	f := footing{membership: joined{node}, locks: node.Coordinator(), timestamps: node.Coordinator(), group: node.Group(), slot: node.Slot(), now: c.now}
+	if f.now == nil {
+		f.now = node.Now
+	}
+	return f, nil
+}
+
+func (j joined) nodes(ctx context.Context) ([]views.Node, error) {
+	members, err := j.Members(ctx)
+	list := make([]views.Node, len(members))
+	for i, m := range members {
+		list[i] = views.Node{
+			ID: m.ID, Name: m.Name, Leader: m.Leader, State: m.State, SQLAddress: m.SQLAddress,
+			Version: m.Version, Capabilities: m.Capabilities, LastSeen: m.Renewed,
+		}
+	}
+	return list, err
+}
+
+func (j joined) lackingCalendar(ctx context.Context, from store.Reader) ([]string, []store.Guard, error) {
+	names, guard, err := j.Lacking(ctx, from, cq.CalendarCapability)
+	return names, []store.Guard{guard}, err
+}
+
+// alone is the membership of the one node of an embedded store.
+type alone struct {
+	now        func() time.Time
+	self       views.Node
+	sqlAddress atomic.Pointer[string]
+}
+
+func (e *Engine) standAlone(ctx context.Context, s store.Store, id kill.NodeID) (footing, error) {
+	c := &e.config
+	a := &alone{now: c.now, self: views.Node{ID: id, Name: c.NodeName, Leader: true, State: nodes.Alive, Version: Version(), Capabilities: c.capabilities()}}
+	if a.now == nil {
+		a.now = time.Now
+	}
+	if err := c.admit(ctx, s); err != nil {
+		return footing{}, err
+	}
+	timestamps, err := tso.Open(ctx, tso.Config{Store: s, Now: a.now, Log: c.Log})
+	if err != nil {
+		return footing{}, err
+	}
+	e.closers = append(e.closers, timestamps.Close)
+	return footing{membership: a, locks: lock.NewTable(), timestamps: timestamps, group: nodes.New(id, nil), now: a.now}, nil
+}
+
+func (a *alone) SetSQLAddress(address string) { a.sqlAddress.Store(&address) }
+
+func (a *alone) Drop(_ context.Context, id kill.NodeID) error {
+	if id == a.self.ID {
+		return cluster.ErrAlive
+	}
+	return cluster.ErrNotRegistered
+}
+
+func (a *alone) nodes(context.Context) ([]views.Node, error) {
+	self := a.self
+	self.LastSeen = a.now()
+	if address := a.sqlAddress.Load(); address != nil {
+		self.SQLAddress = *address
+	}
+	return []views.Node{self}, nil
+}
+
+func (a *alone) lackingCalendar(context.Context, store.Reader) ([]string, []store.Guard, error) {
+	if slices.Contains(a.self.Capabilities, cq.CalendarCapability) {
+		return nil, nil, nil
+	}
+	return []string{a.self.Name}, nil, nil
+}
+
+func (c *Config) capabilities() []string {
+	return slices.DeleteFunc([]string{cq.CalendarCapability}, func(name string) bool { return slices.Contains(c.DisabledCapabilities, name) })
+}
+
+// admit refuses a store that needs a capability which this node withholds.
+func (c *Config) admit(ctx context.Context, s store.Store) error {
+	if slices.Contains(c.DisabledCapabilities, cq.CalendarCapability) {
+		return cq.RequireFormat1(ctx, s)
+	}
+	return nil
+}
+
+func (e *Engine) dropNode(st *exec.Statement, stmt *syntax.DropNode) error {
+	if err := st.RequireGlobal(); err != nil {
+		return err
+	}
+	text, err := st.Text(stmt.ID)
+	if err != nil {
+		return err
+	}
+	id, err := strconv.ParseUint(text, 16, 32)
+	if err != nil {
+		return sqlerr.New(sqlerr.WrongArguments, "Incorrect arguments to DROP NODE: %q is not a NODE_ID of sys.NODES", text)
+	}
+	switch err := e.membership.Drop(st.Context(), kill.NodeID(id)); {
+	case errors.Is(err, cluster.ErrNotRegistered):
+		return sqlerr.New(sqlerr.DoesNotExist, "NODE %s does not exist", text)
+	case errors.Is(err, cluster.ErrAlive):
+		return sqlerr.New(sqlerr.WrongArguments, "Node %s is alive: stop it, or wait for its lease to end", text)
+	default:
+		return err
+	}
+}
