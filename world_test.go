@@ -1,6 +1,7 @@
 package cqsql_test
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -42,7 +43,7 @@ func newWrappedWorld(t *testing.T, start string, config cqsql.Config, wrap func(
 	t.Helper()
 	w := &world{t: t, config: config, disk: vfs.NewCrashableMem(), wrap: wrap}
 	if pgtest.Chosen() {
-		w.url, w.config.NodeName = pgtest.Database(t), "world"
+		w.url, w.config.NodeName = pgtest.Database(t), cmp.Or(config.NodeName, "world")
 	}
 	w.ahead.Store(int64(time.Until(instant(t, start))))
 	require.NoError(t, w.open())

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/cqsql/cqsql/internal/sqltest"
 	"github.com/cqsql/cqsql/internal/testtool"
 )
 
@@ -22,8 +23,12 @@ const endless = "SELECT SUM(a.i * b.i + c.i * d.i) FROM n a, n b, n c, n d"
 func cancelling(t *testing.T, client func(address string) *exec.Cmd, interrupt func(*exec.Cmd, io.Writer) error) string {
 	t.Helper()
 	s, admin := fresh(t)
+	return cancellingOn(t, admin, client(s.Address), interrupt)
+}
+
+func cancellingOn(t *testing.T, admin *sqltest.Client, cmd *exec.Cmd, interrupt func(*exec.Cmd, io.Writer) error) string {
+	t.Helper()
 	admin.Exec("CREATE TABLE n (i INT); INSERT INTO n WITH RECURSIVE s (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < 999) SELECT i FROM s")
-	cmd := client(s.Address)
 	var output, diagnostics bytes.Buffer
 	if cmd.Stdout, cmd.Stderr = &output, &diagnostics; filepath.Base(cmd.Path) == "mysql" {
 		cmd.Stderr = &output

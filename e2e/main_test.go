@@ -81,7 +81,8 @@ func launch(t *testing.T, command *exec.Cmd) server {
 			t.Error("the server has a data race")
 		}
 		if t.Failed() {
-			t.Logf("the server's log:\n%s", s.Log())
+			log := s.Log()
+			t.Logf("the end of the server's log:\n%s", log[max(len(log)-8000, 0):])
 		}
 	})
 	return server{s, t}

@@ -111,7 +111,12 @@ func (q *query) runOnEngine(stmt *parse.Statement, args []sql.Expression) error 
 		defer timer.Stop()
 	}
 	wasAutocommit := s.autocommit
-	err := q.transact(stmt.Effect(), func(st *Statement) error { return st.execute(stmt, args) })
+	err := q.transactAsGranted(stmt.Effect(), func(st *Statement) error {
+		if err := st.followGrants(stmt); err != nil {
+			return err
+		}
+		return st.execute(stmt, args)
+	})
 	if s.autocommit && !wasAutocommit && err == nil {
 		return s.commit(context.WithoutCancel(q))
 	}

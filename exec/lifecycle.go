@@ -28,6 +28,13 @@ func (s *Session) Do(ctx context.Context, text string, work func(*Statement) err
 // transact runs work as one statement, within the session's transaction or else
 // its own, and sends all but the End of its result.
 func (q *query) transact(effect parse.Effect, work func(*Statement) error) error {
+	if err := q.followGrants(effect); err != nil {
+		return err
+	}
+	return q.transactAsGranted(effect, work)
+}
+
+func (q *query) transactAsGranted(effect parse.Effect, work func(*Statement) error) error {
 	for {
 		// A definition may depend on something that no lock covers, such as which nodes there are.
 		if err := q.transactOnce(effect, work); effect != parse.Defines || !errors.Is(err, store.ErrGuardFailed) {

@@ -25,8 +25,11 @@ func (h Handler) NextConnectionID() uint32 { return h.Engine.NextSessionID() }
 // Credential returns what the account that a client would log in as must prove.
 func (h Handler) Credential(ctx context.Context, user, host string) (wire.Credential, bool, error) {
 	credential, ok, err := h.Engine.Credential(ctx, user, host)
+	if err != nil {
+		return wire.Credential{}, false, exec.Explain(err)
+	}
 	if !ok {
-		return wire.Credential{}, false, err
+		return wire.Credential{}, false, nil
 	}
 	account, err := json.Marshal(credential.Account)
 	return wire.Credential{Plugin: credential.Plugin, Hash: credential.Hash, Account: string(account)}, true, err

@@ -25,27 +25,17 @@ func waitOf(seconds float64) time.Duration {
 	return time.Duration(seconds * float64(time.Second))
 }
 
-// await reports whether an event comes before a timer, or a kill.
-func (a *operands) await(event <-chan struct{}, timer *time.Timer) bool {
-	select {
-	case <-event:
-		return a.alive()
-	case <-timer.C:
-	case <-a.ctx.Done():
-		a.alive()
-	}
-	return false
-}
-
 func sleep(a *operands) Value {
 	v := a.optional(0)
 	seconds := convert(a, 0, v, toFloat)
 	if v == nil || seconds < 0 {
 		return a.fail(sqlerr.WrongArguments, "Incorrect arguments to sleep.")
 	}
-	timer := time.NewTimer(waitOf(seconds))
-	defer timer.Stop()
-	a.await(nil, timer)
+	select {
+	case <-time.After(waitOf(seconds)):
+	case <-a.ctx.Done():
+		a.alive()
+	}
 	return int64(0)
 }
 

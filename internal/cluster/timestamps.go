@@ -71,17 +71,17 @@ func (c *Coordinator) askAny(ctx context.Context, r request) (answer, error) {
 		if a, err := c.ask(ctx, b, r, nil); !errors.Is(err, errSessionEnded) {
 			return a, err
 		}
-		pause(ctx, retryInterval)
+		if !pause(ctx, retryInterval) {
+			return answer{}, context.Cause(ctx)
+		}
 	}
 }
 
 // Watermark returns the leader's, or while there is none to ask, the last that this node has heard.
 func (c *Coordinator) Watermark() tso.TSO {
-	if b, _ := c.current(); b != nil {
-		ctx, cancel := context.WithTimeout(b.ctx, c.node.patience()/4)
-		defer cancel()
-		_, _ = c.ask(ctx, b, request{Op: opWatermark}, nil)
-	}
+	ctx, cancel := context.WithTimeout(c.node.ctx, c.node.patience()/4)
+	defer cancel()
+	_, _ = c.askAny(ctx, request{Op: opWatermark})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.watermark

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cqsql/cqsql/internal/peer"
 	"github.com/cqsql/cqsql/internal/testtool"
+	"github.com/jackc/pgx/v5"
 )
 
 // Chosen reports whether CQSQL_TEST_STORE asks that the tests which can run on either store use PostgreSQL.
@@ -64,4 +65,13 @@ func Database(t testing.TB) string {
 	_, err := admin.ExecContext(t.Context(), "CREATE DATABASE "+name)
 	require.NoError(t, err)
 	return shared.server.URL(name)
+}
+
+// Connect connects to a database until the test ends.
+func Connect(t testing.TB, url string) *pgx.Conn {
+	t.Helper()
+	conn, err := pgx.Connect(t.Context(), url)
+	require.NoError(t, err)
+	t.Cleanup(func() { conn.Close(context.Background()) })
+	return conn
 }

@@ -37,12 +37,13 @@ func Pin(ctx context.Context, snap Snapshot) error {
 	return nil
 }
 
-type holdsLocksKey struct{}
+type priorityKey struct{}
 
-// WithLocksHeld marks the caller of Snapshot as one whom others may be waiting for.
-func WithLocksHeld(ctx context.Context) context.Context {
-	return context.WithValue(ctx, holdsLocksKey{}, holdsLocksKey{})
+// WithPriority marks the caller of Snapshot as one who may use a reserve: others
+// may be waiting for its locks, or it is there to find out what they are doing.
+func WithPriority(ctx context.Context) context.Context {
+	return context.WithValue(ctx, priorityKey{}, priorityKey{})
 }
 
-// HoldsLocks reports whether ctx comes from WithLocksHeld.
-func HoldsLocks(ctx context.Context) bool { return ctx.Value(holdsLocksKey{}) != nil }
+// HasPriority reports whether ctx comes from WithPriority.
+func HasPriority(ctx context.Context) bool { return ctx.Value(priorityKey{}) != nil }

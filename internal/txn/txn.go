@@ -178,7 +178,7 @@ func (t *Txn) freeIfUnread() {
 
 func (t *Txn) takeSnapshot(ctx context.Context) (store.Snapshot, error) {
 	if t.locked {
-		ctx = store.WithLocksHeld(ctx)
+		ctx = store.WithPriority(ctx)
 	}
 	snap, err := t.cfg.Store.Snapshot(ctx)
 	if err != nil {

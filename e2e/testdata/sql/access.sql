@@ -55,7 +55,7 @@ SELECT (SELECT COUNT(*) FROM sys.LOCKS), (SELECT GROUP_CONCAT(USER_NAME) FROM sy
 0 | reader | reader
 
 @reader
-KILL 1
+SET @first = CONNECTION_ID() DIV 10000000 * 10000000 + 1; KILL @first
 ----
 error 1095
 

@@ -65,7 +65,7 @@ func (sh *share) exhausted() error {
 }
 
 type pools struct {
-	statements, transactions, lockHolders  *share // snapshots, which can change share and so have one pool
+	statements, transactions, reserve      *share // snapshots, which can change share and so have one pool
 	glimpses, commits, essential, watchdog *share
 
 	all     []*pgxpool.Pool
@@ -100,10 +100,10 @@ func (p *pools) open(ctx context.Context, config *pgxpool.Config, patience time.
 	}
 	const few = 8
 	n := config.MaxConns
-	snapshots := newPool(2*n+few, 1)
+	snapshots := newPool(2*n+2*few, 1)
 	p.statements = newShare("statements (pool_max_conns in --store)", snapshots, n)
 	p.transactions = newShare("open transactions (pool_max_conns in --store)", snapshots, n)
-	p.lockHolders = newShare("statements that hold locks", snapshots, few)
+	p.reserve = newShare("urgent statements", snapshots, 2*few)
 	p.glimpses = newShare("single reads", newPool(few, 1), few)
 	p.commits = newShare("commits", newPool(few, 1), few)
 	p.essential = newShare("leases and the fence", newPool(4, 2), 4)

@@ -42,8 +42,8 @@ func (s *Store) Snapshot(ctx context.Context) (store.Snapshot, error) {
 	}
 	defer s.working.Done()
 	var spare *share
-	if store.HoldsLocks(ctx) {
-		spare = s.lockHolders // those who wait for its locks may have all the other places
+	if store.HasPriority(ctx) {
+		spare = s.reserve
 	}
 	sh, err := takePlace(ctx, s.statements, spare, placeWait*s.Patience)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
@@ -22,14 +21,6 @@ func open(t *testing.T, url string) *postgres.Store {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, s.Close()) })
 	return s
-}
-
-func connect(t *testing.T, url string) *pgx.Conn {
-	t.Helper()
-	conn, err := pgx.Connect(t.Context(), url)
-	require.NoError(t, err)
-	t.Cleanup(func() { conn.Close(context.Background()) })
-	return conn
 }
 
 func put(key string, tso uint64) *store.Batch {
@@ -68,7 +59,7 @@ func TestNodesThatStartTogetherMakeOneSchema(t *testing.T) {
 	}
 	require.NoError(t, group.Wait())
 
-	_, err := connect(t, url).Exec(t.Context(), "UPDATE cqsql.state SET version = 2")
+	_, err := pgtest.Connect(t, url).Exec(t.Context(), "UPDATE cqsql.state SET version = 2")
 	require.NoError(t, err)
 	_, err = postgres.Open(t.Context(), url, postgres.Options{})
 	require.ErrorContains(t, err, "the schema cqsql has format version 2")
@@ -98,7 +89,7 @@ func TestASpoiltCommitIsUnsettledUntilItIsFenced(t *testing.T) {
 func TestAKillCancelsTheQueryAndSparesTheSnapshot(t *testing.T) {
 	t.Parallel()
 	url := pgtest.Database(t)
-	s, admin := open(t, url), connect(t, url)
+	s, admin := open(t, url), pgtest.Connect(t, url)
 	// A policy makes reading one key wait for a lock that the test holds.
 	_, err := admin.Exec(t.Context(), `INSERT INTO cqsql.kv VALUES ('slow', 'old');
 		CREATE ROLE slowed LOGIN; GRANT USAGE ON SCHEMA cqsql TO slowed; GRANT ALL ON cqsql.kv, cqsql.state TO slowed;
@@ -149,7 +140,7 @@ func TestSnapshotsAreBoundedAndStarveNobody(t *testing.T) {
 	_, err = s.Snapshot(t.Context())
 	require.ErrorIs(t, err, store.ErrExhausted)
 
-	take(store.WithLocksHeld(t.Context()))
+	take(store.WithPriority(t.Context()))
 	require.NoError(t, s.Commit(t.Context(), put("k", 1)))
 	require.True(t, holds(t, s, "k"))
 }
