@@ -27,6 +27,7 @@ var suites = []suite{
 	{"late", measureLateRow},
 	{"schedule", measureSchedule},
 	{"maintenance", measureMaintenance},
+	{"cluster", measureCluster},
 }
 
 type options struct {

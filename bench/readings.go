@@ -26,23 +26,36 @@ func (b *bench) loadReadings(ctx context.Context) error {
 	if b.haveReadings {
 		return nil
 	}
-	path := filepath.Join(b.dir, "readings.tsv")
-	if err := b.writeReadings(path); err != nil {
-		return err
-	}
 	var times [2]time.Duration
 	for i, s := range []server{b.ours, b.mysql} {
-		err := s.run(ctx, "CREATE TABLE readings (ts TIMESTAMP NOT NULL, series INT NOT NULL, v DOUBLE, PRIMARY KEY (ts, series))")
-		if err == nil {
-			times[i], err = timed(func() error { return s.run(ctx, "LOAD DATA LOCAL INFILE '"+path+"' INTO TABLE readings") })
-		}
-		if err != nil {
+		var err error
+		if times[i], err = b.loadInto(ctx, s); err != nil {
 			return err
 		}
 	}
 	b.haveReadings = true
 	b.report.note("loaded %d readings in %.1f s, MySQL in %.1f s", b.Rows, times[0].Seconds(), times[1].Seconds())
 	return nil
+}
+
+// loadInto creates the table of readings, and times its load.
+func (b *bench) loadInto(ctx context.Context, s server) (time.Duration, error) {
+	path, err := b.readingsFile()
+	if err == nil {
+		err = s.run(ctx, "CREATE TABLE readings (ts TIMESTAMP NOT NULL, series INT NOT NULL, v DOUBLE, PRIMARY KEY (ts, series))")
+	}
+	if err != nil {
+		return 0, err
+	}
+	return timed(func() error { return s.run(ctx, "LOAD DATA LOCAL INFILE '"+path+"' INTO TABLE readings") })
+}
+
+func (b *bench) readingsFile() (string, error) {
+	path := filepath.Join(b.dir, "readings.tsv")
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	return path, b.writeReadings(path)
 }
 
 // writeReadings writes values in quarters, whose sums are exact in any order.

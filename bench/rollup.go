@@ -15,6 +15,7 @@ const (
 	inNewYork = "SET time_zone = 'America/New_York'; "
 	monthlyCQ = `CREATE CQ monthly TIME ZONE 'America/New_York' BEGIN
 		SELECT series, SUM(v) AS total, COUNT(*) AS n, MAX(v) AS peak INTO monthly FROM readings GROUP BY time(1mo), series END`
+	monthlyTarget  = "SELECT EXTRACT(YEAR_MONTH FROM ts), series, total, n, peak FROM monthly ORDER BY ts, series"
 	monthlyGroupBy = "SELECT EXTRACT(YEAR_MONTH FROM ts) AS month, series, SUM(v), COUNT(*), MAX(v) FROM readings GROUP BY month, series ORDER BY month, series"
 )
 
@@ -36,7 +37,7 @@ func measureRollup(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	got, err := inZone(ctx, b.ours, "SELECT EXTRACT(YEAR_MONTH FROM ts), series, total, n, peak FROM monthly ORDER BY ts, series")
+	got, err := inZone(ctx, b.ours, monthlyTarget)
 	if err != nil || !slices.Equal(got, want) {
 		return errors.Join(err, errors.New("the rollup differs from MySQL's"))
 	}

@@ -21,6 +21,8 @@ type bench struct {
 	options
 	dir, binary  string
 	ours, mysql  server
+	postgres     *peer.Postgres // nil until a suite needs it
+	direct       server         // a pool in its database named postgres
 	report       report
 	haveReadings bool
 }
@@ -114,12 +116,15 @@ func (s *server) await(ctx context.Context, query string) error {
 	}
 }
 
-func (b *bench) close() error {
+func (b *bench) close() (err error) {
+	if b.postgres != nil {
+		err = errors.Join(b.direct.Close(), b.postgres.Remove())
+	}
 	for _, s := range []server{b.ours, b.mysql} {
 		if s.process != nil {
 			s.Close()
 			s.process.Kill()
 		}
 	}
-	return os.RemoveAll(b.dir)
+	return errors.Join(err, os.RemoveAll(b.dir))
 }

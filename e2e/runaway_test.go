@@ -44,7 +44,7 @@ func TestRunaways(t *testing.T) {
 			require.Empty(t, admin.Rows(othersWork))
 			require.Equal(t, "1000 | 0 | 0 | 0 | 1", victim.Row(`SELECT COUNT(*), SUM(v), (SELECT COUNT(*) FROM sink),
 				(SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_NAME = 'made'), IS_FREE_LOCK('runaway') FROM numbers`))
-			require.NoError(t, goleak.Find(goroutines))
+			require.NoError(t, goleak.Find(goroutines, idleLink, waitingForNotices, askingForNotices))
 			admin.Exec("KILL " + connection) // it may have set variables
 			require.Zero(t, server.MemoryHeld())
 		})
@@ -71,3 +71,10 @@ func awaitRunaway(t *testing.T, admin *sqltest.Client, connection string, answer
 		}
 	}
 }
+
+// Between two nodes these come and go whatever the statements do.
+var (
+	idleLink          = goleak.IgnoreAnyFunction("github.com/cqsql/cqsql/internal/cluster.(*link).frames")
+	waitingForNotices = goleak.IgnoreTopFunction("github.com/cqsql/cqsql/internal/cluster.(*mailbox).take")
+	askingForNotices  = goleak.IgnoreTopFunction("github.com/cqsql/cqsql/internal/cluster.(*link).exchange")
+)

@@ -62,6 +62,9 @@ func (q *query) prepare(text string) (*Prepared, error) {
 
 // columnsOf binds a statement in a transaction of its own, which leaves the session's alone.
 func (q *query) columnsOf(text string, stmt *parse.Statement) (columns sql.Schema, origins []lineage.Origin, err error) {
+	if err := q.followGrants(parse.Reads); err != nil {
+		return nil, nil, err
+	}
 	t := q.session.newTxn(characteristics{readOnly: true}, true)
 	defer t.Rollback()
 	_, err = q.attempt(t, parse.Reads, &Collector{}, func(st *Statement) error {

@@ -10,9 +10,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/cqsql/cqsql/internal/peer"
 	"github.com/cqsql/cqsql/internal/testtool"
-	"github.com/jackc/pgx/v5"
 )
 
 // Chosen reports whether CQSQL_TEST_STORE asks that the tests which can run on either store use PostgreSQL.
