@@ -22,16 +22,23 @@ type reading struct {
 }
 
 // level is the schedule of one query of a chain.
-type level struct{ every, span, width, step string }
+type level struct{ every, span, width, step, fill string }
 
 var chains = [][2]level{
-	{{"1h", "1h", "1h", "1h"}, {"1cd", "1cd", "1cd", "1cd"}},
-	{{"1h", "3h", "30m", "30m"}, {"6h", "6h", "6h", "6h"}},
-	{{"1h", "2h", "2h", "1h"}, {"3h", "6h", "4h", "3h"}},
-	{{"1cd", "1cd", "1cd", "1cd"}, {"1mo", "1mo", "1mo", "1mo"}},
-	{{"1cd", "3cd", "2cd", "1cd"}, {"1cw", "1cw", "1cd", "2cd"}},
-	{{"1mo", "1mo", "1cw", "1cw"}, {"3mo", "3mo", "1mo", "1mo"}},
+	{{"1h", "1h", "1h", "1h", ""}, {"1cd", "1cd", "1cd", "1cd", ""}},
+	{{"1h", "3h", "30m", "30m", ""}, {"6h", "6h", "6h", "6h", ""}},
+	{{"1h", "2h", "2h", "1h", ""}, {"3h", "6h", "4h", "3h", ""}},
+	{{"1cd", "1cd", "1cd", "1cd", ""}, {"1mo", "1mo", "1mo", "1mo", ""}},
+	{{"1cd", "3cd", "2cd", "1cd", ""}, {"1cw", "1cw", "1cd", "2cd", ""}},
+	{{"1mo", "1mo", "1cw", "1cw", ""}, {"3mo", "3mo", "1mo", "1mo", ""}},
+	{{"2h", "4h", "1h", "1h", "PREVIOUS"}, {"4h", "12h", "2h", "2h", "0"}},
+	{{"2cd", "5cd", "2cd", "1cd", "0"}, {"3cd", "7cd", "2cd", "2cd", "PREVIOUS"}},
 }
+
+const (
+	groups = 2
+	null   = -1 // stands for NULL among the values, which are never negative
+)
 
 // sources are the ways to store a time, with the clause that says so and how a value is written.
 var sources = []struct {
@@ -58,32 +65,48 @@ func (l level) schedule(t *testing.T, zone *time.Location) calendar.Schedule {
 }
 
 // recompute runs every window from one time to another in turn, plainly.
-func recompute(s calendar.Schedule, rows []reading, from, to time.Time) (rollup []reading) {
-	buckets := map[int64]calendar.Interval{}
+func recompute(s calendar.Schedule, fill string, rows []reading, from, to time.Time) (rollup []reading) {
+	stamped := map[int64][]reading{}
 	for n := must(s.FirstStartingFrom(from)); !must(s.Window(n)).End.After(to); n++ {
-		window := must(s.Buckets(n))
+		window, previous := must(s.Buckets(n)), [groups]int{null, null}
 		for k := range window.Len() {
 			bucket := must(window.At(k))
-			buckets[bucket.Start.Unix()] = bucket
+			var written []reading
+			for group := range groups {
+				sum, found := sumOf(rows, group, bucket)
+				if _, seen := sumOf(rows, group, window.Window()); !found && (!seen || fill == "") {
+					continue
+				}
+				if !found {
+					sum = map[string]int{"0": 0, "PREVIOUS": previous[group]}[fill]
+				}
+				written, previous[group] = append(written, reading{bucket.Start, group, sum}), sum
+			}
+			stamped[bucket.Start.Unix()] = written
 		}
 	}
-	for _, stamp := range slices.Sorted(maps.Keys(buckets)) {
-		sums := map[int]int{}
-		for _, r := range rows {
-			if !r.at.Before(buckets[stamp].Start) && r.at.Before(buckets[stamp].End) {
-				sums[r.group] += r.value
-			}
-		}
-		for _, group := range slices.Sorted(maps.Keys(sums)) {
-			rollup = append(rollup, reading{buckets[stamp].Start, group, sums[group]})
-		}
+	for _, stamp := range slices.Sorted(maps.Keys(stamped)) {
+		rollup = append(rollup, stamped[stamp]...)
 	}
 	return rollup
 }
 
+func sumOf(rows []reading, group int, in calendar.Interval) (sum int, found bool) {
+	sum = null
+	for _, r := range rows {
+		if r.group != group || r.at.Before(in.Start) || !r.at.Before(in.End) {
+			continue
+		}
+		if found = true; r.value != null {
+			sum = max(sum, 0) + r.value
+		}
+	}
+	return sum, found
+}
+
 // TestChainsEqualARecomputation drives a chain of two repairing queries through late changes, refreshes, kills and crashes.
 func TestChainsEqualARecomputation(t *testing.T) {
-	for seed := range uint64(18) {
+	for seed := range uint64(len(chains) * len(sources)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			runChainModel(t, seed)
@@ -106,8 +129,12 @@ func runChainModel(t *testing.T, seed uint64) {
 		if i > 0 && source.column != "BIGINT" {
 			clause = ""
 		}
+		var fill string
+		if l.fill != "" {
+			fill = "FILL (" + l.fill + ")"
+		}
 		w.Exec(fmt.Sprintf(`CREATE CQ c%[1]d RESAMPLE EVERY %[2]s RANGE %[3]s TIME ZONE '%[4]s' LATE DATA REPAIR %[5]s
-			BEGIN SELECT g, SUM(v) AS v INTO t%[1]d FROM t%[6]d GROUP BY time(%[7]s, %[8]s), g END`, i+1, l.every, l.span, zone, clause, i, l.width, l.step))
+			BEGIN SELECT g, SUM(v) AS v INTO t%[1]d FROM t%[6]d GROUP BY time(%[7]s, %[8]s), g %[9]s END`, i+1, l.every, l.span, zone, clause, i, l.width, l.step, fill))
 		w.Exec(fmt.Sprintf("REFRESH CQ c%d FROM ?", i+1), began.Format(time.RFC3339))
 	}
 
@@ -116,7 +143,7 @@ func runChainModel(t *testing.T, seed uint64) {
 		id, back := random.IntN(25), time.Duration(random.Int64N(int64(12*period)))-period
 		switch action := random.IntN(12); {
 		case action < 6: // an insert, or an update that may move the row to another window and group
-			r := reading{w.now().Add(-back).Truncate(15 * time.Minute), random.IntN(2), random.IntN(100)}
+			r := reading{w.now().Add(-back).Truncate(15 * time.Minute), random.IntN(groups), random.IntN(100)}
 			w.Exec(fmt.Sprintf("INSERT INTO t0 VALUES (%d, %s, %d, %d) ON DUPLICATE KEY UPDATE ts = VALUES(ts), g = VALUES(g), v = VALUES(v)",
 				id, source.write(r.at), r.group, r.value))
 			rows[id] = r
@@ -139,7 +166,7 @@ func runChainModel(t *testing.T, seed uint64) {
 	w.crash(0) // forgets the kills
 	want, complete := slices.Collect(maps.Values(rows)), w.now()
 	for i, s := range schedules {
-		want = recompute(s, want, began, complete)
+		want = recompute(s, chain[i].fill, want, began, complete)
 		complete = must(s.Window(must(s.FirstEndingAfter(complete)) - 1)).End
 		require.True(t, i > 0 || len(want) > 0)
 		var lines []string
@@ -147,7 +174,7 @@ func runChainModel(t *testing.T, seed uint64) {
 			lines = append(lines, fmt.Sprintf("%d | %d | %d", r.at.Unix(), r.group, r.value))
 		}
 		stamp := cmp.Or(map[string]string{"BIGINT": "ts"}[source.column], "FLOOR(UNIX_TIMESTAMP(ts))")
-		w.awaitRows(fmt.Sprintf("SELECT %s, g, v FROM t%d ORDER BY ts, g", stamp, i+1), lines...)
+		w.awaitRows(fmt.Sprintf("SELECT %s, g, IFNULL(v, %d) FROM t%d ORDER BY ts, g", stamp, null, i+1), lines...)
 	}
 }
 

@@ -3,8 +3,6 @@ package cq
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/cqsql/cqsql/catalog/schema"
@@ -56,8 +54,8 @@ func (w *writer) debt(from, to tso.TSO, now time.Time, justOne bool) (d debt, er
 	}
 	d.covered = stale.covered
 	if d.pieces, err = stale.pieces(ctx); len(d.pieces) > 0 {
-		last := d.pieces[len(d.pieces)-1]
-		d.span = calendar.Interval{Start: d.pieces[0][0].Start, End: last[len(last)-1].End}
+		last := d.pieces[len(d.pieces)-1].buckets
+		d.span = calendar.Interval{Start: d.pieces[0].start(), End: last[len(last)-1].End}
 	}
 	return d, err
 }
@@ -181,25 +179,28 @@ func (s *staleSet) addIn(ctx context.Context, n int64, t time.Time) error {
 
 // pieces returns the stale buckets in runs that are near enough to be read together.
 func (s *staleSet) pieces(ctx context.Context) ([]piece, error) {
+	if s.body.Fill.Kind != syntax.NoFill {
+		all := bucketSet{}
+		for n := range s.windows {
+			if err := s.collectWindow(ctx, all, n); err != nil {
+				return nil, err
+			}
+		}
+		return s.byWindow(all)
+	}
 	const maxRun = 256
 	var pieces []piece
-	for _, n := range slices.Sorted(maps.Keys(s.windows)) {
-		window, err := s.cutter.pieces(ctx, windows{n, n})
-		if err != nil {
-			return nil, err
-		}
-		pieces = append(pieces, window...)
-	}
+	var run *bucketList // of the last piece
 	for _, bucket := range s.buckets.sorted() {
-		last := len(pieces) - 1
 		switch {
 		case !bucket.End.After(s.oldest):
-		case last < 0 || len(pieces[last]) == maxRun || pieces[last][len(pieces[last])-1].End.Before(bucket.Start):
-			pieces = append(pieces, piece{bucket})
+		case run == nil || len(*run) == maxRun || (*run)[len(*run)-1].End.Before(bucket.Start):
+			pieces = append(pieces, piece{buckets: bucketList{bucket}})
+			run = &pieces[len(pieces)-1].buckets
 		case s.body.Aggregates:
-			pieces[last] = append(pieces[last], bucket)
+			*run = append(*run, bucket)
 		default: // the ranges of a copy must not overlap
-			pieces[last][0].End = later(pieces[last][0].End, bucket.End)
+			(*run)[0].End = later((*run)[0].End, bucket.End)
 		}
 	}
 	return pieces, nil

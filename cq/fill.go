@@ -21,22 +21,28 @@ import (
 // series is one group's rows, by bucket. An empty bucket has nil.
 type series []sql.Row
 
-// computeFilled writes a row for every bucket of every group that the piece has.
+// computeFilled writes a row in each of the piece's buckets for every group that its window has.
 func (w *writer) computeFilled(p piece) (rows int64, err error) {
 	ctx := w.st.Context()
 	reserved := budget.Of(ctx).Used()
 	defer func() { budget.Of(ctx).Release(budget.Of(ctx).Used() - reserved) }()
-	f := filler{writer: w, piece: p, groups: map[string]series{}, places: map[coltype.Value]int{}}
-	for i, bucket := range p {
-		f.stamps = append(f.stamps, w.Target.Time.Value(w.Target.Time.From(bucket.Start), w.st.Session().Zone()))
+	f := filler{writer: w, window: p.window, groups: map[string]series{}, places: map[coltype.Value]int{}, written: map[coltype.Value]bool{}}
+	stampOf := func(start time.Time) coltype.Value {
+		return w.Target.Time.Value(w.Target.Time.From(start), w.st.Session().Zone())
+	}
+	for i, bucket := range p.window {
+		f.stamps = append(f.stamps, stampOf(bucket.Start))
 		f.places[f.stamps[i]] = i
+	}
+	for _, bucket := range p.buckets {
+		f.written[stampOf(bucket.Start)] = true
 	}
 	if w.body.Fill.Kind == syntax.FillConstant {
 		if f.constant, err = fillConstant(w.st, w.body.Fill); err != nil {
 			return 0, err
 		}
 	}
-	for _, layer := range p.layers() {
+	for _, layer := range p.window.layers() {
 		if err := f.gather(ctx, layer); err != nil {
 			return 0, err
 		}
@@ -64,9 +70,10 @@ func fillConstant(st *exec.Statement, fill syntax.Fill) (coltype.Value, error) {
 
 type filler struct {
 	*writer
-	piece    piece
+	window   bucketList
 	stamps   []coltype.Value
-	places   map[coltype.Value]int // of the stamps; of two that a local time merges, the later
+	places   map[coltype.Value]int  // of the stamps; of two that a local time merges, the later
+	written  map[coltype.Value]bool // the stamps that no later window has
 	constant coltype.Value
 	columns  sql.Schema // of the rows, the stamp first
 	groups   map[string]series
@@ -74,7 +81,7 @@ type filler struct {
 }
 
 // gather runs the body over a layer, and sorts its rows into series.
-func (f *filler) gather(ctx *sql.Context, layer piece) error {
+func (f *filler) gather(ctx *sql.Context, layer bucketList) error {
 	result, err := f.st.Query(f.selectLayer(layer))
 	if err != nil {
 		return err
@@ -92,10 +99,10 @@ func (f *filler) gather(ctx *sql.Context, layer piece) error {
 		}
 		s, seen := f.groups[string(key)]
 		if !seen {
-			if err := budget.Of(ctx).Reserve(int64(len(f.piece)) * budget.RowSize(nil)); err != nil {
+			if err := budget.Of(ctx).Reserve(int64(len(f.window)) * budget.RowSize(nil)); err != nil {
 				return err
 			}
-			s = make(series, len(f.piece))
+			s = make(series, len(f.window))
 			f.groups[string(key)], f.ordered = s, append(f.ordered, s)
 		}
 		s[f.places[row[0]]] = row
@@ -103,20 +110,22 @@ func (f *filler) gather(ctx *sql.Context, layer piece) error {
 	return nil
 }
 
-// fill returns a series' rows, with one made up for each empty bucket.
+// fill returns a series' rows that are to be written, with one made up for each empty bucket.
 func (f *filler) fill(ctx context.Context, s series) ([]sql.Row, error) {
 	rows := make([]sql.Row, 0, len(s))
 	previous, next := -1, slices.IndexFunc(s, func(row sql.Row) bool { return row != nil })
 	sample := s[next]
 	for i, row := range s {
 		if row != nil {
-			rows, previous = append(rows, row), i
+			if previous = i; f.written[f.stamps[i]] {
+				rows = append(rows, row)
+			}
 			for next = i + 1; next < len(s) && s[next] == nil; {
 				next++
 			}
 			continue
 		}
-		if f.places[f.stamps[i]] != i {
+		if f.places[f.stamps[i]] != i || !f.written[f.stamps[i]] {
 			continue
 		}
 		row = slices.Clone(sample)
@@ -143,8 +152,8 @@ func (f *filler) value(s series, column, previous, i, next int) coltype.Value {
 	case next == len(s):
 		return nil
 	}
-	start := f.piece[previous].Start
-	return interpolate(f.columns[column].Type, s[previous][column], s[next][column], f.piece[i].Start.Sub(start), f.piece[next].Start.Sub(start))
+	start := f.window[previous].Start
+	return interpolate(f.columns[column].Type, s[previous][column], s[next][column], f.window[i].Start.Sub(start), f.window[next].Start.Sub(start))
 }
 
 // interpolate returns the number that lies part of the way, out of whole, from a to b. What is not a number gives NULL.

@@ -55,8 +55,9 @@ func (w *writer) writeOpen(open windows, now time.Time, watermark tso.TSO) error
 	if err != nil {
 		return err
 	}
-	for i := range pieces {
-		pieces[i] = slices.DeleteFunc(pieces[i], func(bucket calendar.Interval) bool { return bucket.Start.After(now) })
+	toCome := func(bucket calendar.Interval) bool { return bucket.Start.After(now) }
+	for i, p := range pieces {
+		pieces[i] = piece{slices.DeleteFunc(p.buckets, toCome), slices.DeleteFunc(p.window, toCome)}
 	}
 	rows, err := w.write(pieces...)
 	if err != nil {

@@ -30,22 +30,29 @@ func (w *writer) uncut(pieces []piece, until *time.Time) ([]piece, error) {
 	if err != nil || cut == math.MinInt64 {
 		return pieces, err
 	}
-	column, whole := w.Source.Time, make([]piece, len(pieces))
+	whole := make([]piece, len(pieces))
 	for i, p := range pieces {
-		for _, bucket := range p {
-			if column.From(bucket.Start) >= cut {
-				whole[i] = append(whole[i], bucket)
-				continue
-			}
-			// A copy has no buckets, only rows, and those after the cut are all there.
-			if intact := column.Instant(cut); !w.body.Aggregates && intact.Before(bucket.End) {
-				whole[i] = append(whole[i], bucket)
-				whole[i][len(whole[i])-1].Start, bucket.End = intact, intact
-			}
-			*until = later(*until, bucket.End)
-		}
+		whole[i] = piece{w.after(cut, p.buckets, until), w.after(cut, p.window, new(time.Time))}
 	}
 	return whole, nil
+}
+
+// after returns the buckets that lie after a cut, and raises until to the end of the others.
+func (w *writer) after(cut int64, buckets bucketList, until *time.Time) (whole bucketList) {
+	column := w.Source.Time
+	for _, bucket := range buckets {
+		if column.From(bucket.Start) >= cut {
+			whole = append(whole, bucket)
+			continue
+		}
+		// A copy has no buckets, only rows, and those after the cut are all there.
+		if intact := column.Instant(cut); !w.body.Aggregates && intact.Before(bucket.End) {
+			whole = append(whole, bucket)
+			whole[len(whole)-1].Start, bucket.End = intact, intact
+		}
+		*until = later(*until, bucket.End)
+	}
+	return whole
 }
 
 // sourcedFrom returns the queries whose source a table is.

@@ -25,10 +25,10 @@ type writer struct {
 // write replaces the pieces, and returns how many rows it has written.
 func (w *writer) write(pieces ...piece) (rows int64, err error) {
 	for _, p := range pieces {
-		if len(p) == 0 {
+		if len(p.buckets) == 0 {
 			continue
 		}
-		if err := w.clear(p); err != nil {
+		if err := w.clear(p.buckets); err != nil {
 			return 0, err
 		}
 		written, err := w.compute(p)
@@ -40,11 +40,11 @@ func (w *writer) write(pieces ...piece) (rows int64, err error) {
 	return rows, nil
 }
 
-// clear deletes the target's rows at the piece's stamps, or for a copy, in its ranges.
-func (w *writer) clear(p piece) error {
+// clear deletes the target's rows at the buckets' stamps, or for a copy, in their ranges.
+func (w *writer) clear(buckets bucketList) error {
 	column := w.Target.Time
-	spans := make([]wallclock.Span, 0, len(p))
-	for _, bucket := range p {
+	spans := make([]wallclock.Span, 0, len(buckets))
+	for _, bucket := range buckets {
 		span := column.Span(bucket)
 		if w.body.Aggregates {
 			span.End = span.Start + 1
@@ -54,7 +54,7 @@ func (w *writer) clear(p piece) error {
 	// A new window has nothing to delete, and a seek says so sooner than a statement. It does not see what this one wrote.
 	if !w.wrote {
 		w.wrote = true
-		first, err := w.firstTime(w.Target, p[0].Start, false)
+		first, err := w.firstTime(w.Target, buckets[0].Start, false)
 		if err != nil || column.From(first) >= spans[len(spans)-1].End {
 			return err
 		}
@@ -94,7 +94,7 @@ func (w *writer) compute(p piece) (rows int64, err error) {
 	if w.body.Fill.Kind != syntax.NoFill {
 		return w.computeFilled(p)
 	}
-	for _, layer := range p.layers() {
+	for _, layer := range p.buckets.layers() {
 		result, err := w.st.Query(w.insertInto() + w.selectWritten(layer))
 		if err != nil {
 			return 0, err
@@ -115,7 +115,7 @@ func (w *writer) insertInto() string {
 }
 
 // selectWritten is selectLayer without the columns that the target does not take.
-func (w *writer) selectWritten(layer piece) string {
+func (w *writer) selectWritten(layer bucketList) string {
 	text := w.selectLayer(layer)
 	if !slices.Contains(w.Columns, "") {
 		return text
@@ -130,7 +130,7 @@ func (w *writer) selectWritten(layer piece) string {
 }
 
 // selectLayer offers buckets that do not overlap, and returns the body's SELECT over them.
-func (w *writer) selectLayer(layer piece) string {
+func (w *writer) selectLayer(layer bucketList) string {
 	source, target, zone := w.Source.Time, w.Target.Time, w.st.Session().Zone()
 	spans := make([]wallclock.Span, len(layer))
 	for i, bucket := range layer {
