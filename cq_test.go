@@ -160,6 +160,20 @@ func TestRepairKeepsWithinItsLimit(t *testing.T) {
 	w.awaitRows(sums, "01 08:00 | 2", "01 09:00 | 16")
 }
 
+func TestATruncateDuringARepairSparesTheRollup(t *testing.T) {
+	w := parallelWorld(t, "2024-01-01T10:30:00Z")
+	w.Exec(readings + `INSERT INTO t (ts, v) VALUES ('2024-01-01 01:00:00', 1), ('2024-01-01 05:00:00', 2);
+		CREATE CQ c LATE DATA REPAIR` + hourly + "; REFRESH CQ c")
+	holder := sqltest.Use(t, w.engine.DB("test"))
+	holder.Exec("BEGIN; SELECT * FROM sums FOR UPDATE")
+	w.Exec("UPDATE t SET v = v + 10")
+	w.Await("SELECT 1 FROM sys.TRANSACTIONS WHERE STATE = 'WAITING'")
+	w.Exec("TRUNCATE t; INSERT INTO t (ts, v) VALUES ('2024-01-01 08:00:00', 4)")
+	holder.Exec("ROLLBACK")
+	w.awaitRows(sums, "01 01:00 | 1", "01 05:00 | 2", "01 08:00 | 4")
+	require.Equal(t, "ACTIVE | NULL", w.Row("SELECT STATE, LAST_ERROR FROM sys.CONTINUOUS_QUERIES"))
+}
+
 // editRecord changes the stored text of a continuous query's record, and restarts.
 func (w *world) editRecord(name, old, replacement string) {
 	w.t.Helper()

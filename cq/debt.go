@@ -3,6 +3,7 @@ package cq
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/cqsql/cqsql/catalog/schema"
@@ -21,9 +22,11 @@ type debt struct {
 	span    calendar.Interval // of them all
 	covered windows           // when it was worked out
 	changes int
+	space   codec.SpaceID // of the source's rows, which a TRUNCATE replaces
 }
 
 // debt reads the source's changes in [from, to). With justOne it stops at the first that is owed a repair.
+// Otherwise a TRUNCATE, even one after to, cancels all that came before it: the rows to recompute from are gone.
 func (w *writer) debt(from, to tso.TSO, now time.Time, justOne bool) (d debt, err error) {
 	ctx := w.st.Context()
 	source, column, err := w.open(w.Source)
@@ -39,10 +42,22 @@ func (w *writer) debt(from, to tso.TSO, now time.Time, justOne bool) (d debt, er
 		return d, err
 	}
 	times := timeReader{table: source.Definition(), column: source.Definition().Columns[column].ID}
-	changes := changelog.Read(ctx, view, w.Source.ID, from, to)
+	end := tso.TSO(math.MaxUint64)
+	if justOne {
+		end = to
+	}
+	changes := changelog.Read(ctx, view, w.Source.ID, from, end)
 	defer func() { err = errors.Join(err, changes.Err(), changes.Close()) }()
-	for ; (!justOne || stale.isEmpty()) && changes.Next(); d.changes++ {
-		for _, image := range [][]byte{changes.Entry().Before, changes.Entry().After} {
+	for (!justOne || stale.isEmpty()) && changes.Next() {
+		change := changes.Entry()
+		if change.Truncate {
+			stale.clear()
+		}
+		if change.TSO >= to {
+			continue
+		}
+		d.changes++
+		for _, image := range [][]byte{change.Before, change.After} {
 			stored, ok, err := times.read(image)
 			if ok {
 				err = stale.add(ctx, stored)
@@ -52,12 +67,23 @@ func (w *writer) debt(from, to tso.TSO, now time.Time, justOne bool) (d debt, er
 			}
 		}
 	}
-	d.covered = stale.covered
+	d.covered, d.space = stale.covered, source.Definition().Primary.Space
 	if d.pieces, err = stale.pieces(ctx); len(d.pieces) > 0 {
 		last := d.pieces[len(d.pieces)-1].buckets
 		d.span = calendar.Interval{Start: d.pieces[0].start(), End: last[len(last)-1].End}
 	}
 	return d, err
+}
+
+// checkStillOwed fails if the source may have been truncated since d was worked out.
+// It comes after the writing, as nothing keeps a TRUNCATE out meanwhile.
+func (w *writer) checkStillOwed(d *debt) error {
+	w.st.Catalog().ForgetSchema()
+	source, _, err := w.open(w.Source)
+	if err == nil && source.Definition().Primary.Space != d.space {
+		return errStale
+	}
+	return err
 }
 
 // timeReader reads the time column of rows in any layout that their table has had.
@@ -132,6 +158,12 @@ func (w *writer) newStaleSet(now time.Time) (s *staleSet, err error) {
 }
 
 func (s *staleSet) isEmpty() bool { return len(s.buckets)+len(s.windows) == 0 }
+
+func (s *staleSet) clear() {
+	clear(s.buckets)
+	clear(s.windows)
+	s.known = wallclock.Span{}
+}
 
 func (s *staleSet) add(ctx context.Context, stored int64) error {
 	if !s.repairs.Holds(stored) || s.known.Holds(stored) {

@@ -79,7 +79,10 @@ func (j *repairJob) do(ctx context.Context, w *work) error {
 			if err != nil {
 				return err
 			}
-			if rows, err = wr.write(pieces...); err != nil || taken < int64(len(owed.pieces)) {
+			if rows, err = wr.write(pieces...); err != nil {
+				return err
+			}
+			if err := wr.checkStillOwed(owed); err != nil || taken < int64(len(owed.pieces)) {
 				return err
 			}
 			// A REFRESH in between has covered more windows, whose changes may have been passed over.

@@ -18,3 +18,17 @@ REFRESH CQ filled FROM '2024-01-03' TO '2024-01-07'
 SELECT COUNT(*) FROM filled; DROP CQ filled; TRUNCATE t
 ----
 4
+
+# A TRUNCATE cancels the repairs that are owed. A late row after it has its bucket computed from what is there.
+INSERT INTO t VALUES ('2024-01-01 01:00:00', 1), ('2024-01-01 02:00:00', 2), ('2024-01-01 03:00:00', 4);
+CREATE CQ c LATE DATA REPAIR BEGIN SELECT SUM(v) AS v INTO sums FROM t GROUP BY time(1h) END;
+REFRESH CQ c; ALTER CQ c PAUSE;
+INSERT INTO t VALUES ('2024-01-01 01:30:00', 8), ('2024-01-01 02:30:00', 16);
+TRUNCATE t; INSERT INTO t VALUES ('2024-01-01 02:40:00', 32); ALTER CQ c RESUME
+
+@x until
+SELECT HOUR(ts), v FROM sums ORDER BY ts
+----
+1 | 1
+2 | 32
+3 | 4
