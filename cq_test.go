@@ -3,6 +3,7 @@ package cqsql_test
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -172,6 +173,31 @@ func TestATruncateDuringARepairSparesTheRollup(t *testing.T) {
 	holder.Exec("ROLLBACK")
 	w.awaitRows(sums, "01 01:00 | 1", "01 05:00 | 2", "01 08:00 | 4")
 	require.Equal(t, "ACTIVE | NULL", w.Row("SELECT STATE, LAST_ERROR FROM sys.CONTINUOUS_QUERIES"))
+}
+
+func TestReplacingKeepsRepairsOrWarns(t *testing.T) {
+	w := parallelWorld(t, "2024-01-01T10:30:00Z")
+	replace := func(definition string) string {
+		w.Exec("CREATE OR REPLACE CQ c " + definition)
+		return strings.Join(w.Rows("SHOW WARNINGS"), "\n")
+	}
+	w.Exec(readings + "INSERT INTO t (ts, v) VALUES ('2024-01-01 01:00:00', 1), ('2024-01-01 09:00:00', 2); CREATE CQ c LATE DATA REPAIR" + hourly + "; REFRESH CQ c")
+	for i, schedule := range []string{"RANGE 3h", "EVERY 4h", "EVERY 2h RANGE 5h, 1h"} {
+		w.Exec("ALTER CQ c PAUSE; UPDATE t SET v = v + 10")
+		require.Empty(t, replace("RESAMPLE "+schedule+" LATE DATA REPAIR"+hourly))
+		w.Exec("ALTER CQ c RESUME")
+		w.awaitRows("SELECT v FROM sums ORDER BY ts LIMIT 1", fmt.Sprint(11+10*i))
+	}
+	w.advanceTo("2024-01-01T12:00:01Z", "c")
+	w.awaitRows(sums, "01 01:00 | 31", "01 09:00 | 32")
+
+	w.Exec("ALTER CQ c PAUSE; UPDATE t SET v = 0")
+	w.advance(3 * time.Hour)
+	require.Contains(t, replace("LATE DATA REPAIR"+hourly), "from 2024-01-01T11:00:00Z to 2024-01-01T15:00:00Z; fill it with REFRESH CQ test.c FROM '2024-01-01T11:00:00Z'")
+	require.Regexp(t, "owed a repair.*REFRESH", replace(hourly))
+	require.Regexp(t, "ignored until now.*REFRESH", replace("LATE DATA REPAIR WITHIN 1h"+hourly))
+	require.Regexp(t, "former WITHIN.*REFRESH", replace("LATE DATA REPAIR"+hourly))
+	require.Regexp(t, "buckets have changed.*REFRESH", replace("RESAMPLE BOUNDARY '2024-01-01 00:30' LATE DATA REPAIR"+hourly))
 }
 
 // editRecord changes the stored text of a continuous query's record, and restarts.

@@ -145,8 +145,8 @@ func (c cutter) collect(ctx context.Context, into bucketSet, n int64, buckets ca
 // inLatestWindow returns the bucket with the same stamp in the latest ended
 // window that has one. An earlier one may have cut it short.
 func (c cutter) inLatestWindow(ctx context.Context, bucket ownedBucket) (ownedBucket, error) {
-	later, err := c.FirstStartingFrom(bucket.Start.Add(time.Nanosecond))
-	for later = min(later-1, c.lastEnded); later > bucket.window && err == nil; later-- {
+	later, err := lastStarted(c.Schedule, bucket.Start)
+	for later = min(later, c.lastEnded); later > bucket.window && err == nil; later-- {
 		var same calendar.Interval
 		var found bool
 		if same, found, err = c.bucketAt(later, bucket.Start); found {
@@ -190,5 +190,11 @@ func (l bucketList) layers() []bucketList {
 // lastEnded returns the last window that has ended by t.
 func lastEnded(s calendar.Schedule, t time.Time) (int64, error) {
 	n, err := s.FirstEndingAfter(t)
+	return n - 1, err
+}
+
+// lastStarted returns the last window that starts at or before t.
+func lastStarted(s calendar.Schedule, t time.Time) (int64, error) {
+	n, err := s.FirstStartingFrom(t.Add(time.Nanosecond))
 	return n - 1, err
 }

@@ -192,23 +192,15 @@ func (c *creation) setProgress(replaced *query) (err error) {
 	if every := c.stmt.PartialEvery; every != nil {
 		q.Partial = &previewing{Every: *every}
 	}
-	if replaced != nil {
-		q.Paused = replaced.Paused
-	}
 	if replaced != nil && sameSchedule(replaced.schedule, q.schedule) {
-		q.next, q.Discarded, q.Covered = replaced.next, replaced.Discarded, replaced.Covered
-		if q.Repair != nil && replaced.Repair != nil && q.Source.ID == replaced.Source.ID {
-			q.Repair.Position = replaced.Repair.Position
-		}
-		return nil
+		q.next, q.Discarded = replaced.next, replaced.Discarded
+		return c.takeOver(replaced)
 	}
 	if q.next, err = q.schedule.FirstNotBefore(c.Now()); err != nil {
 		return refuse("%v", err)
 	}
-	return c.warnOfLateUpstream()
-}
-
-func sameSchedule(a, b calendar.Schedule) bool {
-	return a.Anchor.Equal(b.Anchor) && a.Zone.String() == b.Zone.String() &&
-		a.Every == b.Every && a.StartOffset == b.StartOffset && a.EndOffset == b.EndOffset
+	if replaced != nil {
+		err = overflow(c.takeOver(replaced))
+	}
+	return cmp.Or(err, c.warnOfLateUpstream())
 }

@@ -209,6 +209,11 @@ func (q *query) parseBody() (*syntax.Body, error) {
 	return syntax.ParseBody(q.Body, parse.ModeOf(q.SQLMode).Mode)
 }
 
+func (q *query) isCopy() bool {
+	body, err := q.parseBody()
+	return err == nil && !body.Aggregates
+}
+
 // cover adds windows to those that have been run.
 func (q *query) cover(w windows) {
 	if q.Covered != nil {
