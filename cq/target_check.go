@@ -13,6 +13,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/catalog/timecol"
+	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/wallclock"
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -119,6 +120,9 @@ func (c *creation) matchTime(t *coltype.Type) error {
 		return nil
 	case kind == timecol.Local:
 		column.StoredIn = cmp.Or(source.StoredIn, c.q.Zone)
+	case c.copiesSkippedTimes():
+		c.st.Warn(sqlerr.WrongArguments, "Time column %s of target %s is a %s, in which all the local times that %s skips at a clock change become one; make it a DATETIME(6)",
+			column.Name, c.q.Target, t.SQL, source.StoredIn)
 	}
 	if err := column.Resolve(); err != nil {
 		return err

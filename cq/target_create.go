@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -18,6 +19,8 @@ func (c *creation) targetDefinition(name syntax.Name, names []string, results []
 	stampType := "TIMESTAMP(6)"
 	if c.q.Source.Time.Kind == timecol.Counted {
 		stampType = "BIGINT"
+	} else if c.copiesSkippedTimes() {
+		stampType = "DATETIME(6)"
 	}
 	if !c.stmt.Body.Aggregates {
 		c.markSourceKey(results)
@@ -49,6 +52,13 @@ func (c *creation) targetDefinition(name syntax.Name, names []string, results []
 		identity, key = "KEY", key[:1]
 	}
 	return fmt.Sprintf("CREATE TABLE %s (%s, %s (%s))", name, strings.Join(lines, ", "), identity, strings.Join(key, ", ")), nil
+}
+
+// copiesSkippedTimes reports whether a row may keep a local time that the clocks skip. No instant is that
+// time's own: wherever it is moved to, it meets another row's.
+func (c *creation) copiesSkippedTimes() bool {
+	source := c.q.Source.Time
+	return !c.stmt.Body.Aggregates && source.Kind == timecol.Local && !source.Zone().IsFixed() && c.tick < 24*time.Hour
 }
 
 // weaken returns the strongest kind of index, no stronger than identity, that can hold a key column.
@@ -85,9 +95,9 @@ func (c *creation) markSourceKey(results []result) {
 
 // copiesSourceKey reports whether the source's primary key tells a copy's rows apart.
 func (c *creation) copiesSourceKey(results []result) bool {
-	parts, time := c.source.Rows().Primary.Parts, c.source.Definition().ColumnNamed(c.q.Source.Time.Name)
+	parts, timeAt := c.source.Rows().Primary.Parts, c.source.Definition().ColumnNamed(c.q.Source.Time.Name)
 	for _, part := range parts {
-		if part.Position != time && !slices.ContainsFunc(results, func(r result) bool { return r.source == part.Position }) {
+		if part.Position != timeAt && !slices.ContainsFunc(results, func(r result) bool { return r.source == part.Position }) {
 			return false
 		}
 	}

@@ -32,3 +32,24 @@ SELECT HOUR(ts), v FROM sums ORDER BY ts
 1 | 1
 2 | 32
 3 | 4
+
+# A copy keeps a local time that the clocks skip.
+CREATE TABLE wall (ts DATETIME PRIMARY KEY, v INT);
+INSERT INTO wall VALUES ('2024-03-10 01:59:00', 1), ('2024-03-10 02:30:00', 2), ('2024-03-10 03:00:00', 3), ('2024-03-10 03:30:00', 4);
+CREATE CQ copier RESAMPLE EVERY 1h TIME ZONE 'America/New_York' LATE DATA REPAIR BEGIN SELECT * INTO copied FROM wall END;
+REFRESH CQ copier; UPDATE wall SET ts = '2024-03-10 02:45:00' WHERE v = 2
+
+@x until
+SELECT * FROM copied ORDER BY ts
+----
+2024-03-10 01:59:00.000000 | 1
+2024-03-10 02:45:00.000000 | 2
+2024-03-10 03:00:00.000000 | 3
+2024-03-10 03:30:00.000000 | 4
+
+CREATE TABLE instants (ts TIMESTAMP PRIMARY KEY, v INT);
+CREATE OR REPLACE CQ copier RESAMPLE EVERY 1h TIME ZONE 'America/New_York' LATE DATA REPAIR BEGIN SELECT * INTO instants FROM wall END
+
+SHOW WARNINGS
+----
+Warning | 1210 | Time column ts of target test.instants is a timestamp, in which all the local times that America/New_York skips at a clock change become one; make it a DATETIME(6)
