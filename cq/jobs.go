@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -140,4 +141,16 @@ func (r *runner) isSuspended() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.suspended > 0
+}
+
+// awaitSuspended waits until the runner is suspended, or is not. It returns false if ctx ends first.
+func (r *runner) awaitSuspended(ctx context.Context, suspended bool) bool {
+	const interval = 20 * time.Millisecond
+	for r.isSuspended() != suspended && ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-time.After(interval):
+		}
+	}
+	return ctx.Err() == nil
 }

@@ -40,7 +40,8 @@ func (m *Manager) refresh(st *exec.Statement, stmt *syntax.RefreshCQ) error {
 	if !stmt.From.IsZero() && !stmt.To.IsZero() && !r.from.Before(r.to) {
 		return sqlerr.New(sqlerr.WrongArguments, "REFRESH: FROM must be before TO")
 	}
-	job, err := m.runnerOf(k).submit(refreshing, jobs.Spec{Owner: st.Session().Account()}, q, r.do)
+	r.runner = m.runnerOf(k)
+	job, err := r.runner.submit(refreshing, jobs.Spec{Owner: st.Session().Account()}, q, r.do)
 	if err != nil {
 		return err
 	}
@@ -81,20 +82,21 @@ func instantOf(st *exec.Statement, q *query, clause string, arg syntax.Value, ot
 // refresh is one REFRESH job.
 type refresh struct {
 	from, to, now time.Time // from is zero for the oldest source row
+	runner        *runner
 	pace          pace
 	all           windows
 	cutUntil      time.Time // the end of the last bucket that it has left alone
 }
 
 func (r *refresh) do(ctx context.Context, w *work) error {
-	if err := w.transact(ctx, "refresh", r.findWindows); err != nil {
+	if err := r.transact(ctx, w, r.findWindows); err != nil {
 		return err
 	}
 	job := jobs.FromContext(ctx)
 	for left := r.all; left.count() > 0; {
 		var batch windows
 		var rows int64
-		err := w.transact(ctx, "refresh", func(wr *writer) (err error) {
+		err := r.transact(ctx, w, func(wr *writer) (err error) {
 			batch, rows, err = r.write(wr, left, w.Now())
 			return err
 		})
@@ -109,6 +111,24 @@ func (r *refresh) do(ctx context.Context, w *work) error {
 		job.SetProgress(1 - float64(left.count())/float64(r.all.count()))
 	}
 	return job.Seal()
+}
+
+// transact gives way to a statement that needs the query's record, such as PAUSE, and then does its work again.
+func (r *refresh) transact(ctx context.Context, w *work, do func(*writer) error) error {
+	for r.runner.awaitSuspended(ctx, false) {
+		attempt, cancel := context.WithCancel(ctx)
+		gaveWay := make(chan bool)
+		go func() {
+			suspended := r.runner.awaitSuspended(attempt, true)
+			cancel()
+			gaveWay <- suspended
+		}()
+		err := w.transact(attempt, "refresh", do)
+		if cancel(); !<-gaveWay || err == nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
 }
 
 func (r *refresh) findWindows(w *writer) (err error) {

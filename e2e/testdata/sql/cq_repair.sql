@@ -53,3 +53,26 @@ CREATE OR REPLACE CQ copier RESAMPLE EVERY 1h TIME ZONE 'America/New_York' LATE 
 SHOW WARNINGS
 ----
 Warning | 1210 | Time column ts of target test.instants is a timestamp, in which all the local times that America/New_York skips at a clock change become one; make it a DATETIME(6)
+
+# PAUSE does not wait for a REFRESH, which goes on.
+@holder
+BEGIN; SELECT * FROM sums FOR UPDATE
+
+REFRESH CQ c FROM '2024-01-01 02:00' TO '2024-01-01 04:00' NO WAIT
+
+@x until
+SELECT COUNT(*) FROM sys.TRANSACTIONS WHERE STATE = 'WAITING'
+----
+1
+
+SET innodb_lock_wait_timeout = 5; ALTER CQ c PAUSE
+
+@holder
+ROLLBACK
+
+@x until
+SELECT HOUR(ts), v FROM sums ORDER BY ts; SELECT STATE FROM sys.CONTINUOUS_QUERIES WHERE NAME = 'c'
+----
+1 | 1
+2 | 32
+PAUSED
