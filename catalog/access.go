@@ -67,6 +67,7 @@ type attempt struct {
 	verified []byte  // the key last locked and found to be current
 	recent   *Cursor // that gave the engine its last row
 	lastView *schema.View
+	named    *Named // while somebody is taking note
 	open     []sql.RowIter
 	twins    map[codec.TableID]twinIndex
 

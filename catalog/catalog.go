@@ -45,6 +45,8 @@ type Dependents interface {
 	// CheckTableChange refuses a change that would break one of them. The table
 	// is locked, and after is nil if it is being dropped.
 	CheckTableChange(ctx context.Context, before, after *schema.Table) error
+	// CheckViewDrop refuses to drop a view, which is locked, if one of them reads it.
+	CheckViewDrop(ctx context.Context, view *schema.View) error
 	// DropDatabase removes those that belong to a database, before its tables go.
 	DropDatabase(ctx context.Context, database string) error
 }

@@ -58,6 +58,9 @@ func (d *Database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table
 	if table == nil {
 		return nil, false, err
 	}
+	if a.named != nil {
+		a.named.Tables = append(a.named.Tables, table)
+	}
 	return table, true, nil
 }
 

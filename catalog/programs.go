@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -37,14 +38,51 @@ func (d *Database) CreateView(ctx *sql.Context, name, selectText, createText str
 
 // DropView removes a view.
 func (d *Database) DropView(ctx *sql.Context, name string) error {
-	return drop[*schema.View](ctx, d, name, func() error { return sql.ErrViewDoesNotExist.New(d.Name(), name) })
+	a, s, err := schemaOf(ctx)
+	if err != nil {
+		return err
+	}
+	view, ok := schema.Find[*schema.View](s, d.Name(), name)
+	if !ok {
+		return sql.ErrViewDoesNotExist.New(d.Name(), name)
+	}
+	return a.dropView(ctx, view)
+}
+
+func (a *Access) dropView(ctx context.Context, view *schema.View) error {
+	if err := a.remove(ctx, view); err != nil || a.catalog.dependents == nil {
+		return err
+	}
+	a.Statement.Refresh() // to see a dependent that held the view until now
+	return a.fail(a.catalog.dependents.CheckViewDrop(ctx, view))
+}
+
+// HoldView keeps a view from being dropped or replaced until the transaction ends.
+func (a *Access) HoldView(ctx context.Context, view *schema.View) error {
+	return a.claim(ctx, schema.KeyFor(view), lock.S)
+}
+
+// Named is the tables and views that a statement reads, those under its views included. It may have repeats.
+type Named struct {
+	Tables []*Table
+	Views  []*schema.View
+}
+
+// NamedBy returns what the engine looks up while plan runs.
+func (a *Access) NamedBy(plan func()) (named Named) {
+	a.named = &named
+	defer func() { a.named = nil }()
+	plan()
+	return named
 }
 
 // GetViewDefinition returns a view.
 func (d *Database) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDefinition, bool, error) {
 	return find(ctx, d, name, func(view *schema.View) sql.ViewDefinition {
 		if a, err := AccessOf(ctx); err == nil {
-			a.lastView = view
+			if a.lastView = view; a.named != nil {
+				a.named.Views = append(a.named.Views, view)
+			}
 		}
 		return viewDefinition(view)
 	})
@@ -173,7 +211,15 @@ func (d *Database) SaveStoredProcedure(ctx *sql.Context, details sql.StoredProce
 
 // DropStoredProcedure removes a procedure.
 func (d *Database) DropStoredProcedure(ctx *sql.Context, name string) error {
-	return drop[*schema.Procedure](ctx, d, name, func() error { return sql.ErrStoredProcedureDoesNotExist.New(name) })
+	a, s, err := schemaOf(ctx)
+	if err != nil {
+		return err
+	}
+	procedure, ok := schema.Find[*schema.Procedure](s, d.Name(), name)
+	if !ok {
+		return sql.ErrStoredProcedureDoesNotExist.New(name)
+	}
+	return a.remove(ctx, procedure)
 }
 
 // find returns one record of a database, converted.
@@ -187,16 +233,4 @@ func find[R schema.Record, T any](ctx context.Context, d *Database, name string,
 		found = convert(record)
 	}
 	return found, ok, nil
-}
-
-func drop[R schema.Record](ctx context.Context, d *Database, name string, missing func() error) error {
-	a, s, err := schemaOf(ctx)
-	if err != nil {
-		return err
-	}
-	record, ok := schema.Find[R](s, d.Name(), name)
-	if !ok {
-		return missing()
-	}
-	return a.remove(ctx, record)
 }

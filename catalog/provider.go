@@ -86,8 +86,13 @@ func (c *Catalog) DropDatabase(ctx *sql.Context, name string) error {
 			return err
 		}
 	}
+	for view := range schema.In[*schema.View](s, name) {
+		if err := a.dropView(ctx, view); err != nil {
+			return err
+		}
+	}
 	for _, record := range slices.Concat(
-		records(schema.In[*schema.View](s, name)), records(schema.In[*schema.Trigger](s, name)),
+		records(schema.In[*schema.Trigger](s, name)),
 		records(schema.In[*schema.Procedure](s, name)), records(schema.In[*schema.ForeignKey](s, name)),
 	) {
 		if err := a.remove(ctx, record); err != nil {

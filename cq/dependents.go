@@ -48,6 +48,10 @@ func (m *Manager) CheckTableChange(ctx context.Context, before, after *schema.Ta
 	if err != nil {
 		return err
 	}
+	tables, err := access.Schema(ctx)
+	if err != nil {
+		return err
+	}
 	for _, u := range []use{writes, reads} {
 		keys, err := users(ctx, view, before.ID, u)
 		if err != nil {
@@ -58,12 +62,70 @@ func (m *Manager) CheckTableChange(ctx context.Context, before, after *schema.Ta
 			if err != nil {
 				return err
 			}
-			if reason := q.breakage(u, before, after); reason != "" {
-				return sqlerr.New(sqlerr.WrongArguments, "This would break continuous query %s, which %s: drop or replace it first", q, reason)
+			reason := q.breakage(u, before, after)
+			if reason == "" {
+				reason = q.keyBreakage(u, before, after, tables)
+			}
+			if reason != "" {
+				return errWouldBreak(q, reason)
 			}
 		}
 	}
 	return nil
+}
+
+// CheckViewDrop refuses to drop, and so to replace or rename, a view that a query reads.
+func (m *Manager) CheckViewDrop(ctx context.Context, dropped *schema.View) error {
+	access, err := catalog.AccessOf(ctx)
+	if err != nil {
+		return err
+	}
+	reader, err := access.Statement.Latest(ctx)
+	if err != nil {
+		return err
+	}
+	name := viewName(dropped)
+	return eachRecord(ctx, reader, "", func(_ key, encoded []byte) error {
+		q, _ := decode(encoded) // a damaged one is broken already
+		if q != nil && slices.ContainsFunc(q.Views, func(v storedView) bool { return strings.EqualFold(v.Name, name) }) {
+			return errWouldBreak(q, "reads view "+name)
+		}
+		return nil
+	})
+}
+
+func errWouldBreak(q *query, reason string) error {
+	return sqlerr.New(sqlerr.WrongArguments, "This would break continuous query %s, which %s: drop or replace it first", q, reason)
+}
+
+// keyBreakage says why the query's rows could be duplicates in its target after a table's change, or nothing.
+func (q *query) keyBreakage(u use, before, after *schema.Table, tables *schema.Schema) string {
+	body, err := q.parseBody()
+	switch {
+	case err != nil:
+	case u == writes && body.Aggregates:
+		identity := []string{q.Target.Time.Name}
+		for _, key := range body.Keys {
+			identity = append(identity, q.Columns[key.Item])
+		}
+		if index, _ := narrowerKey(after, identity); index != "" {
+			return fmt.Sprintf("writes rows that differ only by all of %v", identity)
+		}
+	case u == reads && !body.Aggregates && before.ID == q.Source.ID && !q.keepsRowsApart(before, after):
+		if target, ok := schema.Find[*schema.Table](tables, q.Target.Schema, q.Target.Name); ok && len(uniqueKeys(target)) > 0 {
+			return "tells the rows that it copies apart by the primary key of " + before.FullName()
+		}
+	}
+	return ""
+}
+
+// keepsRowsApart reports whether the source's rows still differ in their time or their former primary key.
+func (q *query) keepsRowsApart(before, after *schema.Table) bool {
+	isOther := func(c schema.KeyColumn) bool {
+		return !strings.EqualFold(after.Columns[after.ColumnWithID(c.ID)].Name, q.Source.Time.Name) &&
+			!slices.ContainsFunc(before.Primary.Columns, func(old schema.KeyColumn) bool { return old.ID == c.ID })
+	}
+	return len(before.Primary.Columns) == 0 || len(after.Primary.Columns) > 0 && !slices.ContainsFunc(after.Primary.Columns, isOther)
 }
 
 // breakage says why the query could not run after a table's change, or nothing.
@@ -97,7 +159,7 @@ func (q *query) breakage(u use, before, after *schema.Table) string {
 }
 
 // columnsUsed returns a test of a table's column names, and the name of its time column if it has one.
-// A column counts as read if the body has its name anywhere.
+// A column counts as read if the body, or a view that it reads, has its name anywhere.
 func (q *query) columnsUsed(u use, t *schema.Table) (uses func(string) bool, time string) {
 	names := q.Columns
 	if time = q.Target.Time.Name; u == reads {
@@ -111,9 +173,17 @@ func (q *query) columnsUsed(u use, t *schema.Table) (uses func(string) bool, tim
 	}, time
 }
 
-func (q *query) words() (words []string) {
-	mode := parse.ModeOf(q.SQLMode).Mode
-	lexer := syntax.NewLexer(q.Body, mode)
+func (q *query) words() []string {
+	words := wordsOf(q.Body, q.SQLMode)
+	for _, view := range q.Views {
+		words = append(words, wordsOf(view.Select, view.SQLMode)...)
+	}
+	return words
+}
+
+func wordsOf(text, sqlMode string) (words []string) {
+	mode := parse.ModeOf(sqlMode).Mode
+	lexer := syntax.NewLexer(text, mode)
 	for token := lexer.Next(); token.Kind != syntax.EOF; token = lexer.Next() {
 		if token.Kind == syntax.Word || token.Kind == syntax.Identifier {
 			words = append(words, mode.Unquote(token))

@@ -40,6 +40,7 @@ type record struct {
 	// Columns has, for each column of the body's result, the target's column that takes it, or "".
 	Columns []string        `json:"columns"`
 	Tables  []codec.TableID `json:"tables"` // all that the body reads
+	Views   []storedView    `json:"views,omitempty"`
 
 	Fixed    *fixedSchedule    `json:"fixed,omitempty"`
 	Calendar *calendarSchedule `json:"calendar,omitempty"`
@@ -61,6 +62,13 @@ type table struct {
 
 func (t table) String() string { return t.Schema + "." + t.Name }
 func (t table) quoted() string { return syntax.Name{Schema: t.Schema, Name: t.Name}.String() }
+
+// storedView is a view that the body reads, which cannot change while the query exists.
+type storedView struct {
+	Name    string `json:"name"` // after its database and a dot
+	Select  string `json:"select"`
+	SQLMode string `json:"sqlMode"`
+}
 
 // windows are the occurrences from First to Last.
 type windows struct {

@@ -2,6 +2,7 @@ package cq
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/internal/lock"
 	syntax "github.com/cqsql/cqsql/sql"
@@ -49,6 +51,29 @@ func (c *creation) findTables() error {
 	return nil
 }
 
+// holdUnderViews adds the views that the body reads, and the tables under them.
+func (c *creation) holdUnderViews(named catalog.Named) error {
+	for _, v := range named.Views {
+		if err := c.st.Catalog().HoldView(c.ctx, v); err != nil {
+			return err
+		}
+		if view := (storedView{viewName(v), v.Select, v.SQLMode}); !slices.Contains(c.q.Views, view) {
+			c.q.Views = append(c.q.Views, view)
+		}
+	}
+	for _, t := range named.Tables {
+		if err := t.Hold(c.ctx, lock.IS); err != nil {
+			return err
+		}
+		if id := t.Definition().ID; !slices.Contains(c.q.Tables, id) {
+			c.q.Tables = append(c.q.Tables, id)
+		}
+	}
+	return nil
+}
+
+func viewName(v *schema.View) string { return v.Database + "." + v.Name }
+
 func tableOf(t *catalog.Table) table {
 	def := t.Definition()
 	return table{ID: def.ID, Schema: def.Database, Name: def.Name}
@@ -59,11 +84,15 @@ func (c *creation) describe(timeName string) (sql.Schema, error) {
 	if timeName == "" {
 		return c.st.Describe("SELECT 1 FROM " + c.stmt.Body.Source.String())
 	}
-	columns, err := c.st.Describe(c.stmt.Body.Select(syntax.Rewrite{Stamp: "0", TimeColumn: timeName}))
+	var columns sql.Schema
+	var err error
+	named := c.st.Catalog().NamedBy(func() {
+		columns, err = c.st.Describe(c.stmt.Body.Select(syntax.Rewrite{Stamp: "0", TimeColumn: timeName}))
+	})
 	if err != nil {
 		return nil, err
 	}
-	return columns[1:], nil
+	return columns[1:], c.holdUnderViews(named)
 }
 
 func (c *creation) findTimeColumn() error {

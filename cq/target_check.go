@@ -70,17 +70,29 @@ func (c *creation) checkUniqueKeys(target *schema.Table, results []result) error
 			identity = append(identity, c.q.Columns[i])
 		}
 	}
-	for _, index := range append([]schema.Index{target.Primary}, target.Indexes...) {
-		var names []string
-		for _, column := range index.Columns {
-			names = append(names, target.Columns[target.ColumnWithID(column.ID)].Name)
-		}
-		isOther := func(name string) bool { return !slices.Contains(identity, name) }
-		if index.Unique && len(names) > 0 && len(names) < len(identity) && !slices.ContainsFunc(names, isOther) {
-			return refuse("key %s of target %s is unique on %v, but its rows differ only by all of %v", index.Name, c.q.Target, names, identity)
-		}
+	if index, names := narrowerKey(target, identity); index != "" {
+		return refuse("key %s of target %s is unique on %v, but its rows differ only by all of %v", index, c.q.Target, names, identity)
 	}
 	return nil
+}
+
+// narrowerKey returns a unique key that has only some of the identity's columns, and those.
+func narrowerKey(t *schema.Table, identity []string) (name string, columns []string) {
+	isOther := func(name string) bool { return !slices.Contains(identity, name) }
+	for _, index := range uniqueKeys(t) {
+		var names []string
+		for _, column := range index.Columns {
+			names = append(names, t.Columns[t.ColumnWithID(column.ID)].Name)
+		}
+		if len(names) < len(identity) && !slices.ContainsFunc(names, isOther) {
+			return index.Name, names
+		}
+	}
+	return "", nil
+}
+
+func uniqueKeys(t *schema.Table) []schema.Index {
+	return slices.DeleteFunc(append([]schema.Index{t.Primary}, t.Indexes...), func(i schema.Index) bool { return !i.Unique || len(i.Columns) == 0 })
 }
 
 func (c *creation) checkFill(target *schema.Table, results []result) error {
