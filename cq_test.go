@@ -122,11 +122,13 @@ func TestEachRetryAfterATimeoutGetsTwiceTheTime(t *testing.T) {
 func TestRunsHaveTheirDefinersPrivileges(t *testing.T) {
 	t.Parallel()
 	server, admin := sqltest.Fresh(t, cqsql.Config{})
-	admin.Exec(readings + "CREATE USER maker; GRANT EVENT, CREATE, INSERT, DELETE ON test.* TO maker")
+	admin.Exec(readings + "CREATE USER maker; GRANT EVENT, INSERT, DELETE ON test.* TO maker")
 	maker := sqltest.Dial(t, server.Address, "maker", "", "test")
 	const create = "CREATE CQ c BEGIN SELECT SUM(v) AS v INTO sums FROM t GROUP BY time(1s) END"
-	maker.Fails(1142, create)
+	require.Regexp(t, "SELECT command denied .* table 't'", maker.Fails(1142, create))
 	admin.Exec("GRANT SELECT ON test.t TO maker")
+	require.Regexp(t, "CREATE command denied .* table 'sums'", maker.Fails(1142, create))
+	admin.Exec("GRANT CREATE ON test.* TO maker")
 	maker.Exec(create)
 	maker.Await("SELECT 1 FROM sys.COMPUTE_JOBS WHERE STATUS = 'COMPLETED'")
 	admin.Exec("REVOKE SELECT ON test.t FROM maker")

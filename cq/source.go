@@ -2,6 +2,7 @@ package cq
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +13,9 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/catalog/timecol"
+	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/sqlerr"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 
@@ -31,7 +34,7 @@ func (c *creation) hold(name syntax.Name) (*catalog.Table, error) {
 func (c *creation) findTables() error {
 	body := c.stmt.Body
 	if _, err := c.describe(""); err != nil { // says first if a table is missing, or not the account's to read
-		return err
+		return c.explain(err)
 	}
 	for i, name := range body.Tables {
 		t, err := c.hold(name)
@@ -90,9 +93,28 @@ func (c *creation) describe(timeName string) (sql.Schema, error) {
 		columns, err = c.st.Describe(c.stmt.Body.Select(syntax.Rewrite{Stamp: "0", TimeColumn: timeName}))
 	})
 	if err != nil {
-		return nil, err
+		return nil, c.explain(err)
 	}
 	return columns[1:], c.holdUnderViews(named)
+}
+
+// explain puts an error in planning the body in terms of what the user wrote.
+func (c *creation) explain(err error) error {
+	switch failure := exec.Explain(err); {
+	case failure.Code == sqlerr.TableAccessDenied: // the engine names neither privilege nor table
+		for _, name := range c.stmt.Body.Tables {
+			if denied := c.st.Require(sql.PrivilegeType_Select, cmp.Or(name.Schema, c.q.Schema), name.Name); denied != nil {
+				return denied
+			}
+		}
+	case failure.Code == sqlerr.NotInGroupBy: // it has counted the stamp
+		const start = "Expression #%d of SELECT list"
+		var n int
+		if _, unmatched := fmt.Sscanf(failure.Message, start, &n); unmatched == nil {
+			return sqlerr.New(failure.Code, start+"%s", n-1, strings.TrimPrefix(failure.Message, fmt.Sprintf(start, n)))
+		}
+	}
+	return err
 }
 
 func (c *creation) findTimeColumn() error {

@@ -127,6 +127,9 @@ func (c *creation) createTarget(name syntax.Name, names []string, results []resu
 	if err != nil {
 		return nil, err
 	}
+	if err := c.st.Require(sql.PrivilegeType_Create, name.Schema, name.Name); err != nil {
+		return nil, err
+	}
 	if _, err := c.st.Query(text); err != nil {
 		return nil, err
 	}

@@ -97,7 +97,7 @@ error 1054
 
 CREATE CQ c BEGIN SELECT site, SUM(kwh) AS kwh INTO x FROM readings GROUP BY time(1h) END
 ----
-error 1055
+error 1055: Expression #1 of SELECT list is not
 
 CREATE CQ c BEGIN SELECT SUM(kwh) AS kwh INTO x FROM nowhere GROUP BY time(1h) END
 ----
