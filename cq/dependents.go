@@ -108,7 +108,8 @@ func (q *query) keyBreakage(u use, before, after *schema.Table, tables *schema.S
 		for _, key := range body.Keys {
 			identity = append(identity, q.Columns[key.Item])
 		}
-		if index, _ := narrowerKey(after, identity); index != "" {
+		had, _ := narrowerKey(before, identity)
+		if has, _ := narrowerKey(after, identity); has != "" && had == "" {
 			return fmt.Sprintf("writes rows that differ only by all of %v", identity)
 		}
 	case u == reads && !body.Aggregates && before.ID == q.Source.ID && !q.keepsRowsApart(before, after):
