@@ -100,14 +100,14 @@ func (c *creation) describe(timeName string) (sql.Schema, error) {
 
 // explain puts an error in planning the body in terms of what the user wrote.
 func (c *creation) explain(err error) error {
-	switch failure := exec.Explain(err); {
-	case failure.Code == sqlerr.TableAccessDenied: // the engine names neither privilege nor table
+	switch failure := exec.Explain(err); failure.Code {
+	case sqlerr.TableAccessDenied: // the engine names neither privilege nor table
 		for _, name := range c.stmt.Body.Tables {
 			if denied := c.st.Require(sql.PrivilegeType_Select, cmp.Or(name.Schema, c.q.Schema), name.Name); denied != nil {
 				return denied
 			}
 		}
-	case failure.Code == sqlerr.NotInGroupBy: // it has counted the stamp
+	case sqlerr.NotInGroupBy: // it has counted the stamp
 		const start = "Expression #%d of SELECT list"
 		var n int
 		if _, unmatched := fmt.Sscanf(failure.Message, start, &n); unmatched == nil {
