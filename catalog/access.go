@@ -178,7 +178,7 @@ func (a *Access) Schema(ctx context.Context) (*schema.Schema, error) {
 	if a.schema, a.version, err = a.catalog.schemas.Read(ctx, view); err != nil {
 		return nil, a.fail(err)
 	}
-	if !view.Dirty() { // else the accounts might not be committed
+	if !view.Dirty() || !a.Txn.Options().Implicit { // else the accounts might not be committed
 		err = a.catalog.accounts.follow(a.schema)
 	}
 	return a.schema, a.fail(err)

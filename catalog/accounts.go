@@ -39,6 +39,9 @@ func newGrants() *mysql_db.MySQLDb {
 // Exist reports whether any accounts have been stored.
 func (a *Accounts) Exist() bool { return a.revision.Load() > 0 }
 
+// Revision rises with each change of the grants.
+func (a *Accounts) Revision() uint64 { return a.revision.Load() }
+
 // follow loads the accounts of a committed schema, if they are newer.
 func (a *Accounts) follow(s *schema.Schema) error {
 	stored, ok := schema.Find[*schema.Accounts](s, "", "")

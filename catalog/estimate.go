@@ -58,7 +58,7 @@ func (c *Catalog) estimateOf(ctx context.Context, def *schema.Table) (*estimate,
 	c.mu.Lock()
 	e, ok := c.estimates[space]
 	c.mu.Unlock()
-	if ok && !(c.shared && e.claimMeasuring()) {
+	if ok && (!c.shared || !e.claimMeasuring()) {
 		return e, nil
 	}
 	rows, stored, err := c.measure(ctx, def)

@@ -44,6 +44,9 @@ func (e *Engine) status(ctx *sql.Context) map[string]string {
 		"Connections": strconv.Itoa(int(e.sessionsOpened.Load())),
 		"Ssl_cipher":  "", "Ssl_version": "",
 	}
+	if s, ok := ctx.Session.(*Session); ok {
+		values["Direct_statements"] = strconv.Itoa(s.direct.used)
+	}
 	if s, ok := ctx.Session.(*Session); ok && s.login.Client != nil && s.login.Client.TLS != nil {
 		state := s.login.Client.TLS
 		values["Ssl_cipher"], values["Ssl_version"] = tls.CipherSuiteName(state.CipherSuite), strings.Replace(tls.VersionName(state.Version), " ", "v", 1)

@@ -12,7 +12,9 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/datafile"
+	"github.com/cqsql/cqsql/exec/direct"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -84,6 +86,41 @@ func (st *Statement) loadData(stmt *parse.Statement, node *ast.Load) error {
 	if err != nil {
 		return err
 	}
+	insert := &parse.Statement{AST: load.Insert, Text: stmt.Text, Source: stmt.Source}
+	if insertion := st.directLoad(load, insert); insertion != nil {
+		return load.Finish(st.loadDirectly(load, table, insertion))
+	}
 	st.load = load
-	return load.Finish(st.executeHeld(&parse.Statement{AST: load.Insert, Text: stmt.Text, Source: stmt.Source}, load.Fields))
+	return load.Finish(st.executeHeld(insert, load.Fields))
+}
+
+// directLoad returns how to store a file's fields as they are, or nil if more must be done with them.
+func (st *Statement) directLoad(load *datafile.Load, insert *parse.Statement) *direct.Insertion {
+	if !load.IsPlain() {
+		return nil
+	}
+	p := direct.Compile(st.ctx, st.access, insert.AST, len(load.Fields))
+	if p == nil {
+		return nil
+	}
+	if bound, _, err := st.bind(insert, p.Samples); err != nil || !p.Learn(st.ctx, bound) {
+		return nil
+	}
+	return p.Insertion()
+}
+
+func (st *Statement) loadDirectly(load *datafile.Load, table *catalog.Table, insertion *direct.Insertion) error {
+	st.access.ReadLatest()
+	st.query.enter(Execution)
+	records, err := load.Records(st.ctx)
+	if err != nil {
+		return err
+	}
+	result, err := insertion.Store(st.ctx, table, records.Next)
+	if closeErr := records.Close(); err != nil || closeErr != nil {
+		return cmp.Or(err, closeErr)
+	}
+	st.held.OK(result)
+	st.session.GetLastQueryInfo().RowCount.Store(int64(result.RowsAffected))
+	return nil
 }

@@ -11,10 +11,12 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/direct"
 	"github.com/cqsql/cqsql/exec/lineage"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	syntax "github.com/cqsql/cqsql/sql"
 )
 
 // Prepared is a parsed statement that its session can run many times.
@@ -25,6 +27,8 @@ type Prepared struct {
 
 	session *Session
 	stmt    *parse.Statement
+	shape   *direct.Shape // nil if it has none
+	mode    syntax.Mode   // in which it was read
 }
 
 // Prepare parses a statement and checks its names.
@@ -42,7 +46,10 @@ func (q *query) prepare(text string) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Prepared{Params: stmt.Params(s.Mode()), session: s, stmt: stmt}
+	p := &Prepared{Params: stmt.Params(s.Mode()), session: s, stmt: stmt, mode: s.Mode()}
+	if shape, ok := direct.Split(stmt.Text, p.mode); ok {
+		p.shape = &shape
+	}
 	switch stmt.AST.(type) {
 	case nil:
 		if stmt.Own == nil {
@@ -91,6 +98,11 @@ func (p *Prepared) Execute(ctx context.Context, args []sql.Expression, sink Sink
 	return p.session.request(ctx, p.stmt.Text, sink, func(q *query) error {
 		if err := p.checkArgs(len(args)); err != nil {
 			return err
+		}
+		if p.shape != nil && p.mode == q.mode && p.session.wantsDirect(p.shape) {
+			if ran, err := q.runDirect(p.shape, args); ran {
+				return err
+			}
 		}
 		return q.run(p.stmt, args)
 	})

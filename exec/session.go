@@ -48,6 +48,7 @@ type Session struct {
 	login     Login
 	temporary catalog.Temporary
 	prepared  map[string]*Prepared // by PREPARE
+	direct    directPlans
 	holdings  holdings
 	calls     []string     // the procedures that are running
 	planning  *Statement   // that the planner is working on

@@ -23,6 +23,7 @@ import (
 type settings struct {
 	characteristics
 	zone             *wallclock.Zone
+	sqlMode          string
 	parsing          parse.Options
 	charsets         Charsets
 	selectLimit      int64
@@ -43,7 +44,7 @@ type characteristics struct {
 // decoders keep settings equal to their variables.
 var decoders = map[string]func(s *Session, value coltype.Value){
 	"time_zone":             func(s *Session, v coltype.Value) { s.zone = s.engine.zoneNamed(asText(v)) },
-	"sql_mode":              func(s *Session, v coltype.Value) { s.parsing = parse.ModeOf(asText(v)) },
+	"sql_mode":              func(s *Session, v coltype.Value) { s.sqlMode, s.parsing = asText(v), parse.ModeOf(asText(v)) },
 	"character_set_client":  func(s *Session, v coltype.Value) { s.charsets.Client = charsetNamed(v) },
 	"character_set_results": func(s *Session, v coltype.Value) { s.charsets.Results = charsetNamed(v) },
 	"sql_select_limit":      func(s *Session, v coltype.Value) { s.selectLimit = asInt(v) },

@@ -23,7 +23,13 @@ var badValueCodes = []int{int(sqlerr.BadValue), divisionByZero, 1411, 1441}
 func (st *Statement) executeStrictly(stmt *parse.Statement, args []sql.Expression) error {
 	s := st.session
 	s.badValue = nil
-	if err := st.executeHeld(stmt, args); err != nil || s.badValue == nil || !heedsWarnings(stmt.AST) {
+	generated := &s.GetLastQueryInfo().LastInsertId
+	before := generated.Load()
+	err := st.executeHeld(stmt, args)
+	if _, inserts := stmt.AST.(*ast.Insert); inserts && generated.Load() != before {
+		st.held.Result.InsertID = uint64(generated.Load()) // the engine reports the first row's id, even if that was given
+	}
+	if err != nil || s.badValue == nil || !heedsWarnings(stmt.AST) {
 		return err
 	}
 	if mode := sql.LoadSqlMode(st.ctx); !mode.Strict() || s.badValue.Code == divisionByZero && !mode.ModeEnabled("ERROR_FOR_DIVISION_BY_ZERO") {

@@ -30,6 +30,7 @@ type Load struct {
 	charset   sql.CharacterSetID
 	skipLines int64
 	lenient   bool // IGNORE: a bad value is a warning
+	computes  bool // it has a SET
 	maxRecord int
 	open      func() (io.ReadCloser, error)
 
@@ -46,7 +47,7 @@ type target struct {
 
 // NewLoad prepares a statement that loads table from the file that open gives.
 func NewLoad(ctx *sql.Context, stmt *ast.Load, table *catalog.Table, maxRecord int, open func() (io.ReadCloser, error)) (*Load, error) {
-	l := &Load{maxRecord: maxRecord, open: open, lenient: stmt.IgnoreOrReplace == ast.IgnoreStr, charset: sql.CharacterSet_utf8mb4}
+	l := &Load{maxRecord: maxRecord, open: open, computes: len(stmt.SetExprs) > 0, lenient: stmt.IgnoreOrReplace == ast.IgnoreStr, charset: sql.CharacterSet_utf8mb4}
 	var err error
 	if l.format, err = formatOf(stmt.Fields, stmt.Lines); err != nil {
 		return nil, err
