@@ -21,6 +21,8 @@ type suite struct {
 }
 
 var suites = []suite{
+	{"oltp", measureOLTP},
+	{"inserts", measureInserts},
 	{"kill", measureKill},
 	{"rollup", measureRollup},
 	{"changes", measureChanges},

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	seriesCount = 100
-	readingStep = 10 * time.Minute
+	seriesCount     = 100
+	readingsColumns = "(ts TIMESTAMP NOT NULL, series INT NOT NULL, v DOUBLE, PRIMARY KEY (ts, series))"
+	readingStep     = 10 * time.Minute
 )
 
 // firstReading is early enough for every month of the readings to have ended.
@@ -42,7 +43,7 @@ func (b *bench) loadReadings(ctx context.Context) error {
 func (b *bench) loadInto(ctx context.Context, s server) (time.Duration, error) {
 	path, err := b.readingsFile()
 	if err == nil {
-		err = s.run(ctx, "CREATE TABLE readings (ts TIMESTAMP NOT NULL, series INT NOT NULL, v DOUBLE, PRIMARY KEY (ts, series))")
+		err = s.run(ctx, "CREATE TABLE readings "+readingsColumns)
 	}
 	if err != nil {
 		return 0, err

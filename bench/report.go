@@ -27,6 +27,11 @@ func (r *report) faster(work string, things int, ours, theirs time.Duration, pee
 	r.check(work, fmt.Sprintf("%s, %s %s: %.1f x", rate(ours), peer, rate(theirs), ratio), fmt.Sprintf("%g x", times), ratio >= times)
 }
 
+// more checks that our rate, for each second, is at least so many times MySQL's.
+func (r *report) more(work string, ours, theirs, times float64) {
+	r.check(work, fmt.Sprintf("%.0f/s, MySQL %.0f/s: %.2f x", ours, theirs, ours/theirs), fmt.Sprintf("%g x", times), ours >= times*theirs)
+}
+
 func (r *report) verdict() error {
 	if len(r.missed) > 0 {
 		return fmt.Errorf("targets missed: %q", r.missed)

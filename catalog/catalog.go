@@ -78,7 +78,7 @@ func (c *Catalog) Accounts() *Accounts { return c.accounts }
 
 // Schema returns the schema as it is now.
 func (c *Catalog) Schema(ctx context.Context) (_ *schema.Schema, err error) {
-	snapshot, err := c.store.Snapshot(store.WithPriority(ctx)) // it is brief, and logins need it
+	snapshot, err := c.store.Snapshot(store.WithNeed(ctx, store.Urgent)) // it is brief, and logins need it
 	if err != nil {
 		return nil, fmt.Errorf("read schema: %w", err)
 	}

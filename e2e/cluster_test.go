@@ -12,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -83,13 +84,7 @@ func TestKillGoesToTheOwnerAlone(t *testing.T) {
 	require.Zero(t, admin.Exec("KILL QUERY ?", id))
 
 	answer = victim.Go(slow)
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodDelete, "http://"+nodes[2].HTTPAddress+"/management/v1/sql/queries/"+awaitQuery(admin, slow), nil)
-	require.NoError(t, err)
-	request.SetBasicAuth("root", "")
-	response, err := http.DefaultClient.Do(request)
-	require.NoError(t, err)
-	require.NoError(t, response.Body.Close())
-	require.Equal(t, http.StatusOK, response.StatusCode)
+	require.Equal(t, http.StatusOK, statusOf(t, http.MethodDelete, nodes[2].HTTPAddress+"/management/v1/sql/queries/"+awaitQuery(admin, slow)))
 	requireInterrupted(t, answer)
 
 	answer = victim.Go(slow)
@@ -172,6 +167,7 @@ func TestASilentNodeIsNamedAndThenReleased(t *testing.T) {
 	frozen.Fails(1213, "COMMIT")
 	admin.Await("SELECT 1 FROM sys.NODES WHERE NAME = 'c' AND STATE = 'ALIVE'")
 	require.Equal(t, "12", frozen.Row("UPDATE t SET n = n + (SELECT n FROM mine); SELECT n FROM t"))
+	admin.Await("SELECT 1 FROM sys.COMPUTE_JOBS WHERE ID = ? AND STATUS = 'FAILED' AND FINISH_TIME IS NOT NULL", job)
 	require.Error(t, <-named.Go("DO SLEEP(1000)"), "the holder of a lost named lock is disconnected")
 
 	require.NoError(t, nodes[2].Stop())
@@ -187,16 +183,58 @@ func TestRunawaysThatUseUpTheConnectionsCanBeFoundAndKilled(t *testing.T) {
 	t.Parallel()
 	url := pgtest.Database(t)
 	node := join(t, url+"&pool_max_conns=2", "a", "--lease", "1s")
-	const slow = "SELECT SLEEP(1000)"
-	first, second := node.root("").Go(slow), node.root("").Go(slow)
 	admin := node.root("")
-	id := admin.Await("SELECT MIN(QUERY_ID) FROM sys.SQL_QUERIES WHERE ORIGINAL_SQL = ? AND PHASE = 'EXECUTION' HAVING COUNT(*) = 2", slow)
-	require.Contains(t, admin.Fails(1637, "SHOW DATABASES"), "pool_max_conns")
-	admin.Exec("KILL QUERY ?", id)
-	admin.Exec("SHOW DATABASES")
-	admin.Exec("KILL QUERY ?", awaitQuery(admin, slow))
-	requireInterrupted(t, first)
-	requireInterrupted(t, second)
+	admin.Exec("CREATE DATABASE test; USE test; CREATE TABLE t (n INT); INSERT INTO t VALUES (1)")
+	var answers []<-chan error
+	run := func(text string, count int) {
+		for range count {
+			answers = append(answers, node.root("test").Go(text))
+		}
+		admin.Await("SELECT 1 FROM sys.SQL_QUERIES WHERE ORIGINAL_SQL = ? AND PHASE = 'EXECUTION' HAVING COUNT(*) = ?", text, count)
+	}
+	run("UPDATE t SET n = SLEEP(1000)", 2)
+	require.Equal(t, "1", admin.Row("SELECT n FROM t"), "writers leave room for readers")
+	run("SELECT SLEEP(1000)", 8)
+	require.Contains(t, admin.Fails(1637, "SELECT n FROM t"), "pool_max_conns")
+	for _, id := range admin.Rows("SELECT QUERY_ID FROM sys.SQL_QUERIES WHERE CONNECTION_ID <> CONNECTION_ID()") {
+		admin.Exec("KILL QUERY ?", id)
+	}
+	for _, answer := range answers {
+		requireInterrupted(t, answer)
+	}
+	require.Equal(t, "1", admin.Row("SELECT n FROM t"))
+}
+
+func TestLosingPostgreSQLRollsATransactionBack(t *testing.T) {
+	t.Parallel()
+	postgres := pgtest.Private(t)
+	c := join(t, postgres.URL("postgres"), "a").root("")
+	c.Exec("CREATE DATABASE test; USE test; CREATE TABLE t (n INT); BEGIN; SELECT * FROM t; INSERT INTO t VALUES (1)")
+	postgres.Crash()
+	require.NoError(t, postgres.Start(t.Context()))
+	c.Fails(1030, "SELECT * FROM t")
+	require.Equal(t, "0", c.Row("BEGIN; SELECT COUNT(*) FROM t"))
+}
+
+func TestADisplacedNodeSaysSo(t *testing.T) {
+	t.Parallel()
+	url := pgtest.Database(t)
+	old := join(t, url, "a", "--lease", "1s")
+	join(t, url, "a").root("").Exec("CREATE DATABASE test")
+	require.Eventually(t, func() bool {
+		return statusOf(t, http.MethodGet, old.HTTPAddress+"/health") == http.StatusServiceUnavailable
+	}, sqltest.Patience, 10*time.Millisecond)
+	require.Contains(t, old.root("").Fails(1030, "CREATE DATABASE other"), "give each node its own --node-name")
+}
+
+func statusOf(t *testing.T, method, url string) int {
+	request, err := http.NewRequestWithContext(t.Context(), method, "http://"+url, nil)
+	require.NoError(t, err)
+	request.SetBasicAuth("root", "")
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+	return response.StatusCode
 }
 
 func TestANodeAnswersNoCallerWithoutTheKey(t *testing.T) {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -89,7 +90,7 @@ func (w *workload) start() {
 	}
 	sqltest.Use(w.t, w.connect()).Exec(setup)
 	w.t.Cleanup(w.running.Wait)
-	steps := []func(*sql.Conn, *rand.Rand) error{w.consume, w.audit}
+	steps := []func(context.Context, *sql.Conn, *rand.Rand) error{w.consume, w.audit}
 	for range 4 {
 		steps = append(steps, w.transfer, w.useRegister)
 	}
@@ -100,35 +101,44 @@ func (w *workload) start() {
 }
 
 // repeat takes steps, and moves to another node now and then, and after any error.
-func (w *workload) repeat(step func(*sql.Conn, *rand.Rand) error, random *rand.Rand) {
+func (w *workload) repeat(step func(context.Context, *sql.Conn, *rand.Rand) error, random *rand.Rand) {
 	for w.ctx.Err() == nil {
 		db := w.connect()
-		conn, err := db.Conn(w.ctx)
+		ctx, cancel := context.WithTimeout(w.t.Context(), 4*time.Second) // the node may be frozen
+		conn, err := db.Conn(ctx)
 		for i := 0; err == nil && i < 30 && w.ctx.Err() == nil; i++ {
-			err = step(conn, random)
+			err = step(ctx, conn, random)
 			time.Sleep(time.Duration(random.IntN(20)) * time.Millisecond) // which keeps the history small enough to check
 		}
-		if conn != nil {
+		if cancel(); conn != nil {
 			conn.Close()
 		}
 		if db.Close(); err != nil {
-			assert.Contains(w.t, []int{0, 1030, 1180, 1213, 5101}, sqltest.Number(err), "%v", err)
+			assert.Contains(w.t, []int{0, 1030, 1180, 1213, 5101}, numberOf(err), "%v", err)
 			w.mu.Lock()
-			w.failures[sqltest.Number(err)]++
+			w.failures[numberOf(err)]++
 			w.mu.Unlock()
 			time.Sleep(20 * time.Millisecond)
 		}
 	}
 }
 
-// isUnknown reports whether the client of a write that got err cannot tell what came of it.
-func isUnknown(err error) bool {
-	return err != nil && (sqltest.Number(err) == 0 || sqltest.Number(err) == 1180)
+// numberOf is 0 for an error that is not the server's.
+func numberOf(err error) int {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return 0
+	}
+	return sqltest.Number(err)
 }
 
-func (w *workload) transfer(conn *sql.Conn, random *rand.Rand) error {
+// isUnknown reports whether the client of a write that got err cannot tell what came of it.
+func isUnknown(err error) bool {
+	return err != nil && (numberOf(err) == 0 || numberOf(err) == 1180)
+}
+
+func (w *workload) transfer(ctx context.Context, conn *sql.Conn, random *rand.Rand) error {
 	id := fmt.Sprint(w.lastID.Add(1))
-	_, err := conn.ExecContext(w.t.Context(), fmt.Sprintf(`BEGIN; UPDATE test.accounts SET balance = balance - 1 WHERE id = %d;
+	_, err := conn.ExecContext(ctx, fmt.Sprintf(`BEGIN; UPDATE test.accounts SET balance = balance - 1 WHERE id = %d;
 		UPDATE test.accounts SET balance = balance + 1 WHERE id = %d; INSERT INTO test.ledger VALUES (NOW(6), %s); COMMIT`, random.IntN(20), random.IntN(20), id))
 	if err == nil {
 		w.transfers.Add(1)
@@ -141,8 +151,8 @@ func (w *workload) transfer(conn *sql.Conn, random *rand.Rand) error {
 	return err
 }
 
-func (w *workload) audit(conn *sql.Conn, _ *rand.Rand) error {
-	total, err := sqltest.Lines(w.t.Context(), conn, "SELECT SUM(balance) FROM test.accounts")
+func (w *workload) audit(ctx context.Context, conn *sql.Conn, _ *rand.Rand) error {
+	total, err := sqltest.Lines(ctx, conn, "SELECT SUM(balance) FROM test.accounts")
 	if err == nil {
 		assert.Equal(w.t, []string{"2000"}, total)
 	}
@@ -152,14 +162,14 @@ func (w *workload) audit(conn *sql.Conn, _ *rand.Rand) error {
 // access reads a register, or adds to it. A lost or repeated addition shows in every later read.
 type access struct{ register, add int }
 
-func (w *workload) useRegister(conn *sql.Conn, random *rand.Rand) (err error) {
+func (w *workload) useRegister(ctx context.Context, conn *sql.Conn, random *rand.Rand) (err error) {
 	in, seen := access{register: random.IntN(3)}, 0
 	op := porcupine.Operation{Call: int64(time.Since(w.began))}
 	if random.IntN(2) == 0 {
-		err = conn.QueryRowContext(w.t.Context(), fmt.Sprint("SELECT v FROM test.registers WHERE id = ", in.register)).Scan(&seen)
+		err = conn.QueryRowContext(ctx, fmt.Sprint("SELECT v FROM test.registers WHERE id = ", in.register)).Scan(&seen)
 	} else {
 		in.add = 1 + random.IntN(1_000_000)
-		_, err = conn.ExecContext(w.t.Context(), fmt.Sprint("UPDATE test.registers SET v = v + ", in.add, " WHERE id = ", in.register))
+		_, err = conn.ExecContext(ctx, fmt.Sprint("UPDATE test.registers SET v = v + ", in.add, " WHERE id = ", in.register))
 	}
 	op.Input, op.Output, op.Return = in, seen, int64(time.Since(w.began))
 	if in.add != 0 && isUnknown(err) {
@@ -190,12 +200,12 @@ var registerModel = porcupine.Model{
 	},
 }
 
-func (w *workload) consume(conn *sql.Conn, _ *rand.Rand) error {
+func (w *workload) consume(ctx context.Context, conn *sql.Conn, _ *rand.Rand) error {
 	var end string
-	if err := conn.QueryRowContext(w.t.Context(), "SELECT GREATEST(COMMIT_WATERMARK(), "+w.position+")").Scan(&end); err != nil {
+	if err := conn.QueryRowContext(ctx, "SELECT GREATEST(COMMIT_WATERMARK(), "+w.position+")").Scan(&end); err != nil {
 		return err
 	}
-	ids, err := sqltest.Lines(w.t.Context(), conn, "SELECT id FROM test.ledger@incr('startTso' = ?, 'endTso' = ?)", w.position, end)
+	ids, err := sqltest.Lines(ctx, conn, "SELECT id FROM test.ledger@incr('startTso' = ?, 'endTso' = ?)", w.position, end)
 	if err == nil {
 		w.position, w.consumed = end, append(w.consumed, ids...)
 	}

@@ -112,7 +112,7 @@ func (q *query) runOnEngine(stmt *parse.Statement, args []sql.Expression) error 
 	}
 	wasAutocommit := s.autocommit
 	err := q.transactAsGranted(stmt.Effect(), func(st *Statement) error {
-		if err := st.followGrants(stmt); err != nil {
+		if err := st.followGrants(); err != nil {
 			return err
 		}
 		return st.execute(stmt, args)

@@ -55,7 +55,11 @@ var knownErrors = []struct {
 	code    sqlerr.Code
 	message string // empty to keep the error's own
 }{
-	{txn.ErrUnknownOutcome, sqlerr.CommitFailed, ""}, // first, as it wraps its causes
+	// The first four wrap their causes, such as a timeout.
+	{txn.ErrUnknownOutcome, sqlerr.CommitFailed, ""},
+	{store.ErrUnavailable, sqlerr.StorageFailed, ""},
+	{store.ErrExhausted, sqlerr.StoreBusy, ""},
+	{nodes.ErrUnreachable, sqlerr.NodeUnreachable, ""},
 	{lock.ErrLost, sqlerr.Deadlock, "The transaction's locks were lost when its node lost touch with the leader; try restarting transaction"},
 	{lock.ErrDeadlock, sqlerr.Deadlock, "Deadlock found when trying to get lock; try restarting transaction"},
 	{lock.ErrTimeout, sqlerr.LockWaitTimeout, "Lock wait timeout exceeded; try restarting transaction"},
@@ -69,9 +73,6 @@ var knownErrors = []struct {
 	{context.DeadlineExceeded, sqlerr.StatementTimeout, "Query execution was interrupted: its time is up"},
 	{store.ErrDiskFull, sqlerr.DiskFull, ""},
 	{store.ErrKeyTooLong, sqlerr.KeyTooLong, ""},
-	{store.ErrExhausted, sqlerr.StoreBusy, ""},
-	{store.ErrUnavailable, sqlerr.StorageFailed, ""},
-	{nodes.ErrUnreachable, sqlerr.NodeUnreachable, ""},
 	{nodes.ErrGone, sqlerr.NodeUnreachable, ""},
 	{store.ErrCorrupt, sqlerr.StorageFailed, ""},
 	{codec.ErrCorrupt, sqlerr.StorageFailed, ""},

@@ -29,17 +29,23 @@ func (q *query) followGrants(effect parse.Effect) error {
 	return nil
 }
 
+// followGrants takes the statement's snapshot.
+func (st *Statement) followGrants() (err error) {
+	if !st.session.engine.Nodes.Alone() {
+		_, err = st.access.Schema(st.ctx)
+	}
+	return err
+}
+
 var mentionsViews = regexp.MustCompile("(?i)sys`?\\.|processlist")
 
-// followGrants takes the statement's snapshot. Looking for a runaway must not have to wait for one.
-func (st *Statement) followGrants(stmt *parse.Statement) error {
-	if st.session.engine.Nodes.Alone() {
-		return nil
+// need ranks a statement's claim on a snapshot. Looking for a runaway must not have to wait for one.
+func (q *query) need(effect parse.Effect) store.Need {
+	switch s := q.session; {
+	case effect != parse.Reads || s.engine.Nodes.Alone():
+		return store.Ordinary
+	case mentionsViews.MatchString(truncate(q.text, 1000)) || strings.EqualFold(s.GetCurrentDatabase(), SystemSchema):
+		return store.Urgent
 	}
-	var ctx context.Context = st.ctx
-	if st.effect == parse.Reads && (mentionsViews.MatchString(truncate(stmt.Text, 1000)) || strings.EqualFold(st.session.GetCurrentDatabase(), SystemSchema)) {
-		ctx = store.WithPriority(ctx)
-	}
-	_, err := st.access.Schema(ctx)
-	return err
+	return store.Reading
 }

@@ -65,7 +65,7 @@ func (q *query) transactOnce(effect parse.Effect, work func(*Statement) error) e
 		s.next = nil
 	}
 	switch {
-	case errors.Is(err, lock.ErrDeadlock):
+	case errors.Is(err, lock.ErrDeadlock), errors.Is(err, store.ErrUnavailable):
 		s.open = t
 		s.rollback()
 	case !isNew:
@@ -90,7 +90,7 @@ func (q *query) attempt(t *txn.Txn, effect parse.Effect, sink Sink, work func(*S
 	if effect != parse.Reads && t.Options().ReadOnly {
 		return st, txn.ErrReadOnly
 	}
-	statement, err := t.BeginStatement(q, txn.StatementOptions{LockTimeout: s.lockTimeout, Cancel: func(cause error) { q.stop(cause) }})
+	statement, err := t.BeginStatement(q, txn.StatementOptions{LockTimeout: s.lockTimeout, Need: q.need(effect), Cancel: func(cause error) { q.stop(cause) }})
 	if err != nil {
 		return st, err
 	}

@@ -65,6 +65,9 @@ func (s *Session) request(ctx context.Context, text string, sink Sink, work func
 		return nil
 	}
 	failure := q.explain(err)
+	if failure.Code == sqlerr.StorageFailed {
+		s.rollback() // so that the transaction can be tried again from its start
+	}
 	if Phase(q.phase.Load()) == Initialization {
 		s.ClearWarnings()
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -30,11 +31,17 @@ func (versionCommand) Run() error {
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	command := kong.Parse(&commands{},
+	parser := kong.Must(&commands{},
 		kong.Name("cqsqld"),
 		kong.Description("A MySQL-compatible server for time-stamped data, with continuous queries."),
 		kong.DefaultEnvars("CQSQL"),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
+	command, err := parser.Parse(os.Args[1:])
+	if err != nil { // which may quote a store's URL that is in the wrong place
+		parser.Fatalf("%s", urlPassword.ReplaceAllString(err.Error(), "${1}xxxxx@"))
+	}
 	command.FatalIfErrorf(command.Run())
 }
+
+var urlPassword = regexp.MustCompile(`(://[^:/@\s]*:)\S*@`)

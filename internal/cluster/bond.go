@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,8 +17,6 @@ const (
 	// publishInterval lets the notices of a busy node gather.
 	publishInterval = 10 * time.Millisecond
 )
-
-var errNoLeader = fmt.Errorf("%w: this node cannot reach a leader", store.ErrUnavailable)
 
 // bond is this node's side of its session with the leader.
 type bond struct {
@@ -36,6 +35,7 @@ func (c *Coordinator) keepBond() {
 	for failingSince := time.Now(); n.ctx.Err() == nil; {
 		b, err := n.bind(n.roster.Load())
 		if err != nil {
+			c.unbound.Store(&err)
 			if time.Since(failingSince) > 3*n.patience() {
 				n.config.Log.Error().Err(err).Msg("the node cannot reach a leader, and keeps trying")
 				failingSince = time.Now().Add(time.Minute)
@@ -112,6 +112,11 @@ func (c *Coordinator) current() (*bond, <-chan struct{}) {
 	return c.bond, c.rebound
 }
 
+func (c *Coordinator) errNoLeader() error {
+	cause := cmp.Or(c.node.trouble.Load(), c.unbound.Load(), &errSessionEnded)
+	return fmt.Errorf("%w: this node cannot reach a leader: %s", store.ErrUnavailable, (*cause).Error())
+}
+
 // await returns the session, and waits for one for as long as a takeover may take.
 func (c *Coordinator) await(ctx context.Context) (*bond, error) {
 	b, changed := c.current()
@@ -122,9 +127,9 @@ func (c *Coordinator) await(ctx context.Context) (*bond, error) {
 		select {
 		case <-changed:
 		case <-deadline:
-			return nil, errNoLeader
+			return nil, c.errNoLeader()
 		case <-c.node.ctx.Done():
-			return nil, errNoLeader
+			return nil, c.errNoLeader()
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}

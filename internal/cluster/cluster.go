@@ -71,12 +71,14 @@ type Node struct {
 	roster  atomic.Pointer[roster]
 	reads   atomic.Uint64 // of the roster, begun so far
 	leading atomic.Pointer[leader]
+	tenure  atomic.Pointer[tenure]
+	trouble atomic.Pointer[error] // why the last heartbeat failed; nil if it did not
 
 	mu   sync.Mutex // held through a heartbeat
 	self Member
 }
 
-// Join registers a node, and makes it the leader if there is none.
+// Join registers a node, and returns once it has a leader, which may be itself.
 func Join(ctx context.Context, config Config) (_ *Node, err error) {
 	n := &Node{config: config, kicks: make(chan struct{}, 1), links: links{byNode: map[kill.NodeID]*link{}}}
 	if n.config.Clock == nil {
@@ -84,6 +86,7 @@ func Join(ctx context.Context, config Config) (_ *Node, err error) {
 	}
 	n.group, n.coordinator = nodes.New(config.ID, n), newCoordinator(n)
 	n.roster.Store(&roster{})
+	n.tenure.Store(&tenure{})
 	if n.tls, err = sharedTLS(ctx, config.Store); err != nil {
 		return nil, err
 	}
@@ -102,6 +105,9 @@ func Join(ctx context.Context, config Config) (_ *Node, err error) {
 	n.running.Go(n.accept)
 	n.running.Go(n.keepBeating)
 	n.running.Go(n.coordinator.keepBond)
+	if _, err := n.coordinator.askAny(ctx, request{Op: opWatermark}); err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
 	return n, nil
 }
 

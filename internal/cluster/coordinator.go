@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cqsql/cqsql/internal/lock"
@@ -13,8 +14,9 @@ import (
 
 // Coordinator gives transactions the leader's locks and timestamps. It is safe for concurrent use.
 type Coordinator struct {
-	node   *Node
-	outbox *mailbox
+	node    *Node
+	outbox  *mailbox
+	unbound atomic.Pointer[error] // why a session last failed to open
 
 	mu        sync.Mutex
 	bond      *bond

@@ -26,7 +26,6 @@ type leader struct {
 	timestamps *tso.Service
 	ctx        context.Context
 	depose     context.CancelCauseFunc
-	expiry     atomic.Pointer[time.Time]
 	// commits counts those that have ended. It rises before their locks and timestamps are released.
 	commits atomic.Uint64
 
@@ -56,7 +55,6 @@ func (n *Node) takeOver(ctx context.Context, r *roster) error {
 		return fmt.Errorf("begin a term as the leader: %w", err)
 	}
 	l.ctx, l.depose = context.WithCancelCause(n.ctx)
-	l.expiry.Store(new(n.self.Expiry))
 	// This fences all that earlier leaders have issued, and they can no longer raise the ceiling.
 	l.timestamps, err = tso.Open(ctx, tso.Config{Store: termStore{n.config.Store, l, encoded}, Now: n.config.Clock, Log: n.config.Log})
 	if err != nil {
@@ -106,9 +104,8 @@ func (s termStore) Commit(ctx context.Context, batch *store.Batch) error {
 	return store.NotCommitted(errSessionEnded)
 }
 
-// upkeep notes the leader's new lease, and ends the sessions of nodes that have lost theirs or fallen silent.
-func (l *leader) upkeep(r *roster, expiry time.Time) {
-	l.expiry.Store(&expiry)
+// upkeep ends the sessions of nodes that have lost their leases or fallen silent.
+func (l *leader) upkeep(r *roster) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, s := range l.sessions {

@@ -87,7 +87,27 @@ func (n *Node) renew(ctx context.Context, batch *store.Batch, stored []byte) err
 	}
 	batch.Expect(memberKey(n.self.ID), stored)
 	batch.Put(memberKey(n.self.ID), encoded)
-	return n.config.Store.Commit(ctx, batch)
+	if err := n.config.Store.Commit(ctx, batch); err != nil {
+		return err
+	}
+	next := tenure{n.tenure.Load().began, n.self.Expiry}
+	if n.LapsedSince(time.Now()) {
+		next.began = time.Now()
+	}
+	n.tenure.Store(&next)
+	return nil
+}
+
+// tenure is a run of leases with no gap.
+type tenure struct {
+	began  time.Time // by this machine's clock
+	expiry time.Time // by the store's
+}
+
+// LapsedSince implements nodes.Transport.
+func (n *Node) LapsedSince(moment time.Time) bool {
+	t := n.tenure.Load()
+	return t.began.After(moment) || n.Now().After(t.expiry)
 }
 
 func (n *Node) leave(ctx context.Context) error {
@@ -142,15 +162,19 @@ func (n *Node) kick() { signal(n.kicks) }
 func (n *Node) keepBeating() {
 	ticker := time.NewTicker(n.config.Lease / beatsPerLease)
 	defer ticker.Stop()
-	for failing := false; n.ctx.Err() == nil; {
-		err := n.beat()
+	for n.ctx.Err() == nil {
+		err, failing := n.beat(), n.trouble.Load() != nil
 		switch {
 		case err != nil && !failing && n.ctx.Err() == nil:
 			n.config.Log.Error().Err(err).Msg("the node cannot renew its lease, and keeps trying")
 		case err == nil && failing:
 			n.config.Log.Info().Msg("the node has its lease again")
 		}
-		failing = err != nil
+		if err == nil {
+			n.trouble.Store(nil)
+		} else {
+			n.trouble.Store(&err)
+		}
 		select {
 		case <-ticker.C:
 		case <-n.kicks:
@@ -180,6 +204,7 @@ func (n *Node) beat() error {
 		n.stepDown()
 	}
 	if stored.encoded == nil {
+		n.tenure.Store(&tenure{})
 		return n.register(ctx, false)
 	}
 	if err := n.renew(ctx, &store.Batch{Essential: true}, stored.encoded); err != nil {
@@ -190,7 +215,7 @@ func (n *Node) beat() error {
 		// The store may have been away for all: the others get a beat's time to renew their leases.
 		_, err = n.readRoster(ctx)
 	case l != nil:
-		l.upkeep(r, n.self.Expiry)
+		l.upkeep(r)
 	case r.term.Leader == n.self.ID || !r.isAlive(r.term.Leader):
 		err = n.takeOver(ctx, r)
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"strconv"
 	"sync"
 	"time"
 
@@ -24,8 +25,11 @@ type hello struct {
 // advertised returns the address that other nodes are to use. One given without a port gets the listener's.
 func advertised(given string, listening net.Addr) (_ string, err error) {
 	host, port, _ := net.SplitHostPort(listening.String()) // a listener's address always splits
-	switch _, _, noPort := net.SplitHostPort(given); {
+	switch _, givenPort, noPort := net.SplitHostPort(given); {
 	case noPort == nil:
+		if number, err := strconv.ParseUint(givenPort, 10, 16); err != nil || number == 0 {
+			return "", fmt.Errorf("--peer-advertise: %q is not a port", givenPort)
+		}
 		return given, nil
 	case given != "":
 		host = given
@@ -42,7 +46,7 @@ func (n *Node) dial(ctx context.Context, to Member, term uint64) (*link, error) 
 	defer cancel()
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", to.PeerAddress)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("call node %s: %w", to.Name, err)
 	}
 	conn := tls.Client(socket, n.tls)
 	l := newLink(n.ctx, conn, socket, n.patience())
@@ -56,7 +60,7 @@ func (n *Node) dial(ctx context.Context, to Member, term uint64) (*link, error) 
 	}
 	if err != nil {
 		l.close()
-		return nil, fmt.Errorf("greet %s: %w", to.PeerAddress, err)
+		return nil, fmt.Errorf("greet node %s at %s: %w", to.Name, to.PeerAddress, err)
 	}
 	return l, nil
 }

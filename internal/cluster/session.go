@@ -113,7 +113,7 @@ func (s *session) perform(ctx context.Context, r request, a *answer) (err error)
 	case opWaitPast:
 		return l.timestamps.WaitPast(ctx, r.TSO)
 	case opFresh:
-		if l.node.Now().After(*l.expiry.Load()) {
+		if l.node.LapsedSince(time.Now()) {
 			return errSessionEnded // another leader may have issued later ones
 		}
 		a.TSO, err = l.timestamps.Fresh(ctx)

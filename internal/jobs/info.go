@@ -16,6 +16,7 @@ var (
 	ErrKilled = errors.New("the job was killed")
 	// ErrClosed refuses a job, or stops one, because the server is shutting down.
 	ErrClosed = errors.New("the server is shutting down")
+	errLapsed = errors.New("the job's node lost its lease")
 	// ErrQueueFull refuses a job because too many are queued.
 	ErrQueueFull = errors.New("too many jobs are queued")
 )

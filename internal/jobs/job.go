@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"math"
 	"sync"
 	"time"
@@ -12,11 +13,12 @@ import (
 // Job is one run of a function. It is safe for concurrent use, but CompleteIn
 // is for that function alone.
 type Job struct {
-	pool   *Pool
-	id     kill.ID
-	cancel context.CancelCauseFunc
-	done   chan struct{}
-	err    error // set before done is closed
+	pool      *Pool
+	id        kill.ID
+	submitted time.Time // by this machine's clock
+	cancel    context.CancelCauseFunc
+	done      chan struct{}
+	err       error // set before done is closed
 
 	selfRecorded bool      // CompleteIn was called
 	expired      []kill.ID // the rows to delete along with writing the final one
@@ -32,7 +34,7 @@ var _ kill.Target = (*Job)(nil)
 type contextKey struct{}
 
 func newJob(p *Pool, spec Spec) (context.Context, *Job) {
-	j := &Job{pool: p, id: p.cfg.Registry.NewID(), done: make(chan struct{})}
+	j := &Job{pool: p, id: p.cfg.Registry.NewID(), done: make(chan struct{}), submitted: time.Now()}
 	j.info = Info{ID: j.id, Spec: spec, Status: Queued, CreateTime: p.cfg.Now()}
 	ctx, cancel := context.WithCancelCause(context.WithValue(context.Background(), contextKey{}, j))
 	j.cancel = cancel
@@ -71,8 +73,16 @@ func (j *Job) stop(cause error) bool {
 	return true
 }
 
+// stopIfGivenUp stops a job that other nodes may have shown as FAILED.
+func (j *Job) stopIfGivenUp() {
+	if j.pool.cfg.Nodes.LapsedSince(j.submitted) && !j.Info().Scheduled {
+		j.stop(errLapsed)
+	}
+}
+
 // Seal puts the job past stopping, or returns why it has been stopped already.
 func (j *Job) Seal() error {
+	j.stopIfGivenUp()
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.sealed = j.sealed || j.stopped == nil
@@ -152,6 +162,8 @@ func (j *Job) end(err error) (Info, error) {
 	info := j.info
 	info.FinishTime = j.pool.cfg.Now()
 	switch {
+	case errors.Is(j.stopped, errLapsed):
+		info.Status, err = Failed, j.stopped
 	case j.stopped != nil:
 		info.Status, err = Canceled, j.stopped
 	case err != nil:

@@ -73,6 +73,11 @@ func Open(ctx context.Context, cfg Config) (*Pool, error) {
 		ledger:    ledger{bySubject: map[string][]ledgerEntry{}},
 	}
 	p.find, p.gather = nodes.Define(cfg.Nodes, "job", p.findHere), nodes.DefineList(cfg.Nodes, "jobs", p.running)
+	cfg.Nodes.OnReset(func() {
+		for _, job := range kill.List[*Job](cfg.Registry, kill.Job) {
+			job.stopIfGivenUp()
+		}
+	})
 	if err := p.loadHistory(ctx); err != nil {
 		return nil, fmt.Errorf("load the history of jobs: %w", err)
 	}

@@ -61,7 +61,7 @@ func readRecord(ctx context.Context, s store.Store, id kill.ID) (Info, bool, err
 }
 
 func readRecords(ctx context.Context, s store.Store) (rows []Info, err error) {
-	snap, err := s.Snapshot(store.WithPriority(ctx))
+	snap, err := s.Snapshot(store.WithNeed(ctx, store.Urgent))
 	if err != nil {
 		return nil, err
 	}

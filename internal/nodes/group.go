@@ -10,6 +10,7 @@ import (
 	"errors"
 	"hash/fnv"
 	"sync"
+	"time"
 
 	"github.com/cqsql/cqsql/kill"
 )
@@ -45,6 +46,8 @@ type Peer struct {
 type Transport interface {
 	// Peers returns all registered nodes as they were a moment ago, this one included.
 	Peers() []Peer
+	// LapsedSince reports whether this node has been without its lease at any time since a moment.
+	LapsedSince(time.Time) bool
 	// Refresh brings Peers up to date, if it can.
 	Refresh(ctx context.Context)
 	// Call has another node's Group serve a request.
@@ -92,6 +95,11 @@ func (g *Group) Self() kill.NodeID { return g.self }
 
 // Alone reports whether there can be no other nodes.
 func (g *Group) Alone() bool { return g.transport == nil }
+
+// LapsedSince reports whether the others may have taken this node for dead at any time since a moment.
+func (g *Group) LapsedSince(moment time.Time) bool {
+	return !g.Alone() && g.transport.LapsedSince(moment)
+}
 
 // Peers returns the registered nodes as they were a moment ago, this one included.
 func (g *Group) Peers() []Peer {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -14,9 +15,10 @@ import (
 // roster is a transport that reaches nobody.
 type roster []nodes.Peer
 
-func (r roster) Peers() []nodes.Peer   { return r }
-func (roster) Refresh(context.Context) {}
-func (roster) Publish(nodes.Notice)    {}
+func (r roster) Peers() []nodes.Peer      { return r }
+func (roster) LapsedSince(time.Time) bool { return false }
+func (roster) Refresh(context.Context)    {}
+func (roster) Publish(nodes.Notice)       {}
 func (roster) Call(context.Context, kill.NodeID, string, []byte) ([]byte, error) {
 	return nil, nodes.ErrUnreachable
 }

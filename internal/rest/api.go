@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/kill"
@@ -53,6 +54,10 @@ type API struct {
 func New(engine *exec.Engine, schema *views.Schema) http.Handler {
 	a := &API{engine: engine, views: schema, routes: map[string]map[string]http.HandlerFunc{}}
 	a.route(http.MethodGet, "/health", func(w http.ResponseWriter, _ *http.Request) {
+		if engine.Nodes.LapsedSince(time.Now()) {
+			refuse(w, http.StatusServiceUnavailable, "The node has lost its lease.")
+			return
+		}
 		reply(w, http.StatusOK, map[string]string{"status": "serving"})
 	})
 	a.route(http.MethodGet, basePath+"openapi.json", a.authenticated(a.describe))

@@ -37,13 +37,25 @@ func Pin(ctx context.Context, snap Snapshot) error {
 	return nil
 }
 
-type priorityKey struct{}
+// Need says why a snapshot is taken. A store keeps some for each need, for when writers that wait for locks have all the rest.
+type Need uint8
 
-// WithPriority marks the caller of Snapshot as one who may use a reserve: others
-// may be waiting for its locks, or it is there to find out what they are doing.
-func WithPriority(ctx context.Context) context.Context {
-	return context.WithValue(ctx, priorityKey{}, priorityKey{})
+// The needs.
+const (
+	Ordinary Need = iota
+	Reading       // by a statement that waits for no lock
+	Urgent        // others may be waiting for the caller's locks, or it is there to find out what they are doing
+)
+
+type needKey struct{}
+
+// WithNeed tells Snapshot of a need, unless ctx has a greater one.
+func WithNeed(ctx context.Context, need Need) context.Context {
+	return context.WithValue(ctx, needKey{}, max(need, NeedOf(ctx)))
 }
 
-// HasPriority reports whether ctx comes from WithPriority.
-func HasPriority(ctx context.Context) bool { return ctx.Value(priorityKey{}) != nil }
+// NeedOf returns what WithNeed was given.
+func NeedOf(ctx context.Context) Need {
+	need, _ := ctx.Value(needKey{}).(Need)
+	return need
+}

@@ -12,7 +12,7 @@ func (s *Statement) Newest(ctx context.Context) (view *View, release func(), err
 	if s.latest != nil && !s.latest.snap.Stale() {
 		return s.latest, func() {}, nil
 	}
-	snap, err := s.txn.takeSnapshot(ctx)
+	snap, err := s.takeSnapshot(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

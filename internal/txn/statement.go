@@ -12,6 +12,8 @@ import (
 type StatementOptions struct {
 	// LockTimeout bounds each wait for a lock. Zero is no bound.
 	LockTimeout time.Duration
+	// Need goes with its snapshots, unless the transaction holds locks.
+	Need store.Need
 	// Cancel cancels the context that the statement runs under. A kill of the
 	// transaction calls it, on any goroutine and perhaps just after End.
 	// Without it, a kill is noticed only at the statement's next call.
@@ -66,7 +68,7 @@ func (s *Statement) Latest(ctx context.Context) (*View, error) {
 		return nil, err
 	}
 	if s.latest == nil || (s.refresh && s.latest.snap.Stale()) {
-		snap, err := s.txn.takeSnapshot(ctx)
+		snap, err := s.takeSnapshot(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -176,9 +176,13 @@ func (t *Txn) freeIfUnread() {
 	}
 }
 
-func (t *Txn) takeSnapshot(ctx context.Context) (store.Snapshot, error) {
-	if t.locked {
-		ctx = store.WithPriority(ctx)
+func (s *Statement) takeSnapshot(ctx context.Context) (store.Snapshot, error) {
+	t := s.txn
+	switch _, scarce := t.cfg.Store.(store.Peeker); {
+	case scarce && t.locked:
+		ctx = store.WithNeed(ctx, store.Urgent)
+	case scarce:
+		ctx = store.WithNeed(ctx, s.opts.Need)
 	}
 	snap, err := t.cfg.Store.Snapshot(ctx)
 	if err != nil {

@@ -65,7 +65,8 @@ func (sh *share) exhausted() error {
 }
 
 type pools struct {
-	statements, transactions, reserve      *share // snapshots, which can change share and so have one pool
+	spares                                 map[store.Need]*share
+	statements, transactions               *share // snapshots, which can change share and so have one pool
 	glimpses, commits, essential, watchdog *share
 
 	all     []*pgxpool.Pool
@@ -100,10 +101,10 @@ func (p *pools) open(ctx context.Context, config *pgxpool.Config, patience time.
 	}
 	const few = 8
 	n := config.MaxConns
-	snapshots := newPool(2*n+2*few, 1)
+	snapshots := newPool(2*n+3*few, 1)
 	p.statements = newShare("statements (pool_max_conns in --store)", snapshots, n)
 	p.transactions = newShare("open transactions (pool_max_conns in --store)", snapshots, n)
-	p.reserve = newShare("urgent statements", snapshots, 2*few)
+	p.spares = map[store.Need]*share{store.Reading: newShare("plain reads", snapshots, few), store.Urgent: newShare("urgent statements", snapshots, 2*few)}
 	p.glimpses = newShare("single reads", newPool(few, 1), few)
 	p.commits = newShare("commits", newPool(few, 1), few)
 	p.essential = newShare("leases and the fence", newPool(4, 2), 4)

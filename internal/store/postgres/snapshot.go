@@ -41,11 +41,7 @@ func (s *Store) Snapshot(ctx context.Context) (store.Snapshot, error) {
 		return nil, err
 	}
 	defer s.working.Done()
-	var spare *share
-	if store.HasPriority(ctx) {
-		spare = s.reserve
-	}
-	sh, err := takePlace(ctx, s.statements, spare, placeWait*s.Patience)
+	sh, err := takePlace(ctx, s.statements, s.spares[store.NeedOf(ctx)], placeWait*s.Patience)
 	if err != nil {
 		return nil, err
 	}

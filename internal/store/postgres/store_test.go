@@ -140,7 +140,7 @@ func TestSnapshotsAreBoundedAndStarveNobody(t *testing.T) {
 	_, err = s.Snapshot(t.Context())
 	require.ErrorIs(t, err, store.ErrExhausted)
 
-	take(store.WithPriority(t.Context()))
+	take(store.WithNeed(t.Context(), store.Urgent))
 	require.NoError(t, s.Commit(t.Context(), put("k", 1)))
 	require.True(t, holds(t, s, "k"))
 }
