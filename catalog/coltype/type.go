@@ -48,6 +48,7 @@ type Type struct {
 	decode func(ctx context.Context, cell codec.Cell, zone *wallclock.Zone) (Value, error)
 	// collation is set where a key holds weights in place of the text.
 	collation sql.CollationID
+	strict    sql.Type
 }
 
 // Of returns the storage of an SQL type.
@@ -59,14 +60,14 @@ func Of(sqlType sql.Type) (*Type, error) {
 	if t == nil {
 		return nil, sqlerr.New(sqlerr.NotSupported, "Columns of type %s are not supported", sqlType)
 	}
-	t.SQL = sqlType
+	t.SQL, t.strict = sqlType, Strict(sqlType)
 	return t, nil
 }
 
 // builtIn is Of for the types that are known to be supported.
 func builtIn(sqlType sql.Type) *Type {
 	t := newType(sqlType)
-	t.SQL = sqlType
+	t.SQL, t.strict = sqlType, Strict(sqlType)
 	return t
 }
 
@@ -141,11 +142,29 @@ func (t *Type) Cell(ctx context.Context, v Value, zone *wallclock.Zone) (codec.C
 
 // Convert returns a value that is not NULL as the column would hold it.
 func (t *Type) Convert(ctx context.Context, v Value) (Value, error) {
-	converted, _, err := Strict(t.SQL).Convert(ctx, v)
+	if converted, ok := t.convertPlainly(v); ok {
+		return converted, nil
+	}
+	converted, _, err := t.strict.Convert(ctx, v)
 	if err != nil {
 		return nil, err
 	}
 	return sql.UnwrapAny(ctx, converted)
+}
+
+// convertPlainly is a short cut for the commonest numbers.
+func (t *Type) convertPlainly(v Value) (Value, bool) {
+	switch n := v.(type) {
+	case int64:
+		if kind := t.SQL.Type(); kind == sqltypes.Int32 {
+			return int32(n), n == int64(int32(n))
+		} else if kind == sqltypes.Int64 {
+			return v, true
+		}
+	case float64:
+		return v, t.SQL.Type() == sqltypes.Float64 && math.Abs(n) <= math.MaxFloat64
+	}
+	return nil, false
 }
 
 // Value returns what a cell holds. It keeps no reference to the cell's Bytes.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,14 +22,14 @@ import (
 
 // fieldValue is an expression for a column's field in the current record.
 type fieldValue struct {
-	column string
-	stored *coltype.Type
-	strict sql.Type
-	value  coltype.Value
+	column   string
+	stored   *coltype.Type
+	value    coltype.Value
+	lastTime []byte // the text of value, if that is a time: the next record often has the same
 }
 
 func newFieldValue(column string, t *coltype.Type) *fieldValue {
-	return &fieldValue{column: column, stored: t, strict: coltype.Strict(t.SQL)}
+	return &fieldValue{column: column, stored: t}
 }
 
 var (
@@ -42,13 +43,15 @@ func (f *fieldValue) parse(ctx context.Context, text []byte) (coltype.Value, err
 	spelled := encodings.BytesToString(text)
 	switch f.stored.Class {
 	case coltype.Float:
-		if x, err := strconv.ParseFloat(spelled, 64); err == nil && !strings.ContainsAny(spelled, "_xXnN") { // Go also reads hex, Inf and NaN
+		if x, err := strconv.ParseFloat(spelled, 64); err == nil && !slices.ContainsFunc(text, func(c byte) bool { return c > '9' && c|0x20 != 'e' }) { // Go also reads hex, Inf and NaN
 			return f.convert(ctx, x)
 		}
 	case coltype.Integer:
 		if n, err := strconv.ParseInt(spelled, 10, 64); err == nil {
 			return f.convert(ctx, n)
 		}
+	case coltype.Text, coltype.Local, coltype.Instant:
+		return f.convert(ctx, string(text))
 	}
 	if t := f.stored.SQL; types.IsInteger(t) || types.IsFloat(t) || types.IsDecimal(t) {
 		return f.parseNumber(ctx, strings.TrimSpace(string(text)))
@@ -77,8 +80,10 @@ func (f *fieldValue) parseNumber(ctx context.Context, spelled string) (coltype.V
 }
 
 func (f *fieldValue) convert(ctx context.Context, v coltype.Value) (coltype.Value, error) {
-	converted, _, err := f.strict.Convert(ctx, v)
-	return converted, err
+	if v == nil {
+		return nil, nil
+	}
+	return f.stored.Convert(ctx, v)
 }
 
 func (f *fieldValue) explain(text []byte, cause error) error {

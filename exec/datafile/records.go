@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
@@ -142,8 +143,14 @@ func (l *Load) assignField(ctx *sql.Context, t target, field Field) error {
 		t.column.value = nil
 		return nil
 	}
+	if _, isTime := t.column.value.(time.Time); isTime && bytes.Equal(field.Text, t.column.lastTime) {
+		return nil
+	}
 	var err error
 	if t.column.value, err = t.column.parse(ctx, field.Text); err == nil {
+		if _, isTime := t.column.value.(time.Time); isTime {
+			t.column.lastTime = append(t.column.lastTime[:0], field.Text...)
+		}
 		return nil
 	}
 	if l.lenient { // the INSERT meets the same error, and warns of it

@@ -1,6 +1,7 @@
 package direct
 
 import (
+	"slices"
 	"strings"
 
 	syntax "github.com/cqsql/cqsql/sql"
@@ -76,6 +77,7 @@ func (s *splitter) insert() bool {
 		return false
 	}
 	width := len(s.Constants)
+	s.Constants = slices.Grow(s.Constants, min(width*strings.Count(s.text, "),"), len(s.text)/2))
 	for token = s.lexer.Next(); token.Is(","); token = s.lexer.Next() {
 		if s.Rows++; !s.row() || len(s.Constants) != s.Rows*width {
 			return false

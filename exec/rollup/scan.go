@@ -24,8 +24,11 @@ const (
 type fineGroups struct {
 	part, batch int
 	byKey       map[string]int32
+	keys        []string
+	followers   []int32 // the group of the row that last came after one of each
 	firstRows   [][]byte
 	states      []state // for each group, one for each measure
+	last        int32   // the previous row's
 	bytes       int
 }
 
@@ -87,7 +90,8 @@ func (q *query) work(ctx context.Context, parts []catalog.Scan, taken *atomic.In
 }
 
 func (q *query) scanPart(ctx context.Context, part catalog.Scan, number int, emit func(*fineGroups) error) (err error) {
-	w := worker{query: q, groups: &fineGroups{part: number, byKey: map[string]int32{}}}
+	// A small buffer could share a cache line with what the other workers read, and each write would stall them.
+	w := worker{query: q, key: make([]byte, 0, 256), groups: &fineGroups{part: number, byKey: map[string]int32{}}}
 	for _, d := range q.dimensions {
 		w.writers = append(w.writers, d.newWriter())
 	}
@@ -111,7 +115,7 @@ func (q *query) scanPart(ctx context.Context, part catalog.Scan, number int, emi
 			return err
 		}
 		if full := w.groups; !more || full.bytes >= maxFineBytes {
-			w.groups, w.current = &fineGroups{part: number, batch: full.batch + 1, byKey: map[string]int32{}}, nil
+			w.groups = &fineGroups{part: number, batch: full.batch + 1, byKey: map[string]int32{}}
 			if err := emit(full); err != nil {
 				return err
 			}
@@ -123,10 +127,9 @@ func (q *query) scanPart(ctx context.Context, part catalog.Scan, number int, emi
 // worker totals rows in fine groups. It allocates for each group, not for each row.
 type worker struct {
 	*query
-	writers       []keyWriter
-	groups        *fineGroups
-	key, previous []byte
-	current       []state // of the previous row's group; nil if there is none
+	writers []keyWriter
+	groups  *fineGroups
+	key     []byte
 }
 
 func (w *worker) add(row []byte) (err error) {
@@ -142,27 +145,28 @@ func (w *worker) add(row []byte) (err error) {
 		}
 	}
 	w.key = key
-	if w.current == nil || !bytes.Equal(key, w.previous) {
-		w.current = w.groups.find(key, row, len(w.measures))
-		w.key, w.previous = w.previous, key
-	}
+	at := w.groups.find(key, row, len(w.measures))
+	states := w.groups.states[int(at)*len(w.measures):]
 	for i := range w.measures {
-		w.measures[i].add(&w.current[i], row)
+		w.measures[i].add(&states[i], row)
 	}
 	return nil
 }
 
-// find returns the states of a group, which it makes if row is its first.
-func (g *fineGroups) find(key, row []byte, measures int) []state {
+// find returns a group, which it makes if row is its first. Whether rows come by series or by
+// time, a group is mostly followed by the same one as last time, and then nothing is hashed.
+func (g *fineGroups) find(key, row []byte, measures int) int32 {
+	if len(g.keys) > 0 && g.keys[g.followers[g.last]] == string(key) {
+		g.last = g.followers[g.last]
+		return g.last
+	}
 	at, ok := g.byKey[string(key)]
 	if !ok {
-		at = int32(len(g.firstRows))
-		g.byKey[string(key)], g.firstRows = at, append(g.firstRows, bytes.Clone(row))
-		g.states = append(g.states, make([]state, measures)...)
+		at = int32(len(g.keys))
+		g.keys, g.followers, g.firstRows = append(g.keys, string(key)), append(g.followers, at), append(g.firstRows, bytes.Clone(row))
+		g.byKey[g.keys[at]], g.states = at, append(g.states, make([]state, measures)...)
 		g.bytes += groupOverhead + len(key) + len(row) + measures*stateSize
 	}
-	if measures == 0 {
-		return []state{}
-	}
-	return g.states[int(at)*measures:][:measures]
+	g.followers[g.last], g.last = at, at
+	return at
 }

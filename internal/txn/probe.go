@@ -9,8 +9,9 @@ import (
 	"github.com/cqsql/cqsql/internal/store"
 )
 
-// missesPerSurvey is how many absent keys make it worth looking for a gap.
-const missesPerSurvey = 32
+// missesPerSurvey is how many absent keys make it worth looking for a gap, and
+// hitsPerSurvey how many must then fall in it for that to have paid.
+const missesPerSurvey, hitsPerSurvey = 32, 4
 
 // probe reads the newest committed state for one statement. A bulk insert asks
 // for millions of absent keys, nearly all in one empty stretch per space, so
@@ -24,7 +25,8 @@ type probe struct {
 type gap struct {
 	empty  *store.Span // holds no key
 	misses int         // since the last survey
-	due    int         // misses at which to survey; doubles, for keys that scatter
+	hits   int         // in empty
+	due    int         // misses at which to survey: it doubles for keys that scatter, and is 1 for those that come in runs
 }
 
 func (s *Statement) committedNow(ctx context.Context, key []byte) ([]byte, bool, error) {
@@ -39,7 +41,9 @@ func (s *Statement) committedNow(ctx context.Context, key []byte) ([]byte, bool,
 		}
 		s.txn.closeSnapshot(p.snap)
 		p.snap = snap
-		clear(p.gaps)
+		for _, g := range p.gaps {
+			g.empty = nil
+		}
 	}
 	if len(key) < codec.SpacePrefixLen {
 		return p.snap.Get(ctx, key)
@@ -51,6 +55,9 @@ func (p *probe) get(ctx context.Context, key []byte) ([]byte, bool, error) {
 	space := [codec.SpacePrefixLen]byte(key)
 	g := p.gaps[space]
 	if g != nil && g.empty != nil && g.empty.Contains(key) {
+		if g.hits++; g.hits == hitsPerSurvey {
+			g.due = 1
+		}
 		return nil, false, nil
 	}
 	value, found, err := p.snap.Get(ctx, key)
@@ -67,7 +74,7 @@ func (p *probe) get(ctx context.Context, key []byte) ([]byte, bool, error) {
 	if g.misses++; g.misses < g.due {
 		return nil, false, nil
 	}
-	g.misses, g.due = 0, 2*g.due
+	g.misses, g.hits, g.due = 0, 0, 2*g.due
 	return nil, false, p.survey(ctx, g, bytes.Clone(key))
 }
 

@@ -26,12 +26,33 @@ func (t Text) In(z *Zone) time.Time {
 // offset or Z. Unlike the engine's own parser it never drops a part that it
 // cannot read, and refuses dates that do not exist.
 func Parse(text string) (Text, bool) {
+	if wall, ok := parseUsual(text); ok {
+		return Text{Wall: wall}, true
+	}
 	s := scanner{rest: strings.TrimSpace(text)}
 	t, ok := s.text()
 	if !ok || s.rest != "" {
 		return Text{}, false
 	}
 	return t, true
+}
+
+// parseUsual is a short cut for YYYY-MM-DD hh:mm:ss.
+func parseUsual(text string) (time.Time, bool) {
+	if len(text) != len(time.DateTime) || text[4] != '-' || text[7] != '-' || text[10] != ' ' || text[13] != ':' || text[16] != ':' {
+		return time.Time{}, false
+	}
+	var pairs [7]int
+	for i, at := range [...]int{0, 2, 5, 8, 11, 14, 17} {
+		tens, ones := text[at]-'0', text[at+1]-'0'
+		if tens > 9 || ones > 9 {
+			return time.Time{}, false
+		}
+		pairs[i] = int(tens*10 + ones)
+	}
+	month, day := pairs[2], pairs[3]
+	wall := time.Date(pairs[0]*100+pairs[1], time.Month(month), day, pairs[4], pairs[5], pairs[6], 0, time.UTC)
+	return wall, 1 <= month && month <= 12 && day >= 1 && pairs[4] < 24 && pairs[5] < 60 && pairs[6] < 60 && (day <= 28 || wall.Day() == day)
 }
 
 // ParseStart is Parse for a text that may go on with something else.

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 )
 
 func TestParse(t *testing.T) {
@@ -46,4 +47,14 @@ func TestParseZeroDate(t *testing.T) {
 		parsed, ok := Parse(text)
 		require.True(t, ok && parsed.IsZero, text)
 	}
+}
+
+func TestTheShortCutEqualsTheScanner(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`(0000|2023|2024)-[01][0-3]-[023][0189] [02][034]:[056]0:[056][0x]`).Draw(t, "text")
+		want, wantOK := Parse(text + " ")
+		got, ok := Parse(text)
+		require.Equal(t, wantOK, ok)
+		require.Equal(t, want, got)
+	})
 }

@@ -14,6 +14,7 @@ type iterator struct {
 	ctx      context.Context
 	it       *pebble.Iterator // nil once closed
 	steps    int              // left until the next check; zero sends Next down the slow path
+	short    int              // steps left that jump over a row's old versions: hot rows have many, but it slows a long scan
 	backward bool
 	started  bool
 	err      error
@@ -31,6 +32,10 @@ func (i *iterator) Next() bool {
 	i.steps--
 	if i.backward {
 		return i.it.Prev()
+	}
+	if i.short > 0 {
+		i.short--
+		return i.it.NextPrefix()
 	}
 	return i.it.Next()
 }

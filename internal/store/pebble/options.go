@@ -50,6 +50,7 @@ func (s *Store) pebbleOptions(opts Options) *pebble.Options {
 	}
 	o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
 	o.Experimental.ReadSamplingMultiplier = -1 // sampling costs every step of a scan
+	o.Experimental.SpanPolicyFunc = s.unflushed.tableEnd
 	o.Experimental.IngestSplit = func() bool { return true }
 	o.Experimental.EnableColumnarBlocks = func() bool { return false } // row blocks scan about a tenth faster
 	o.EnsureDefaults()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/store"
 )
 
@@ -72,4 +73,27 @@ func (k *keySample) within(span store.Span) (keys [][]byte) {
 		}
 	}
 	return keys
+}
+
+// tableEnd says where a sorted table that begins at a key must end: at the bounds of each run of keys that is being
+// written much. A table that reached from one such run to the next would have all that lies between rewritten with it.
+func (k *keySample) tableEnd(start []byte) (pebble.SpanPolicy, []byte, error) {
+	const much = 16 // samples
+	counts := map[[codec.SpacePrefixLen]byte]int{}
+	k.mu.Lock()
+	for _, s := range k.keys {
+		if len(s.key) >= codec.SpacePrefixLen {
+			counts[[codec.SpacePrefixLen]byte(s.key)]++
+		}
+	}
+	k.mu.Unlock()
+	end := store.PrefixEnd(start[:min(len(start), 1)])
+	for prefix, count := range counts {
+		for _, bound := range [][]byte{prefix[:], store.PrefixEnd(prefix[:])} {
+			if count >= much && bytes.Compare(start, bound) < 0 && bytes.Compare(bound, end) < 0 {
+				end = bound
+			}
+		}
+	}
+	return pebble.SpanPolicy{}, end, nil
 }

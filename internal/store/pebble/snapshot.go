@@ -76,7 +76,7 @@ func (s *snapshot) Scan(ctx context.Context, span store.Span, dir store.Directio
 	if err != nil {
 		return store.FailedIterator(fmt.Errorf("open a scan: %w", translate(err)))
 	}
-	return &iterator{ctx: ctx, it: it, backward: dir == store.Backward}
+	return &iterator{ctx: ctx, it: it, short: stepsPerCheck, backward: dir == store.Backward}
 }
 
 func (s *snapshot) Stale() bool { return s.version.store.current.Load() != s.version }
