@@ -89,7 +89,7 @@ func (c *cluster) prepare(ctx context.Context) error {
 	c.report.note("loaded them through a node in %.1f s", took.Seconds())
 	err = c.nodes[0].run(ctx, fmt.Sprintf("%s; INSERT INTO points SELECT ROW_NUMBER() OVER () - 1, series FROM (SELECT series FROM readings LIMIT %d) AS r; %s; MAINTAIN TABLE readings",
 		pointTable, pointRows, monthlyCQ))
-	return errors.Join(err, c.direct.run(ctx, "CHECKPOINT"))
+	return errors.Join(err, c.direct.run(ctx, "CHECKPOINT"), c.settle(ctx))
 }
 
 // figures are what one set-up achieves.

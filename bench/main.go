@@ -21,10 +21,13 @@ type suite struct {
 }
 
 var suites = []suite{
+	{"rollup", measureRollup},
+	{"reports", measureReports},
+	{"busy", measureBusy},
+	{"scale", measureScale},
 	{"oltp", measureOLTP},
 	{"inserts", measureInserts},
 	{"kill", measureKill},
-	{"rollup", measureRollup},
 	{"changes", measureChanges},
 	{"late", measureLateRow},
 	{"schedule", measureSchedule},
@@ -61,7 +64,7 @@ func run(ctx context.Context, o options) (err error) {
 		if len(o.Suites) > 0 && !slices.Contains(o.Suites, s.name) {
 			continue
 		}
-		if err := s.run(ctx, b); err != nil {
+		if err := errors.Join(b.settle(ctx), s.run(ctx, b)); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}

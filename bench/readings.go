@@ -29,14 +29,19 @@ func (b *bench) loadReadings(ctx context.Context) error {
 	}
 	var times [2]time.Duration
 	for i, s := range []server{b.ours, b.mysql} {
-		var err error
+		err := b.settle(ctx)
+		if err != nil {
+			return err
+		}
 		if times[i], err = b.loadInto(ctx, s); err != nil {
 			return err
 		}
 	}
 	b.haveReadings = true
-	b.report.note("loaded %d readings in %.1f s, MySQL in %.1f s", b.Rows, times[0].Seconds(), times[1].Seconds())
-	return nil
+	b.report.faster("LOAD DATA of the readings", b.Rows, times[0], times[1], "MySQL", 2)
+	peak, err := b.ours.process.PeakMemory()
+	b.report.check("the server's peak memory by then", fmt.Sprintf("%d MiB with the cache", peak>>20), "2 GiB beyond the cache", peak <= 3<<30)
+	return err
 }
 
 // loadInto creates the table of readings, and times its load.
@@ -56,18 +61,18 @@ func (b *bench) readingsFile() (string, error) {
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	return path, b.writeReadings(path)
+	return path, b.writeReadings(path, b.firstReading())
 }
 
 // writeReadings writes values in quarters, whose sums are exact in any order.
-func (b *bench) writeReadings(path string) error {
+func (b *bench) writeReadings(path string, first time.Time) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	out, random := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 2))
 	for step := range b.Rows / seriesCount {
-		ts := b.firstReading().Add(time.Duration(step) * readingStep).Format(time.DateTime)
+		ts := first.Add(time.Duration(step) * readingStep).Format(time.DateTime)
 		for series := range seriesCount {
 			fmt.Fprintf(out, "%s\t%d\t%g\n", ts, series, float64(random.IntN(40_000))/4)
 		}

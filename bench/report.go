@@ -47,14 +47,27 @@ func timed(work func() error) (time.Duration, error) {
 
 // median returns the middle time of five runs, after one to warm the caches.
 func median(work func() error) (time.Duration, error) {
-	times := make([]time.Duration, 6)
-	for i := range times {
-		var err error
-		if times[i], err = timed(work); err != nil {
-			return 0, err
-		}
+	times, err := medians(6, work)
+	if err != nil {
+		return 0, err
 	}
-	return percentile(times[1:], 50), nil
+	return times[0], nil
+}
+
+// medians returns the middle time of each work, leaving out a first round. They take turns, so that a slow spell of the machine hits all.
+func medians(rounds int, works ...func() error) (middles []time.Duration, err error) {
+	times := make([][]time.Duration, len(works))
+	for n := range rounds * len(works) {
+		took, err := timed(works[n%len(works)])
+		if err != nil {
+			return nil, err
+		}
+		times[n%len(works)] = append(times[n%len(works)], took)
+	}
+	for _, own := range times {
+		middles = append(middles, percentile(own[1:], 50))
+	}
+	return middles, nil
 }
 
 func percentile(times []time.Duration, p int) time.Duration {

@@ -47,9 +47,9 @@ func start(ctx context.Context, o options) (b *bench, err error) {
 
 // startOurs starts cqsqld, after stopping the one that runs.
 func (b *bench) startOurs(ctx context.Context, cache string) (err error) {
-	if b.ours.process == nil {
+	if b.binary == "" {
 		b.binary, err = peer.Build(ctx, b.dir)
-	} else {
+	} else if b.ours.process != nil {
 		err = errors.Join(b.ours.Close(), b.ours.process.Stop())
 	}
 	if err != nil {
@@ -114,6 +114,29 @@ func (s *server) await(ctx context.Context, query string) error {
 			return err
 		}
 	}
+}
+
+// settle waits, for up to two minutes, until the servers have done what earlier work has left them.
+func (b *bench) settle(ctx context.Context) error {
+	for round, last := 0, time.Duration(0); round < 120; round++ {
+		var used time.Duration
+		for _, s := range []server{b.ours, b.mysql} {
+			if s.process != nil {
+				own, err := s.process.CPUTime()
+				if used += own; err != nil {
+					return err
+				}
+			}
+		}
+		if round > 0 && used-last < 50*time.Millisecond {
+			break
+		}
+		last = used
+		if err := pause(ctx, time.Second); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *bench) close() (err error) {

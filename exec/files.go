@@ -18,6 +18,7 @@ import (
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/dolthub/go-mysql-server/sql/types"
 )
 
 // openFile opens a file on the server, which must lie in the one folder allowed.
@@ -116,9 +117,13 @@ func (st *Statement) loadDirectly(load *datafile.Load, table *catalog.Table, ins
 	if err != nil {
 		return err
 	}
-	result, err := insertion.Store(st.ctx, table, records.Next)
-	if closeErr := records.Close(); err != nil || closeErr != nil {
-		return cmp.Or(err, closeErr)
+	var result types.OkResult
+	err = st.query.protect(func() (err error) {
+		result, err = insertion.Store(st.ctx, table, records.Next)
+		return err
+	})
+	if err := cmp.Or(err, records.Close()); err != nil {
+		return err
 	}
 	st.held.OK(result)
 	st.session.GetLastQueryInfo().RowCount.Store(int64(result.RowsAffected))

@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,7 @@ type Load struct {
 	targets []target
 	checked map[int]*fieldValue // the columns of Insert that SET computes, by position
 	reader  *Reader
+	storing int64 // the line of the record being stored, if the reader may be ahead of it
 }
 
 // target is where one field of each record goes.
@@ -175,5 +177,5 @@ func (l *Load) Finish(err error) error {
 	if numbered.Code == sqlerr.Unknown {
 		return err // perhaps one that a higher layer knows
 	}
-	return sqlerr.New(numbered.Code, "Line %d: %s", l.reader.Line(), numbered.Message)
+	return sqlerr.New(numbered.Code, "Line %d: %s", cmp.Or(l.storing, l.reader.Line()), numbered.Message)
 }

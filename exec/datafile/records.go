@@ -11,7 +11,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -36,35 +35,6 @@ func (l *Load) begin() (sql.RowIter, error) {
 	l.reader = NewReader(file, l.format, l.maxRecord)
 	return &recordIter{Load: l, file: file, toSkip: l.skipLines}, nil
 }
-
-// IsPlain reports whether each field goes to a column as it is.
-func (l *Load) IsPlain() bool { return !l.computes && len(l.Fields) == len(l.targets) }
-
-// Records gives the values of a plain load, without the engine.
-type Records struct {
-	ctx     *sql.Context
-	targets []target
-	iter    sql.RowIter
-	values  []coltype.Value
-}
-
-// Records opens the file.
-func (l *Load) Records(ctx *sql.Context) (*Records, error) {
-	iter, err := l.begin()
-	return &Records{ctx, l.targets, iter, make([]coltype.Value, len(l.targets))}, err
-}
-
-// Next returns a record's values, which last until the next call, or io.EOF.
-func (r *Records) Next() ([]coltype.Value, error) {
-	_, err := r.iter.Next(r.ctx)
-	for i, t := range r.targets {
-		r.values[i] = t.column.value
-	}
-	return r.values, err
-}
-
-// Close closes the file.
-func (r *Records) Close() error { return r.iter.Close(r.ctx) }
 
 type recordIter struct {
 	*Load

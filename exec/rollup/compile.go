@@ -59,7 +59,7 @@ func compile(ctx *sql.Context, groupBy *plan.GroupBy) (*query, bool) {
 	}
 	for _, condition := range expression.SplitConjunction(ctx, expression.JoinAnd(read.Filters...)) {
 		if f, ok := q.compileFilter(ctx, condition); ok {
-			q.filters = append(q.filters, f)
+			q.addFilter(f)
 		} else {
 			q.conditions = append(q.conditions, condition)
 		}

@@ -141,3 +141,14 @@ func (o ordering) ranks(r coltype.Range) (ranks [2]uint64, holdsAny bool) {
 	}
 	return [2]uint64{low, high}, true
 }
+
+// addFilter makes one filter of the two ends of a range.
+func (q *query) addFilter(f filter) {
+	for i := range q.filters {
+		if other := &q.filters[i]; other.field == f.field && len(other.ranges) == 1 && len(f.ranges) == 1 {
+			other.ranges[0] = [2]uint64{max(other.ranges[0][0], f.ranges[0][0]), min(other.ranges[0][1], f.ranges[0][1])}
+			return
+		}
+	}
+	q.filters = append(q.filters, f)
+}
