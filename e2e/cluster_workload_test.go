@@ -248,7 +248,7 @@ func (w *workload) stopAndCheck() {
 		_, found := slices.BinarySearch(stored, id)
 		assert.Equal(t, w.outcomes[id], found, "transfer %s", id)
 	}
-	consumed := append(w.consumed, c.Rows("SELECT id FROM ledger@incr('startTso' = ?)", w.position)...)
+	consumed := slices.Concat(w.consumed, c.Rows("SELECT id FROM ledger@incr('startTso' = ?)", w.position))
 	slices.Sort(consumed)
 	assert.Equal(t, stored, consumed)
 	assert.Equal(t, porcupine.Ok, porcupine.CheckOperationsTimeout(registerModel, w.history, sqltest.Patience))

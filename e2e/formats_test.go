@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/internal/pgtest"
 )
 
 // TestStoredDataStillOpens serves a data folder of each format version. They are never made again.
@@ -28,4 +29,15 @@ func TestStoredDataStillOpens(t *testing.T) {
 			sqltest.RunScript(t, sqltest.Target{Address: serve(t, dir).Address}, strings.TrimSuffix(path, ".zip")+".check.sql")
 		})
 	}
+}
+
+// TestStoredClusterStillOpens does the same for a dump of PostgreSQL, made of the same statements.
+func TestStoredClusterStillOpens(t *testing.T) {
+	t.Parallel()
+	dump, err := os.ReadFile("testdata/formats/1-maintenance.postgres.sql")
+	require.NoError(t, err)
+	url := pgtest.Database(t)
+	_, err = pgtest.Connect(t, url).Exec(t.Context(), string(dump))
+	require.NoError(t, err)
+	sqltest.RunScript(t, sqltest.Target{Address: join(t, url, "a").Address}, "testdata/formats/1-maintenance.check.sql")
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/dolthub/go-mysql-server/sql/types"
+
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/datafile"
 	"github.com/cqsql/cqsql/exec/direct"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/dolthub/go-mysql-server/sql/types"
 )
 
 // openFile opens a file on the server, which must lie in the one folder allowed.

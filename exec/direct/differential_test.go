@@ -141,7 +141,7 @@ func observe(t *testing.T, c *sqltest.Client, text string, params []any, ordered
 		if !ordered {
 			slices.Sort(rows)
 		}
-		seen = append(rows, fmt.Sprint(err))
+		seen = append([]string{fmt.Sprint(err)}, rows...)
 	} else if result, err := c.ExecContext(t.Context(), text, params...); err != nil {
 		seen = []string{err.Error()}
 	} else {

@@ -146,7 +146,7 @@ func (w *writer) stream(op store.Op) error {
 	if w.lastStreamed != nil && bytes.Compare(op.Key, w.lastStreamed) <= 0 {
 		return fmt.Errorf("key %x is streamed after key %x", op.Key, w.lastStreamed)
 	}
-	w.lastStreamed = append(notNull(w.lastStreamed)[:0], op.Key...)
+	w.lastStreamed = notNull(append(w.lastStreamed[:0], op.Key...))
 	return w.add(op)
 }
 
