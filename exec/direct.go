@@ -16,6 +16,9 @@ import (
 // mostShapes bounds what a session remembers. When it has more, it starts again.
 const mostShapes = 256
 
+// retryEvery is how often a shape with no plan is compiled again, as its table may have changed.
+const retryEvery = 100
+
 // directPlans are a session's plans, by the text of their shapes.
 type directPlans struct {
 	basis   planBasis
@@ -30,20 +33,25 @@ type planBasis struct {
 	database, sqlMode string
 }
 
-// directPlan is what is known of a shape. It is compiled when it is seen again, and one with no plan is not tried any more.
+// directPlan is what is known of a shape. It is compiled when it is seen again.
 type directPlan struct {
 	*direct.Plan // nil if it has none
 	compiled     bool
+	refusals     int
 	columns      sql.Schema
 	origins      []lineage.Origin
 }
 
 // wantsDirect reports whether a shape is worth trying.
 func (s *Session) wantsDirect(shape *direct.Shape) bool {
-	if s.selectLimit != math.MaxInt64 || s.maxExecutionTime > 0 || s.safeUpdates || s.next != nil || s.killedError() != nil {
+	if s.selectLimit != math.MaxInt64 || s.maxExecutionTime > 0 || s.safeUpdates || s.next != nil || s.charsets.Client == sql.CharacterSet_binary || s.killedError() != nil {
 		return false
 	}
 	if known := s.direct.byShape[shape.Text]; known != nil {
+		if known.Plan == nil && known.compiled {
+			known.refusals++
+			known.compiled = known.refusals%retryEvery != 0
+		}
 		return known.Plan != nil || !known.compiled
 	}
 	if len(s.direct.byShape) >= mostShapes || s.direct.byShape == nil {
@@ -125,7 +133,9 @@ func (st *Statement) directPlanOf(shape *direct.Shape) (*directPlan, error) {
 	if basis != s.direct.basis {
 		s.direct.basis = basis
 		for _, p := range s.direct.byShape {
-			*p = directPlan{compiled: p.compiled && p.Plan == nil}
+			if p.Plan != nil {
+				*p = directPlan{}
+			}
 		}
 	}
 	p := s.direct.byShape[shape.Text]

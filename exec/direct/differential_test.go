@@ -248,3 +248,18 @@ func TestManyRowsGoByTheGeneralPath(t *testing.T) {
 	}
 	require.Equal(t, "4502", c.Row("SELECT SUM(v) FROM t"))
 }
+
+// The answers are MySQL's.
+func TestCorners(t *testing.T) {
+	_, c := sqltest.Fresh(t, cqsql.Config{})
+	c.Exec("CREATE TABLE t (id TINYINT AUTO_INCREMENT PRIMARY KEY, s VARCHAR(5) CHARSET latin1, KEY (s)); INSERT INTO t VALUES (126, 'a')")
+	for range 3 {
+		c.Exec("DELETE FROM t WHERE id = 127")
+		c.Exec("INSERT INTO t (s) VALUES ('é')")
+		require.Equal(t, "127 | 127", c.Row("SELECT MAX(id), LAST_INSERT_ID() FROM t"))
+	}
+	c.Exec("SET NAMES binary")
+	for range 3 {
+		require.Zero(t, c.Exec("DELETE FROM t WHERE s = 'é'"))
+	}
+}

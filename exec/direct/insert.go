@@ -179,8 +179,12 @@ func (in *Insertion) count(ctx *sql.Context, table *catalog.Table, row sql.Row) 
 	if id, err = table.GetNextAutoIncrementValue(ctx, nil); err != nil {
 		return 0, false, err
 	}
-	if row[in.counted], err = t.Convert(ctx, id); err != nil { // past the greatest value, which is then tried again
-		row[in.counted], _, err = t.SQL.Convert(ctx, id)
+	if row[in.counted], err = t.Convert(ctx, id); err == nil {
+		return id, true, nil
 	}
-	return id, true, err
+	// Past the greatest value, MySQL tries that again.
+	if row[in.counted], _, err = t.SQL.Convert(ctx, id); err == nil {
+		cell, err = t.Cell(ctx, row[in.counted], nil)
+	}
+	return cell.Bits, true, err
 }

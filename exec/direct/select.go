@@ -74,6 +74,9 @@ func (c *compiler) ordering(tree *ast.Select, s *selection) bool {
 		if column < 0 || !isOrdered(c.classOf(column)) || i > 0 && descending != s.backward || isAlias(tree.SelectExprs, c.def.Columns[column].Name) {
 			return false
 		}
+		if s.distinct && !slices.Contains(s.columns, column) {
+			return false
+		}
 		s.order, s.backward = append(s.order, column), descending
 	}
 	rest := s.index.Parts[len(s.equal):]

@@ -79,6 +79,25 @@ func (w *keyWriter) append(key, row []byte) ([]byte, error) {
 	return binary.LittleEndian.AppendUint64(key, bits), nil
 }
 
+// cut returns the rest of a key if that begins with what append would give. It may miss that it does.
+func (w *keyWriter) cut(key, row []byte) (rest []byte, ok bool) {
+	switch isNull := w.field.IsNull(row); {
+	case isNull || key[0] == 0:
+		return key[1:], isNull && key[0] == 0
+	case w.bytes:
+		end := 5 + int(binary.LittleEndian.Uint32(key[1:]))
+		return key[end:], string(key[5:end]) == string(w.field.Bytes(row))
+	}
+	bits := w.field.Bits(row)
+	if w.steps != nil {
+		if !w.stretch.Holds(int64(bits)) {
+			return nil, false
+		}
+		bits = uint64(w.stretch.Start)
+	}
+	return key[9:], binary.LittleEndian.Uint64(key[1:]) == bits
+}
+
 func (w *keyWriter) findStretch(value int64) error {
 	w.stretch = wallclock.Always
 	for _, step := range w.steps {

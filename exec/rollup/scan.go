@@ -24,7 +24,7 @@ const (
 type fineGroups struct {
 	part, batch int
 	byKey       map[string]int32
-	keys        []string
+	keys        [][]byte
 	followers   []int32 // the group of the row that last came after one of each
 	firstRows   [][]byte
 	states      []state // for each group, one for each measure
@@ -138,14 +138,16 @@ func (w *worker) add(row []byte) (err error) {
 			return nil
 		}
 	}
-	key := w.key[:0]
-	for i := range w.writers {
-		if key, err = w.writers[i].append(key, row); err != nil {
-			return err
+	at, known := w.guess(row)
+	if !known {
+		key := w.key[:0]
+		for i := range w.writers {
+			if key, err = w.writers[i].append(key, row); err != nil {
+				return err
+			}
 		}
+		w.key, at = key, w.groups.find(key, row, len(w.measures))
 	}
-	w.key = key
-	at := w.groups.find(key, row, len(w.measures))
 	states := w.groups.states[int(at)*len(w.measures):]
 	for i := range w.measures {
 		w.measures[i].add(&states[i], row)
@@ -153,19 +155,31 @@ func (w *worker) add(row []byte) (err error) {
 	return nil
 }
 
-// find returns a group, which it makes if row is its first. Whether rows come by series or by
-// time, a group is mostly followed by the same one as last time, and then nothing is hashed.
-func (g *fineGroups) find(key, row []byte, measures int) int32 {
-	if len(g.keys) > 0 && g.keys[g.followers[g.last]] == string(key) {
-		g.last = g.followers[g.last]
-		return g.last
+// guess tries the group that came next last time, without making the row's key. Whether rows come by series or by time, it mostly does again.
+func (w *worker) guess(row []byte) (at int32, right bool) {
+	g := w.groups
+	if len(g.keys) == 0 {
+		return 0, false
 	}
+	at = g.followers[g.last]
+	key := g.keys[at]
+	for i := range w.writers {
+		if key, right = w.writers[i].cut(key, row); !right {
+			return 0, false
+		}
+	}
+	g.last = at
+	return at, true
+}
+
+// find returns a group, which it makes if row is its first.
+func (g *fineGroups) find(key, row []byte, measures int) int32 {
 	at, ok := g.byKey[string(key)]
 	if !ok {
 		at = int32(len(g.keys))
-		g.keys, g.followers, g.firstRows = append(g.keys, string(key)), append(g.followers, at), append(g.firstRows, bytes.Clone(row))
-		g.byKey[g.keys[at]], g.states = at, append(g.states, make([]state, measures)...)
-		g.bytes += groupOverhead + len(key) + len(row) + measures*stateSize
+		g.keys, g.followers, g.firstRows = append(g.keys, bytes.Clone(key)), append(g.followers, at), append(g.firstRows, bytes.Clone(row))
+		g.byKey[string(key)], g.states = at, append(g.states, make([]state, measures)...)
+		g.bytes += groupOverhead + 2*len(key) + len(row) + measures*stateSize
 	}
 	g.followers[g.last], g.last = at, at
 	return at

@@ -101,7 +101,8 @@ func (l *Layout) Encode(buffer []byte, cells []Cell) []byte {
 
 // Check returns an error unless row has this layout and every field lies inside it.
 func (l *Layout) Check(row []byte) error {
-	if len(row) < l.variable || string(row[:len(l.header)]) != l.header {
+	// Most headers have two bytes, and comparing those needs no call.
+	if len(row) < l.variable || row[0] != l.header[0] || row[1] != l.header[1] || len(l.header) > 2 && string(row[:len(l.header)]) != l.header {
 		return l.mismatch(row)
 	}
 	start := l.variable
