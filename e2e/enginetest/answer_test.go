@@ -103,6 +103,9 @@ func (a answer) agrees(got answer, statement string) bool {
 	}
 	statement = strings.ToUpper(statement)
 	sameRow := func(want, got []string) bool {
+		if showsKeys.MatchString(statement) && len(want) > cardinality && len(got) > cardinality {
+			want, got = slices.Delete(slices.Clone(want), cardinality, cardinality+1), slices.Delete(slices.Clone(got), cardinality, cardinality+1)
+		}
 		return slices.EqualFunc(want, got, func(want, got string) bool {
 			return sameValue(want, got) || strings.HasPrefix(statement, "SHOW ") && moment.MatchString(want) && moment.MatchString(got)
 		})
@@ -121,7 +124,11 @@ func (a answer) agrees(got answer, statement string) bool {
 	return true
 }
 
+// cardinality is the column of SHOW KEYS that both servers estimate in the background, at a time of their own.
+const cardinality = 6
+
 var (
+	showsKeys    = regexp.MustCompile(`^SHOW (KEYS|INDEX|INDEXES) `)
 	moment       = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d`)
 	withFraction = regexp.MustCompile(`^(.*\d:\d\d:\d\d)(?:\.0*|(\.\d*[1-9])0*)$`)
 )
