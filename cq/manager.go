@@ -9,7 +9,6 @@ package cq
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/machine"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/tso"
@@ -58,7 +58,7 @@ type Manager struct {
 func New(config Config) *Manager {
 	m := &Manager{
 		Config:   config,
-		backlog:  make(chan struct{}, max(runtime.GOMAXPROCS(0)/2, 1)),
+		backlog:  make(chan struct{}, max(machine.Cores()/2, 1)),
 		runners:  map[key]*runner{},
 		bySource: map[codec.TableID]map[*runner]struct{}{},
 	}

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"time"
 
 	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/internal/machine"
 )
 
 type serveCommand struct {
@@ -44,6 +46,7 @@ func (f *serverFlags) serve(ctx context.Context, config cqsql.Config, ready func
 		return err
 	}
 	tuneCollector(config)
+	tuneScheduler()
 	// Listening comes first: a second node by mistake on the same port must not take the first one's name.
 	sqlListener, err := listen("--listen", f.Listen)
 	if err != nil {
@@ -117,6 +120,16 @@ func tuneCollector(config cqsql.Config) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		limit := cmp.Or(config.MemoryLimit, cqsql.DefaultMemoryLimit())
 		debug.SetMemoryLimit(limit - limit/8) // the rest is for the program's code, and for what a collection overshoots by
+	}
+}
+
+// tuneScheduler keeps threads to spare. While all of Go's are busy it hears of a client only
+// every 10 ms or more, whereas the kernel runs a thread that wakes at once.
+func tuneScheduler() {
+	const spare = 2
+	// Under a cgroup's quota, more threads would only be throttled.
+	if os.Getenv("GOMAXPROCS") == "" && machine.Cores() == runtime.NumCPU() {
+		runtime.GOMAXPROCS(machine.Cores() + spare)
 	}
 }
 

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/internal/machine"
 )
 
 const (
@@ -38,7 +38,7 @@ func (q *query) scan(ctx context.Context, merge func(*fineGroups) error) error {
 	if err != nil {
 		return err
 	}
-	workers := runtime.GOMAXPROCS(0)
+	workers := machine.Cores()
 	parts, err := whole.Split(ctx, workers*partsPerWorker)
 	if err != nil || len(parts) == 0 {
 		return err

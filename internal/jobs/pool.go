@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/cqsql/cqsql/internal/machine"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/kill"
@@ -58,7 +58,7 @@ type Pool struct {
 // Open starts a pool. The jobs that an earlier process left unfinished become FAILED.
 func Open(ctx context.Context, cfg Config) (*Pool, error) {
 	if cfg.Workers <= 0 {
-		cfg.Workers = runtime.GOMAXPROCS(0)
+		cfg.Workers = machine.Cores()
 	}
 	if cfg.Now == nil {
 		cfg.Now = time.Now

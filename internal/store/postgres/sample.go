@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"runtime"
 
+	"github.com/cqsql/cqsql/internal/machine"
 	"github.com/cqsql/cqsql/internal/store"
 )
 
@@ -49,5 +49,5 @@ func (snap *snapshot) Split(ctx context.Context, span store.Span, n int) ([]stor
 	if err != nil {
 		return nil, err
 	}
-	return spans, snap.widen(ctx, min(len(spans), runtime.GOMAXPROCS(0)))
+	return spans, snap.widen(ctx, min(len(spans), machine.Cores()))
 }
