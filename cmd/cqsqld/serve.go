@@ -120,8 +120,12 @@ func tuneCollector(config cqsql.Config) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		limit := cmp.Or(config.MemoryLimit, cqsql.DefaultMemoryLimit())
 		debug.SetMemoryLimit(limit - limit/8) // the rest is for the program's code, and for what a collection overshoots by
+		ballast = make([]byte, min(limit/64, 128<<20))
 	}
 }
+
+// ballast is never touched, and so takes no memory. It spares a small heap a collection every few milliseconds.
+var ballast []byte //nolint:unused // it only has to be live
 
 // tuneScheduler keeps threads to spare. While all of Go's are busy it hears of a client only
 // every 10 ms or more, whereas the kernel runs a thread that wakes at once.
