@@ -40,7 +40,8 @@ type claim struct {
 // holding is what a claim knows of its locks on one object.
 type holding struct {
 	modes []lock.Mode
-	keys  int
+	asked int             // for keys
+	owned map[string]bool // the first keys that it holds in mode X
 }
 
 func (h *holding) covers(mode lock.Mode) bool {
@@ -92,14 +93,14 @@ func (c *Coordinator) Acquire(ctx context.Context, who lock.Owner, req lock.Requ
 	cl := c.claimOf(who.ID)
 	cl.locking = true
 	held := cl.objects[req.Object.ID]
-	if held.covers(req.Mode) {
+	if held.covers(req.Mode) || held != nil && req.Key != nil && held.owned[string(req.Key)] {
 		if cl.bond.ctx.Err() != nil {
 			return lock.ErrLost
 		}
 		return nil
 	}
 	if held != nil && req.Key != nil && cl.bond.remote {
-		if held.keys++; held.keys%escalateAfter == 0 {
+		if held.asked++; held.asked%escalateAfter == 0 {
 			if err := c.Acquire(ctx, who, lock.Request{Object: req.Object, Mode: req.Mode, NoWait: true}); !errors.Is(err, lock.ErrWouldWait) {
 				return err
 			}
@@ -109,11 +110,13 @@ func (c *Coordinator) Acquire(ctx context.Context, who lock.Owner, req lock.Requ
 		return err
 	}
 	if held == nil {
-		held = &holding{}
+		held = &holding{owned: map[string]bool{}}
 		cl.objects[req.Object.ID] = held
 	}
 	if req.Key == nil {
 		held.modes = append(held.modes, req.Mode)
+	} else if req.Mode == lock.X && cl.bond.remote && len(held.owned) < escalateAfter {
+		held.owned[string(req.Key)] = true
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package postgres
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"sort"
 
 	"github.com/cqsql/cqsql/internal/store"
@@ -41,8 +42,14 @@ type iterator struct {
 	at      int
 }
 
-// entry is where a key starts in the page, where its value does, and where that ends.
-type entry struct{ key, value, end int }
+// entry is where a key and its value are in the page.
+type entry struct{ key, value extent }
+
+type extent struct{ start, end int }
+
+func (it *iterator) elementAt(offset int) extent {
+	return extent{offset + 4, offset + 4 + int(binary.BigEndian.Uint32(it.page[offset:]))}
+}
 
 func (it *iterator) Next() bool {
 	if it.at++; it.at < len(it.entries) {
@@ -80,9 +87,11 @@ func (it *iterator) fetch() bool {
 		scan = scanBackward
 	}
 	it.err = it.reader.query(it.ctx, request{scan, bounds(it.rest, bigint(uint64(it.limit)))}, func(row [][]byte) {
-		start := len(it.page)
 		it.page = append(append(it.page, row[0]...), row[1]...)
-		it.entries = append(it.entries, entry{start, start + len(row[0]), len(it.page)})
+		for key, value := arrayHeader, len(row[0])+arrayHeader; key < len(row[0]); {
+			e := entry{it.elementAt(key), it.elementAt(value)}
+			it.entries, key, value = append(it.entries, e), e.key.end, e.value.end
+		}
 	})
 	if it.err != nil {
 		it.entries = nil
@@ -104,15 +113,15 @@ func (it *iterator) fetch() bool {
 }
 
 func (it *iterator) keyAt(i int) []byte {
-	e := it.entries[i]
-	return it.page[e.key:e.value:e.value]
+	e := it.entries[i].key
+	return it.page[e.start:e.end:e.end]
 }
 
 func (it *iterator) Key() []byte { return it.keyAt(it.at) }
 
 func (it *iterator) Value() []byte {
-	e := it.entries[it.at]
-	return it.page[e.value:e.end:e.end]
+	e := it.entries[it.at].value
+	return it.page[e.start:e.end:e.end]
 }
 
 func (it *iterator) Err() error { return it.err }

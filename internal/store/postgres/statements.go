@@ -37,6 +37,8 @@ const (
 
 const (
 	inSpan = " WHERE k >= $1 AND k < $2 "
+	// A page comes as one row, which costs both sides less than many. An aggregate keeps the order of a subquery that is all its input.
+	asArrays = "SELECT array_agg(k), array_agg(v) FROM (SELECT k, v FROM cqsql.kv"
 	// sampledPercent comes to 300 pages.
 	sampledPercent = "least(100, 100.0 * 300 * 8192 / greatest(pg_relation_size('cqsql.kv'), 1))"
 	inSample       = " FROM cqsql.kv TABLESAMPLE SYSTEM (" + sampledPercent + ")" + inSpan
@@ -56,8 +58,8 @@ var statements = map[statement]string{
 	savepoint:    "SAVEPOINT start",
 	getKey:       "SELECT v FROM cqsql.kv WHERE k = $1",
 	getKeys:      "SELECT (SELECT v FROM cqsql.kv WHERE k = wanted) FROM unnest($1::bytea[]) WITH ORDINALITY AS w (wanted, n) ORDER BY n",
-	scanForward:  "SELECT k, v FROM cqsql.kv" + inSpan + "ORDER BY k LIMIT $3",
-	scanBackward: "SELECT k, v FROM cqsql.kv" + inSpan + "ORDER BY k DESC LIMIT $3",
+	scanForward:  asArrays + inSpan + "ORDER BY k LIMIT $3) AS page",
+	scanBackward: asArrays + inSpan + "ORDER BY k DESC LIMIT $3) AS page",
 	measureFront: "SELECT count(*), coalesce(sum(n), 0) FROM (SELECT length(k) + length(v) AS n FROM cqsql.kv" + inSpan + "ORDER BY k LIMIT $3) AS front",
 	sampleSize:   "SELECT (coalesce(sum(length(k) + length(v)), 0) * 100 / " + sampledPercent + ")::bigint" + inSample,
 	sampleKeys:   "SELECT unnest(percentile_disc(ARRAY (SELECT i::float8 / $3::bigint FROM generate_series(1, $3::bigint - 1) AS i)) WITHIN GROUP (ORDER BY k))" + inSample,
@@ -117,6 +119,9 @@ func notNull(value []byte) []byte {
 	}
 	return value
 }
+
+// arrayHeader is the length of what comes before the elements of a bytea[], each of which follows its length.
+const arrayHeader = 20
 
 // array builds the binary form of a bytea[].
 type array struct {
