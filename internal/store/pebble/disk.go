@@ -12,7 +12,7 @@ import (
 
 const (
 	// reserveBytes is left free for flushes and compactions. Essential batches may use half.
-	reserveBytes = 8 * memTableBytes
+	reserveBytes = 256 << 20
 	// diskReadingLife is how long a reading of the free space is trusted.
 	diskReadingLife = 100 * time.Millisecond
 )
