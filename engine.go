@@ -70,7 +70,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 
 func (c *Config) openStore(ctx context.Context) (store.Store, error) {
 	if c.Store == "" {
-		return pebble.Open(c.DataDir, pebble.Options{CacheBytes: c.CacheSize, Log: c.Log})
+		return pebble.Open(c.DataDir, pebble.Options{CacheBytes: c.CacheSize, FirstKey: schema.VersionKey, Log: c.Log})
 	}
 	s, err := postgres.Open(ctx, c.Store, postgres.Options{Patience: c.Lease, FirstKey: schema.VersionKey, Log: c.Log})
 	if err != nil {

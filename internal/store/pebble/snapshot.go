@@ -1,6 +1,7 @@
 package pebble
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,20 @@ func (s *snapshot) Get(ctx context.Context, key []byte) ([]byte, bool, error) {
 	if err := s.usable(ctx); err != nil {
 		return nil, false, err
 	}
-	return get(s.version.snap, key)
+	v := s.version
+	if !bytes.Equal(key, v.store.firstKey) {
+		return get(v.snap, key)
+	}
+	known := v.first.Load()
+	if known == nil {
+		value, found, err := get(v.snap, key)
+		if !found || err != nil {
+			return nil, false, err
+		}
+		known = &value
+		v.first.Store(known)
+	}
+	return bytes.Clone(*known), true, nil
 }
 
 func get(from pebble.Reader, key []byte) ([]byte, bool, error) {

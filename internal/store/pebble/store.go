@@ -24,6 +24,8 @@ var fenceKey = codec.MetaKey("fence")
 type Options struct {
 	// CacheBytes bounds the block cache. The default is 256 MiB.
 	CacheBytes int64
+	// FirstKey, which nearly every snapshot is asked for, is read once for all that share a state.
+	FirstKey []byte
 	// Log gets Pebble's own messages.
 	Log zerolog.Logger
 	// FS is the file system. The default is the machine's.
@@ -46,6 +48,7 @@ type Store struct {
 	options     *pebble.Options
 	log         logger
 	dir         string
+	firstKey    []byte
 	disk        diskGuard
 	unflushed   keySample
 	ingestBytes int64         // batches from this size on bypass the log
@@ -68,7 +71,7 @@ func Open(dir string, opts Options) (*Store, error) {
 	if opts.FS == nil {
 		opts.FS = vfs.Default
 	}
-	s := &Store{dir: dir, log: logger{opts.Log}, disk: diskGuard{fs: opts.FS, dir: dir}, ingestBytes: ingestBytes}
+	s := &Store{dir: dir, firstKey: opts.FirstKey, log: logger{opts.Log}, disk: diskGuard{fs: opts.FS, dir: dir}, ingestBytes: ingestBytes}
 	s.options = s.pebbleOptions(opts)
 	var err error
 	if s.db, err = pebble.Open(dir, s.options); err != nil {

@@ -16,7 +16,8 @@ type version struct {
 	snap    *pebble.Snapshot
 	number  uint64
 	refs    atomic.Int64
-	pending sync.WaitGroup // done once readers can have this version or a newer one
+	first   atomic.Pointer[[]byte] // the value of Options.FirstKey, once it has been found
+	pending sync.WaitGroup         // done once readers can have this version or a newer one
 }
 
 // newVersion captures what Pebble holds now. No batch may be entering it.
