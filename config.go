@@ -64,6 +64,8 @@ type Config struct {
 	// Lease is how long a node's claims outlast it. Default: 5s.
 	Lease time.Duration
 
+	// LongQueryTime is the time from which a statement is logged as slow. Default: 10s.
+	LongQueryTime time.Duration
 	// Log takes the server's messages. Default: they are dropped.
 	Log zerolog.Logger
 
@@ -90,6 +92,9 @@ func (c *Config) complete() error {
 	c.MaintenanceInterval, c.Lease = cmp.Or(c.MaintenanceInterval, time.Minute), cmp.Or(c.Lease, 5*time.Second)
 	if least := 10 * time.Millisecond; min(c.MaintenanceInterval, c.Lease) < least {
 		return fmt.Errorf("the maintenance interval and the lease must be at least %s", least)
+	}
+	if c.LongQueryTime = cmp.Or(c.LongQueryTime, 10*time.Second); c.LongQueryTime < 0 {
+		return errors.New("the time of a slow statement is negative")
 	}
 	c.PeerListen = cmp.Or(c.PeerListen, "127.0.0.1:0")
 	return errors.Join(c.completeLimits(), c.completeFileDir())

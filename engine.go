@@ -19,11 +19,13 @@ import (
 	"github.com/cqsql/cqsql/cq"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/backup"
 	"github.com/cqsql/cqsql/internal/cluster"
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/inproc"
 	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/maintain"
+	"github.com/cqsql/cqsql/internal/metrics"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/store/pebble"
@@ -42,6 +44,8 @@ type Engine struct {
 	views      *views.Schema
 	clients    *inproc.Clients
 	membership membership
+	events     *metrics.Events
+	metrics    *metrics.Exporter
 
 	mu      sync.Mutex
 	closers []func() error // of the parts, in the order that they were started
@@ -84,7 +88,7 @@ func (c *Config) openStore(ctx context.Context) (store.Store, error) {
 
 // openOn starts the parts on a store, which the Engine then owns.
 func openOn(ctx context.Context, config Config, zone *time.Location, s store.Store) (*Engine, error) {
-	e := &Engine{config: config, closers: []func() error{s.Close}}
+	e := &Engine{config: config, events: metrics.NewEvents(), closers: []func() error{s.Close}}
 	if err := e.start(ctx, zone, s); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
@@ -92,6 +96,9 @@ func openOn(ctx context.Context, config Config, zone *time.Location, s store.Sto
 }
 
 func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) (err error) {
+	if err := backup.RefuseUnfinished(ctx, s); err != nil {
+		return err
+	}
 	c, registry := e.config, kill.NewRegistry(kill.NodeID(rand.Uint32N(math.MaxUint32)+1))
 	var f footing
 	if shared, ok := s.(cluster.Store); ok {
@@ -114,7 +121,7 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 	}
 	tellChanged := nodes.NumberedTopic(f.group, "changed", changedHere)
 	txns := txn.NewManager(txn.Config{
-		Store: s, Locks: f.locks, Timestamps: f.timestamps, Registry: registry, Log: c.Log,
+		Store: s, Locks: f.locks, Timestamps: e.events.TimeCommits(f.timestamps), Registry: registry, Log: c.Log,
 		OnCommit: func(changed []codec.TableID, at tso.TSO) {
 			for _, table := range changed {
 				changedHere(table, at)
@@ -122,7 +129,7 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 			}
 		},
 	})
-	pool, err := jobs.Open(ctx, jobs.Config{Store: s, Registry: registry, Nodes: f.group, Workers: jobWorkers, Log: c.Log, Now: f.now})
+	pool, err := jobs.Open(ctx, jobs.Config{Store: s, Registry: registry, Nodes: f.group, Workers: jobWorkers, OnEnd: e.events.JobEnded, Log: c.Log, Now: f.now})
 	if err != nil {
 		return fmt.Errorf("start the job pool: %w", err)
 	}
@@ -130,12 +137,13 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 
 	e.exec, err = exec.New(exec.Config{
 		Catalog: tables, Txns: txns, Registry: registry, Jobs: pool, Timestamps: f.timestamps, Nodes: f.group, Slot: f.slot, Log: c.Log,
-		Version: serverVersion(), TimeZone: zone, FileDir: c.FileDir, Limits: c.limits(),
+		Version: serverVersion(), TimeZone: zone, FileDir: c.FileDir, Limits: c.limits(), LongQueryTime: c.LongQueryTime, Observer: e.events,
 	})
 	if err != nil {
 		return err
 	}
 	exec.Handle(e.exec, exec.Handler[*syntax.DropNode]{Effect: parse.Defines, Run: e.dropNode})
+	exec.Handle(e.exec, backupHandler(s, f.now))
 	queries = cq.New(cq.Config{
 		Engine: e.exec, Store: s, Watermarks: f.timestamps, Log: c.Log, Now: f.now, MinEvery: c.MinEvery, LackingCalendar: f.lackingCalendar,
 	})
@@ -144,6 +152,7 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 	})
 	e.closers = append(e.closers, always(queries.Close), always(upkeep.Close))
 	e.views = views.New(views.Sources{Engine: e.exec, Queries: queries, Maintenance: upkeep, Nodes: f.nodes})
+	e.metrics = &metrics.Exporter{Events: e.events, Engine: e.exec, Queries: queries, Store: s, Nodes: f.nodes, Now: f.now, Version: Version()}
 	e.clients = inproc.NewClients(e.exec)
 	e.closers = append(e.closers, e.clients.Close)
 	e.exec.SetSystemSchema(e.views)

@@ -49,7 +49,7 @@ func (e *Engine) joinCluster(ctx context.Context, s cluster.Store, id kill.NodeI
 	c := &e.config
 	node, err := cluster.Join(ctx, cluster.Config{
 		Store: s, ID: id, Name: c.NodeName, Listen: c.PeerListen, Advertise: c.PeerAdvertise, Version: Version(),
-		Capabilities: c.capabilities(), Lease: c.Lease, Clock: c.now, Log: c.Log,
+		Capabilities: c.capabilities(), Lease: c.Lease, Clock: c.now, LockWatcher: e.events.LockWait, Log: c.Log,
 		Admit: func(ctx context.Context) error { return c.admit(ctx, s) },
 	})
 	if err != nil {
@@ -101,7 +101,9 @@ func (e *Engine) standAlone(ctx context.Context, s store.Store, id kill.NodeID) 
 		return footing{}, err
 	}
 	e.closers = append(e.closers, timestamps.Close)
-	return footing{membership: a, locks: lock.NewTable(), timestamps: timestamps, group: nodes.New(id, nil), now: a.now}, nil
+	locks := lock.NewTable()
+	locks.Watcher = e.events.LockWait
+	return footing{membership: a, locks: locks, timestamps: timestamps, group: nodes.New(id, nil), now: a.now}, nil
 }
 
 func (a *alone) SetSQLAddress(address string) { a.sqlAddress.Store(&address) }

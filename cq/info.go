@@ -47,11 +47,20 @@ type Info struct {
 
 // List returns, by name, the queries of the databases in which viewer has the EVENT privilege.
 // See nodes.IsSilence for one of its errors.
-func (m *Manager) List(ctx context.Context, viewer exec.Viewer) (infos []Info, err error) {
+func (m *Manager) List(ctx context.Context, viewer exec.Viewer) ([]Info, error) {
+	return m.list(ctx, func(schema string) bool { return viewer.Has(sql.PrivilegeType_Event, schema, "") })
+}
+
+// ListAll is List for every database.
+func (m *Manager) ListAll(ctx context.Context) ([]Info, error) {
+	return m.list(ctx, func(string) bool { return true })
+}
+
+func (m *Manager) list(ctx context.Context, wanted func(schema string) bool) (infos []Info, err error) {
 	statuses, silence := m.mergedStatuses(ctx)
 	err = store.View(ctx, m.Store, func(reader store.Reader) error {
 		return eachRecord(ctx, reader, "", func(k key, encoded []byte) error {
-			if schema, _ := k.split(); viewer.Has(sql.PrivilegeType_Event, schema, "") {
+			if schema, _ := k.split(); wanted(schema) {
 				infos = append(infos, m.info(ctx, reader, k, encoded, statuses[k]))
 			}
 			return context.Cause(ctx)

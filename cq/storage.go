@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -146,7 +145,7 @@ func useKeysOf(ctx context.Context, st *txn.Statement, k key, encoded []byte) (u
 	if err != nil {
 		return nil, err
 	}
-	err = scan(ctx, view, []byte{codec.PrefixQueries, usePrefix}, func(stored, _ []byte) error {
+	err = store.Each(ctx, view, store.PrefixSpan([]byte{codec.PrefixQueries, usePrefix}), func(stored, _ []byte) error {
 		if key(stored[len(usesOf(0))+1:]) == k {
 			uses = append(uses, bytes.Clone(stored))
 		}
@@ -158,7 +157,7 @@ func useKeysOf(ctx context.Context, st *txn.Statement, k key, encoded []byte) (u
 // users returns the queries that use a table in one way.
 func users(ctx context.Context, reader store.Reader, table codec.TableID, u use) (keys []key, err error) {
 	prefix := append(usesOf(table), byte(u))
-	err = scan(ctx, reader, prefix, func(stored, _ []byte) error {
+	err = store.Each(ctx, reader, store.PrefixSpan(prefix), func(stored, _ []byte) error {
 		keys = append(keys, key(stored[len(prefix):]))
 		return nil
 	})
@@ -176,19 +175,29 @@ func writerOf(ctx context.Context, reader store.Reader, table codec.TableID) (*q
 
 // eachRecord visits the records whose keys begin with prefix, in order.
 func eachRecord(ctx context.Context, reader store.Reader, prefix key, visit func(key, []byte) error) error {
-	return scan(ctx, reader, prefix.stored(), func(stored, encoded []byte) error {
+	return store.Each(ctx, reader, store.PrefixSpan(prefix.stored()), func(stored, encoded []byte) error {
 		return visit(key(stored[len(key("").stored()):]), encoded)
 	})
 }
 
-func scan(ctx context.Context, reader store.Reader, prefix []byte, visit func(key, value []byte) error) (err error) {
-	entries := reader.Scan(ctx, store.PrefixSpan(prefix), store.Forward)
-	for err == nil && entries.Next() {
-		err = visit(entries.Key(), entries.Value())
-	}
-	return errors.Join(err, entries.Err(), entries.Close())
-}
-
 func eachStored(ctx context.Context, s store.Store, visit func(key, []byte) error) error {
 	return store.View(ctx, s, func(reader store.Reader) error { return eachRecord(ctx, reader, "", visit) })
+}
+
+// Verify fails unless every record can be read, and its tables know of it.
+func Verify(ctx context.Context, reader store.Reader) error {
+	return eachRecord(ctx, reader, "", func(k key, encoded []byte) error {
+		q, err := decodeNamed(k, encoded)
+		if err != nil {
+			return err
+		}
+		for _, use := range q.useKeys() {
+			if _, found, err := reader.Get(ctx, use); err != nil {
+				return err
+			} else if !found {
+				return fmt.Errorf("%w: a table does not know that continuous query %s uses it", store.ErrCorrupt, k)
+			}
+		}
+		return nil
+	})
 }

@@ -47,12 +47,15 @@ type Config struct {
 	Timestamps Timestamps
 	Nodes      *nodes.Group
 	Slot       uint32 // see nodes.ConnectionID
+	Observer   Observer
 	Log        zerolog.Logger
 
 	Version  string         // as VERSION() gives it
 	TimeZone *time.Location // of new sessions
 	FileDir  string         // the one folder for server-side files; empty for none
 	Limits   Limits
+
+	LongQueryTime time.Duration // from which a statement is logged as slow
 }
 
 // Engine runs the statements of one node. It is safe for concurrent use.

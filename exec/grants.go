@@ -9,7 +9,7 @@ import (
 )
 
 // dynamicPrivileges are those that we honour and the engine's GRANT does not know.
-var dynamicPrivileges = []string{"connection_admin", "system_variables_admin"}
+var dynamicPrivileges = []string{"backup_admin", "connection_admin", "system_variables_admin"}
 
 // changeDynamic grants or revokes our dynamic privileges, and returns the statement without them.
 func changeDynamic(node sql.Node, grants *mysql_db.MySQLDb) sql.Node {

@@ -60,6 +60,7 @@ func (e *Engine) killHere(ctx context.Context, o killOrder) (KillOutcome, error)
 	case !target.Kill():
 		return TooLate, nil
 	}
+	e.Observer.Killed(o.Kind.String())
 	e.Log.Info().Stringer("kind", o.Kind).Stringer("id", o.ID).Stringer("by", o.By.Account).Msg("killed")
 	if !o.Wait {
 		return Killed, nil
@@ -142,10 +143,12 @@ func (e *Engine) killConnectionHere(ctx context.Context, o connectionKillOrder) 
 		return none, sqlerr.New(sqlerr.KillDenied, "You are not owner of thread %d", o.ID)
 	}
 	if !o.QueryOnly {
+		e.Observer.Killed("connection")
 		victim.login.Client.Disconnect()
 		return none, waitFor(ctx, victim.closed)
 	}
 	if q := victim.running.Load(); q != nil && q.stop(errKilled) {
+		e.Observer.Killed(kill.Query.String())
 		return none, waitFor(ctx, q.done)
 	}
 	return none, nil

@@ -142,12 +142,14 @@ func (q *query) setTransaction(id kill.ID, effect parse.Effect) {
 	q.txID, q.kind = id, [...]string{parse.Reads: "QUERY", parse.Writes: "DML", parse.Defines: "DDL"}[effect]
 }
 
+const scriptKind = "SCRIPT"
+
 // beginScript marks a query that runs others.
 func (q *query) beginScript() {
 	q.enter(Execution)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.kind = "SCRIPT"
+	q.kind = scriptKind
 }
 
 // Value offers the layers below what they need of the statement.

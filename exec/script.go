@@ -62,9 +62,11 @@ func (s *Session) request(ctx context.Context, text string, sink Sink, work func
 	defer q.end()
 	err := q.protect(func() error { return work(q) })
 	if err == nil {
+		q.report(0)
 		return nil
 	}
 	failure := q.explain(err)
+	q.report(failure.Code)
 	if failure.Code == sqlerr.StorageFailed {
 		s.rollback() // so that the transaction can be tried again from its start
 	}
@@ -96,8 +98,11 @@ func (q *query) runChild(stmt *parse.Statement, args []sql.Expression, sink Sink
 	defer child.end()
 	err := child.protect(func() error { return child.run(stmt, args) })
 	q.rowsRead.Add(child.rowsRead.Load())
-	if err != nil {
-		return child.explain(err)
+	if err == nil {
+		child.report(0)
+		return nil
 	}
-	return nil
+	failure := child.explain(err)
+	child.report(failure.Code)
+	return failure
 }

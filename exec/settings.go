@@ -33,6 +33,7 @@ type settings struct {
 	lockTimeout      time.Duration
 	maxExecutionTime time.Duration
 	idleTimeout      time.Duration
+	longQueryTime    time.Duration
 }
 
 // characteristics are what SET TRANSACTION sets.
@@ -62,7 +63,11 @@ var decoders = map[string]func(s *Session, value coltype.Value){
 	},
 	"innodb_lock_wait_timeout": func(s *Session, v coltype.Value) { s.lockTimeout = asDuration(v, time.Second) },
 	"max_execution_time":       func(s *Session, v coltype.Value) { s.maxExecutionTime = asDuration(v, time.Millisecond) },
-	"wait_timeout":             func(s *Session, v coltype.Value) { s.idleTimeout = asDuration(v, time.Second) },
+	"long_query_time": func(s *Session, v coltype.Value) {
+		seconds, _ := v.(float64)
+		s.longQueryTime = time.Duration(min(seconds, forever.Seconds()) * float64(time.Second))
+	},
+	"wait_timeout": func(s *Session, v coltype.Value) { s.idleTimeout = asDuration(v, time.Second) },
 }
 
 // synonyms are the old names that MariaDB's drivers still use, and the new ones.
@@ -162,7 +167,8 @@ func asInt(v coltype.Value) int64 {
 	return n
 }
 
+const forever = 100 * 365 * 24 * time.Hour
+
 func asDuration(v coltype.Value, unit time.Duration) time.Duration {
-	const forever = 100 * 365 * 24 * time.Hour
 	return time.Duration(min(asInt(v), int64(forever/unit))) * unit
 }

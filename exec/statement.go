@@ -81,6 +81,17 @@ func (st *Statement) AddRow(row sql.Row) error {
 	return st.held.Row(st.ctx, row)
 }
 
+// SendRow sends a row of the result at once. It is for a statement that only reads, and cannot then run again.
+func (st *Statement) SendRow(row sql.Row) error {
+	if !st.streamed {
+		st.streamed, st.unrepeatable = true, true
+		if err := st.sink.Columns(st.ctx, st.held.Schema); err != nil {
+			return err
+		}
+	}
+	return st.sendRow(row)
+}
+
 // Query runs one of the engine's statements as a part of this one, with the
 // session's privileges. It sees what this one has written, and a fresh snapshot.
 func (st *Statement) Query(text string, args ...sql.Expression) (*Collector, error) {

@@ -65,6 +65,7 @@ func (e *Engine) setVariables() error {
 		"version": e.Version, "version_comment": "cqsql", "node_id": e.Registry.Node().String(),
 		"system_time_zone": e.TimeZone.String(), "secure_file_priv": e.FileDir, "local_infile": int8(1),
 		"lower_case_table_names": int64(2), "sql_mode": defaultSQLMode,
+		"slow_query_log": int8(1), "long_query_time": e.LongQueryTime.Seconds(),
 		// A merge join trusts two indexes to have one order, which wall clocks do not keep.
 		"disable_merge_join": int8(1),
 	}

@@ -38,6 +38,11 @@ func (p *parser) dropNode() Statement {
 	return &DropNode{ID: p.value("the id of the node, in quotes")}
 }
 
+func (p *parser) backup() Statement {
+	p.expect("BACKUP", "TO", "CLIENT")
+	return &Backup{}
+}
+
 func (p *parser) submitJob() Statement {
 	p.expect("SUBMIT", "JOB")
 	first := p.token

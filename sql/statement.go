@@ -191,3 +191,6 @@ type DropNode struct {
 	placeholders
 	ID Value
 }
+
+// Backup is BACKUP TO CLIENT.
+type Backup struct{ placeholders }

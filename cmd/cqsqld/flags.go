@@ -52,7 +52,7 @@ func (f *serverFlags) config(dataDir string) cqsql.Config {
 		MemoryLimit: int64(f.MemoryLimit), QueryMemoryLimit: int64(f.QueryMemoryLimit), CacheSize: int64(f.CacheSize),
 		MaxTransactionSize: int64(f.MaxTransactionSize), MaxPacket: int64(f.MaxAllowedPacket),
 		MaxConnections: f.MaxConnections, MaxNestingDepth: f.MaxNestingDepth, MaxWindowBuckets: f.MaxWindowBuckets,
-		Log: f.logger(),
+		LongQueryTime: time.Duration(f.LongQueryTime), Log: f.logger(),
 	}
 }
 
@@ -95,4 +95,12 @@ func (s *byteSize) UnmarshalText(text []byte) error {
 	}
 	*s = byteSize(n * unit)
 	return nil
+}
+
+func (s byteSize) String() string {
+	if s < 1024 {
+		return fmt.Sprintf("%d bytes", int64(s))
+	}
+	power := min(int(math.Log2(float64(s)))/10, 4)
+	return fmt.Sprintf("%.1f %ciB", float64(s)/math.Pow(1024, float64(power)), "KMGT"[power-1])
 }

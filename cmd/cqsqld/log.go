@@ -14,6 +14,8 @@ import (
 type logFlags struct {
 	LogLevel  string `group:"Logging" enum:"debug,info,warn,error" default:"info" help:"One of ${enum}."`
 	LogFormat string `group:"Logging" enum:"auto,console,json" default:"auto" help:"console or json. auto is console on a terminal."`
+
+	LongQueryTime period `group:"Logging" default:"10s" help:"Time from which a statement is logged as slow."`
 }
 
 // logger returns the process's one log, and sends the libraries' messages there too.

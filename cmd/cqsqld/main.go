@@ -18,6 +18,9 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" default:"withargs" help:"Serve the database. This is the default."`
 	Demo    demoCommand    `cmd:"" help:"Serve a scratch database with generated readings and two continuous queries."`
 	Import  importCommand  `cmd:"" help:"Load CSV and similar files into a table of a running server."`
+	Backup  backupCommand  `cmd:"" help:"Write all that a running server holds to one file."`
+	Restore restoreCommand `cmd:"" help:"Fill an empty store, of either kind, from a backup."`
+	Check   checkCommand   `cmd:"" help:"Verify the rows and indexes of a stopped server's folder."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

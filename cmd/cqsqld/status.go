@@ -14,11 +14,13 @@ import (
 type statusLine struct {
 	terminal *os.File // nil if there is none
 	output   io.Writer
+	logged   bool // without a terminal, progress is a line of output now and then
+	step     string
 	next     time.Time
 	shown    bool
 }
 
-const statusInterval = 100 * time.Millisecond
+const statusInterval, loggedInterval = 100 * time.Millisecond, 5 * time.Second
 
 func newStatusLine(terminal *os.File, output io.Writer) *statusLine {
 	if !term.IsTerminal(int(terminal.Fd())) {
@@ -27,10 +29,25 @@ func newStatusLine(terminal *os.File, output io.Writer) *statusLine {
 	return &statusLine{terminal: terminal, output: output}
 }
 
+func newLoggedStatusLine(output *os.File) *statusLine {
+	s := newStatusLine(output, output)
+	s.logged = true
+	return s
+}
+
 func (s *statusLine) show(step, file string, done float64) {
-	if now := time.Now(); s.terminal != nil && now.After(s.next) {
-		fmt.Fprintf(s.terminal, "\r\x1b[K%.40s: %s, %.0f%%", filepath.Base(file), step, 100*done)
-		s.next, s.shown = now.Add(statusInterval), true
+	s.showAmount(step, file, fmt.Sprintf("%.0f%%", 100*done))
+}
+
+func (s *statusLine) showAmount(step, file, amount string) {
+	switch now := time.Now(); {
+	case step == s.step && now.Before(s.next):
+	case s.terminal != nil:
+		fmt.Fprintf(s.terminal, "\r\x1b[K%.40s: %s, %s", filepath.Base(file), step, amount)
+		s.step, s.next, s.shown = step, now.Add(statusInterval), true
+	case s.logged:
+		fmt.Fprintf(s.output, "%s: %s, %s\n", filepath.Base(file), step, amount)
+		s.step, s.next = step, now.Add(loggedInterval)
 	}
 }
 

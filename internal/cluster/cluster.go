@@ -21,6 +21,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/kill"
@@ -50,7 +51,9 @@ type Config struct {
 	Lease time.Duration
 	// Clock gives the timestamps. The default is the store's.
 	Clock func() time.Time
-	Log   zerolog.Logger
+	// LockWatcher is told of the whole cluster's waits while this node leads.
+	LockWatcher lock.Watcher
+	Log         zerolog.Logger
 }
 
 // Node is this process's place in the cluster. It is safe for concurrent use.

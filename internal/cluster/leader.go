@@ -37,6 +37,7 @@ type leader struct {
 // takeOver begins a new term, unless another node does or the old leader renews its lease. n.mu is held.
 func (n *Node) takeOver(ctx context.Context, r *roster) error {
 	l := &leader{node: n, term: term{Number: r.term.Number + 1, Leader: n.self.ID}, locks: lock.NewTable()}
+	l.locks.Watcher = n.config.LockWatcher
 	encoded, err := store.EncodeRecord(l.term)
 	if err != nil {
 		return err

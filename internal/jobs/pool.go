@@ -38,6 +38,8 @@ type Config struct {
 	// The default is the number of processors.
 	Workers int
 	Log     zerolog.Logger
+	// OnEnd, if set, is told of each job that ends. It must not block.
+	OnEnd func(Info)
 	// Now gives the times in the rows. The default is time.Now.
 	Now func() time.Time
 }
@@ -176,6 +178,9 @@ func (p *Pool) finish(job *Job, err error) {
 		if err := p.save(info, job.expired); err != nil {
 			p.cfg.Log.Error().Err(err).Stringer("job", job.id).Stringer("status", info.Status).Msg("a job's end was not recorded")
 		}
+	}
+	if p.cfg.OnEnd != nil {
+		p.cfg.OnEnd(info)
 	}
 	job.publish(info)
 	p.retire(job, err)

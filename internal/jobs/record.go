@@ -61,21 +61,25 @@ func readRecord(ctx context.Context, s store.Store, id kill.ID) (Info, bool, err
 }
 
 func readRecords(ctx context.Context, s store.Store) (rows []Info, err error) {
-	snap, err := s.Snapshot(store.WithNeed(ctx, store.Urgent))
-	if err != nil {
-		return nil, err
-	}
-	defer snap.Close()
-	it := snap.Scan(ctx, store.PrefixSpan([]byte{codec.PrefixJobs}), store.Forward)
-	defer it.Close()
-	for it.Next() {
-		info, err := decodeRecord(it.Value())
-		if err != nil {
-			return nil, err
+	err = store.View(store.WithNeed(ctx, store.Urgent), s, func(from store.Reader) error {
+		return eachRecord(ctx, from, func(info Info) { rows = append(rows, info) })
+	})
+	return rows, err
+}
+
+func eachRecord(ctx context.Context, from store.Reader, visit func(Info)) error {
+	return store.Each(ctx, from, store.PrefixSpan([]byte{codec.PrefixJobs}), func(_, value []byte) error {
+		info, err := decodeRecord(value)
+		if err == nil {
+			visit(info)
 		}
-		rows = append(rows, info)
-	}
-	return rows, it.Err()
+		return err
+	})
+}
+
+// Verify fails unless every job's row can be read.
+func Verify(ctx context.Context, from store.Reader) error {
+	return eachRecord(ctx, from, func(Info) {})
 }
 
 // batchWriter is a Writer for the pool's own commits.

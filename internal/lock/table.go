@@ -15,6 +15,8 @@ import (
 // A key is known by a 62-bit hash with a random seed. Two keys that collide
 // merely share a lock, which can cost a wait but never safety.
 type Table struct {
+	Watcher Watcher // may be set before the first Acquire
+
 	seed      maphash.Seed
 	bulkAfter int // how many keys of one object an owner keeps in queues
 
@@ -22,6 +24,9 @@ type Table struct {
 	owners  map[kill.ID]*owner
 	objects map[uint64]*object
 }
+
+// Watcher is told when a wait begins, and returns what is told of its outcome. Neither may block.
+type Watcher func() (ended func(error))
 
 // owner is a transaction that holds or awaits something.
 type owner struct {
@@ -140,6 +145,10 @@ func (t *Table) enter(ctx context.Context, q *queue, h *holding, mode Mode, req 
 		return ErrWouldWait
 	}
 	w := q.enqueue(h, mode, upgrade)
+	if t.Watcher != nil {
+		ended := t.Watcher()
+		defer func() { ended(w.err) }()
+	}
 	breakDeadlocks(h.owner)
 
 	t.mu.Unlock()

@@ -12,6 +12,12 @@ import (
 // FormatVersion is the newest layout of the store that this program knows.
 const FormatVersion = 1
 
+// The keys in which a store keeps its format version and, if it has no other place for it, its fence.
+var (
+	FormatKey = codec.MetaKey("format")
+	FenceKey  = codec.MetaKey("fence")
+)
+
 const (
 	numberVersion = 1
 	numberLen     = 1 + 8
@@ -30,8 +36,7 @@ func (e *FormatError) Error() string {
 
 // CheckFormat stamps a new store with FormatVersion, and refuses a newer one.
 func CheckFormat(ctx context.Context, s Store) error {
-	key := codec.MetaKey("format")
-	version, err := UpdateNumber(ctx, s, key, func(stored uint64) uint64 { return max(stored, FormatVersion) })
+	version, err := UpdateNumber(ctx, s, FormatKey, func(stored uint64) uint64 { return max(stored, FormatVersion) })
 	if err != nil {
 		return fmt.Errorf("check the store's format: %w", err)
 	}

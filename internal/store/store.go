@@ -4,7 +4,10 @@
 // It serves the server and is not a supported API.
 package store
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
 // Direction is the order in which a scan visits keys.
 type Direction uint8
@@ -86,6 +89,15 @@ func Get(ctx context.Context, s Store, key []byte) (value []byte, found bool, er
 	}
 	defer newest.Close()
 	return newest.Get(ctx, key)
+}
+
+// Each visits the entries of a span in order, until visit fails. Their bytes are valid only during the call.
+func Each(ctx context.Context, from Reader, span Span, visit func(key, value []byte) error) (err error) {
+	entries := from.Scan(ctx, span, Forward)
+	for err == nil && entries.Next() {
+		err = visit(entries.Key(), entries.Value())
+	}
+	return cmp.Or(err, entries.Err(), entries.Close())
 }
 
 // FailedIterator returns an iterator that has no entries and reports err.

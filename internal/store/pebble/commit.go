@@ -55,7 +55,7 @@ func (s *Store) AdvanceFence(ctx context.Context, tso uint64) error {
 	defer logged.Close()
 	return s.apply(logged, func() error {
 		s.fence = max(s.fence, tso)
-		return logged.Set(fenceKey, store.EncodeNumber(s.fence), nil)
+		return logged.Set(store.FenceKey, store.EncodeNumber(s.fence), nil)
 	})
 }
 

@@ -27,6 +27,7 @@ var ErrInUse = errors.New("the folder is in use by another process")
 func (s *Store) pebbleOptions(opts Options) *pebble.Options {
 	o := &pebble.Options{
 		FS:                          lockingFS{opts.FS},
+		ReadOnly:                    opts.ReadOnly,
 		Logger:                      s.log,
 		FormatMajorVersion:          pebble.FormatValueSeparation,                                 // named, so that an upgrade of Pebble changes no files
 		CacheSize:                   cmp.Or(opts.CacheBytes, defaultCacheBytes) + 2*memTableBytes, // memtables are charged to it

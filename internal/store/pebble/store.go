@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"sync"
 	"sync/atomic"
 
@@ -14,11 +15,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/rs/zerolog"
 
-	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/store"
 )
-
-var fenceKey = codec.MetaKey("fence")
 
 // Options says how to open a Store. The zero value is usable.
 type Options struct {
@@ -26,6 +24,8 @@ type Options struct {
 	CacheBytes int64
 	// FirstKey, which nearly every snapshot is asked for, is read once for all that share a state.
 	FirstKey []byte
+	// ReadOnly opens a store that exists, and changes none of its files.
+	ReadOnly bool
 	// Log gets Pebble's own messages.
 	Log zerolog.Logger
 	// FS is the file system. The default is the machine's.
@@ -85,6 +85,15 @@ func Open(dir string, opts Options) (*Store, error) {
 	return s, nil
 }
 
+// Exists reports whether dir may hold a store. If that cannot be told, Open will say why.
+func Exists(dir string) bool {
+	found, err := pebble.Peek(dir, vfs.Default)
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	return found.Exists
+}
+
 // OpenInMemory opens an empty store that lasts until it is closed.
 func OpenInMemory() (*Store, error) {
 	return Open("store", Options{FS: vfs.NewMem(), Log: zerolog.Nop()})
@@ -94,8 +103,11 @@ func (s *Store) load(ctx context.Context) (err error) {
 	if err := store.CheckFormat(ctx, s); err != nil {
 		return err
 	}
-	if s.fence, err = store.ReadNumber(ctx, s, fenceKey); err != nil {
+	if s.fence, err = store.ReadNumber(ctx, s, store.FenceKey); err != nil {
 		return fmt.Errorf("read the fence: %w", err)
+	}
+	if s.options.ReadOnly {
+		return nil
 	}
 	return s.resetStaging()
 }
