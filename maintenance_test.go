@@ -18,6 +18,7 @@ import (
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/sqltest"
 	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/store/storetest"
 )
 
 var brisk = cqsql.Config{MaintenanceInterval: 20 * time.Millisecond}
@@ -72,7 +73,7 @@ func TestTheNextPassEvaluatesWhatACrashInterrupted(t *testing.T) {
 			var watch watcher
 			w := newWrappedWorld(t, "2024-03-01T00:00:00Z", brisk, watch.wrap)
 			w.Exec("CREATE TABLE t (id INT PRIMARY KEY, v INT, KEY (v))")
-			crashed := make(chan *vfs.MemFS, 1)
+			crashed := make(chan *storetest.Disk, 1)
 			crash := sync.OnceFunc(func() { crashed <- w.freeze() })
 			map[bool]*atomic.Pointer[func(*store.Batch)]{false: &watch.before, true: &watch.after}[c.after].Store(new(func(b *store.Batch) {
 				if c.at(b) {

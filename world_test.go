@@ -17,6 +17,7 @@ import (
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/store/pebble"
 	"github.com/cqsql/cqsql/internal/store/postgres"
+	"github.com/cqsql/cqsql/internal/store/storetest"
 )
 
 // world is an engine whose clock a test can move on, and whose machine it can crash.
@@ -27,7 +28,7 @@ type world struct {
 	config cqsql.Config
 	engine *cqsql.Engine
 	store  store.Store
-	disk   *vfs.MemFS
+	disk   *storetest.Disk
 	url    string                        // of the database that takes the disk's place, if PostgreSQL is chosen
 	cut    *atomic.Bool                  // once set, the running engine can write nothing there
 	wrap   func(store.Store) store.Store // if set, the engine gets the store through it
@@ -41,7 +42,7 @@ func newWorld(t *testing.T, start string, config cqsql.Config) *world {
 
 func newWrappedWorld(t *testing.T, start string, config cqsql.Config, wrap func(store.Store) store.Store) *world {
 	t.Helper()
-	w := &world{t: t, config: config, disk: vfs.NewCrashableMem(), wrap: wrap}
+	w := &world{t: t, config: config, disk: storetest.NewDisk(), wrap: wrap}
 	if pgtest.Chosen() {
 		w.url, w.config.NodeName = pgtest.Database(t), cmp.Or(config.NodeName, "world")
 	}
@@ -129,13 +130,13 @@ func (w *world) crash(outage time.Duration) {
 }
 
 // freeze returns what is on disk. Nothing that the engine writes from now on outlasts restartOn.
-func (w *world) freeze() *vfs.MemFS {
+func (w *world) freeze() *storetest.Disk {
 	w.cut.Store(w.url != "")
 	return w.disk.CrashClone(vfs.CrashCloneCfg{})
 }
 
 // restartOn starts again on what the disk held at a crash.
-func (w *world) restartOn(disk *vfs.MemFS, outage time.Duration) {
+func (w *world) restartOn(disk *storetest.Disk, outage time.Duration) {
 	w.t.Helper()
 	w.close()
 	w.disk = disk

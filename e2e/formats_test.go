@@ -41,3 +41,10 @@ func TestStoredClusterStillOpens(t *testing.T) {
 	require.NoError(t, err)
 	sqltest.RunScript(t, sqltest.Target{Address: join(t, url, "a").Address}, "testdata/formats/1-maintenance.check.sql")
 }
+
+// TestStoredBackupStillRestores does the same for a backup of each version.
+func TestStoredBackupStillRestores(t *testing.T) {
+	t.Parallel()
+	dir := restored(t, "testdata/formats/1-maintenance.backup")
+	sqltest.RunScript(t, sqltest.Target{Address: serve(t, dir).Address}, "testdata/formats/1-maintenance.check.sql")
+}

@@ -19,7 +19,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	if !pebble.Exists(c.DataDir) {
 		return fmt.Errorf("there is no store in %s (--data-dir)", c.DataDir)
 	}
-	s, err := pebble.Open(c.DataDir, pebble.Options{ReadOnly: true})
+	s, err := pebble.Open(c.DataDir, pebble.Options{ReadOnly: true, Log: errorLog()})
 	if errors.Is(err, pebble.ErrInUse) {
 		return fmt.Errorf("%w: stop the server, or run CHECK TABLE on it", err)
 	} else if err != nil {

@@ -37,6 +37,9 @@ func (f logFlags) logger() zerolog.Logger {
 	return log
 }
 
+// errorLog is for a command that opens a store and does not serve.
+func errorLog() zerolog.Logger { return logFlags{LogLevel: "error", LogFormat: "console"}.logger() }
+
 // engineLog takes go-mysql-server's messages.
 type engineLog struct{ log zerolog.Logger }
 

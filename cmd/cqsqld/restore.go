@@ -89,7 +89,7 @@ func (c *restoreCommand) open(ctx context.Context) (_ store.Store, discard func(
 			return nil, nil, err
 		}
 	}
-	s, err := pebble.Open(c.DataDir, pebble.Options{})
+	s, err := pebble.Open(c.DataDir, pebble.Options{Log: errorLog()})
 	return s, discard, err
 }
 

@@ -59,6 +59,9 @@ func checkTable(ctx context.Context, from store.Reader, table *schema.Table) (de
 	if err := layout.Verify(ctx, from, func() { rows++ }); err != nil {
 		return "", err
 	}
+	if _, err := changelog.Expired(ctx, from, table.ID); err != nil {
+		return "", err
+	}
 	history := changelog.Read(ctx, from, table.ID, 0, math.MaxUint64)
 	for history.Next() {
 		changes++

@@ -1,4 +1,4 @@
--- What 1-maintenance.zip and 1-maintenance.postgres.sql were filled with, in UTC.
+-- What 1-maintenance.zip, .postgres.sql and .backup were filled with, in UTC.
 CREATE DATABASE kept; USE kept;
 CREATE TABLE readings (ts DATETIME PRIMARY KEY, v INT, KEY (v));
 INSERT INTO readings VALUES ('1900-01-01', 1), ('2024-01-01', 2), ('2024-01-02', 2);

@@ -76,6 +76,7 @@ func (s *Store) beginWrite(ctx context.Context) error {
 // apply logs a batch if admit, which runs under s.mu, allows it, and returns
 // once it is durable and visible.
 func (s *Store) apply(logged *pebble.Batch, admit func() error) error {
+	defer s.log.exitOnPanic()
 	s.mu.Lock()
 	if err := admit(); err != nil || logged.Empty() {
 		// The verdict may rest on a batch that readers cannot see yet.
@@ -94,7 +95,6 @@ func (s *Store) apply(logged *pebble.Batch, admit func() error) error {
 	s.mu.Unlock()
 
 	if err := logged.SyncWait(); err != nil {
-		// Memory is now ahead of the disk, and only recovery can bring them together.
 		s.log.Fatalf("sync the log: %v", err)
 	}
 	s.publish(v)

@@ -81,28 +81,9 @@ func pair(name string, streamed bool) *store.Batch {
 	}}
 }
 
-// busyDisk can crash while it is being written. MemFS.Link takes a read lock
-// twice, and deadlocks if CrashClone comes in between.
-type busyDisk struct {
-	*vfs.MemFS
-	linking sync.Mutex
-}
-
-func (d *busyDisk) Link(from, to string) error {
-	d.linking.Lock()
-	defer d.linking.Unlock()
-	return d.MemFS.Link(from, to)
-}
-
-func (d *busyDisk) CrashClone(cfg vfs.CrashCloneCfg) *vfs.MemFS {
-	d.linking.Lock()
-	defer d.linking.Unlock()
-	return d.MemFS.CrashClone(cfg)
-}
-
 func TestCrashKeepsAllThatWasAcknowledgedOrSeen(t *testing.T) {
 	const writers, crashes = 4, 25
-	disk := &busyDisk{MemFS: vfs.NewCrashableMem()}
+	disk := storetest.NewDisk()
 	s := open(t, disk)
 	s.IngestEverything()
 

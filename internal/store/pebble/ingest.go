@@ -33,17 +33,18 @@ func (s *Store) ingest(ctx context.Context, batch *store.Batch) error {
 	tables := &tableWriter{ctx: ctx, store: s}
 	defer tables.discard()
 	if err := errors.Join(fill(tables, batch), tables.finish()); err != nil {
-		return store.NotCommitted(fmt.Errorf("stage the batch: %w", err))
+		return store.NotCommitted(fmt.Errorf("stage the batch: %w", translate(err)))
 	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer s.log.exitOnPanic()
 	s.applied.pending.Wait() // tables do not pass through the log, so they could outlive what it has not synced
 	if err := s.check(batch); err != nil || len(tables.paths) == 0 {
 		return err
 	}
 	if err := s.db.Ingest(context.WithoutCancel(ctx), tables.paths); err != nil {
-		return fmt.Errorf("ingest the batch: %w", err)
+		return fmt.Errorf("ingest the batch: %w: %w", store.ErrUnavailable, err)
 	}
 	tables.paths = nil
 	s.publish(s.nextVersion())

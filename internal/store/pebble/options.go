@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
@@ -25,8 +25,9 @@ const (
 var ErrInUse = errors.New("the folder is in use by another process")
 
 func (s *Store) pebbleOptions(opts Options) *pebble.Options {
+	seldom := logger{opts.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})} // Pebble tries again at once
 	o := &pebble.Options{
-		FS:                          lockingFS{opts.FS},
+		FS:                          &strictFS{lockingFS{opts.FS}, s.log, &s.open},
 		ReadOnly:                    opts.ReadOnly,
 		Logger:                      s.log,
 		FormatMajorVersion:          pebble.FormatValueSeparation,                                 // named, so that an upgrade of Pebble changes no files
@@ -38,7 +39,7 @@ func (s *Store) pebbleOptions(opts Options) *pebble.Options {
 		LBaseMaxBytes:               256 << 20,
 		EventListener: &pebble.EventListener{
 			FlushEnd:        s.unflushed.forgetFlushed,
-			BackgroundError: func(err error) { s.log.Errorf("background work failed: %v", err) },
+			BackgroundError: func(err error) { seldom.Errorf("background work failed: %v", err) },
 			// Pebble's default ends the process, though the read fails cleanly.
 			DataCorruption: func(info pebble.DataCorruptionInfo) { s.log.Errorf("%s is corrupt: %v", info.Path, info.Details) },
 		},
@@ -68,22 +69,4 @@ func (l lockingFS) Lock(name string) (io.Closer, error) {
 		return nil, fmt.Errorf("%w (%w)", ErrInUse, err)
 	}
 	return lock, err
-}
-
-// logger passes Pebble's messages on.
-type logger struct{ log zerolog.Logger }
-
-func (l logger) Infof(format string, args ...any) { l.write(zerolog.DebugLevel, format, args) }
-
-func (l logger) Errorf(format string, args ...any) { l.write(zerolog.ErrorLevel, format, args) }
-
-// Fatalf must not return: Pebble calls it when the log cannot be written, and
-// would then report the commit as a success.
-func (l logger) Fatalf(format string, args ...any) {
-	l.write(zerolog.FatalLevel, format, args)
-	os.Exit(1)
-}
-
-func (l logger) write(level zerolog.Level, format string, args []any) {
-	l.log.WithLevel(level).Str("component", "pebble").Msgf(format, args...)
 }

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -54,6 +55,7 @@ type Store struct {
 	ingestBytes int64         // batches from this size on bypass the log
 	staged      atomic.Uint64 // numbers the files of those batches
 
+	open     atomic.Bool
 	current  atomic.Pointer[version] // the newest durable version; nil once closed
 	versions atomic.Int64            // how many are alive; the last one closes db
 	writers  sync.WaitGroup
@@ -77,6 +79,7 @@ func Open(dir string, opts Options) (*Store, error) {
 	if s.db, err = pebble.Open(dir, s.options); err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
+	s.open.Store(true)
 	s.applied = s.newVersion(0)
 	s.publish(s.applied)
 	if err := s.load(context.Background()); err != nil {
@@ -122,6 +125,7 @@ func (s *Store) Compact(ctx context.Context, span store.Span) error {
 	if span = bounded(span); span.Empty() {
 		return nil
 	}
+	defer s.log.exitOnPanic()
 	if err := s.db.Compact(ctx, span.Start, span.End, false); err != nil {
 		return fmt.Errorf("compact: %w", translate(err))
 	}
@@ -171,8 +175,13 @@ func bounded(span store.Span) store.Span {
 
 // translate puts a Pebble error in the store's terms.
 func translate(err error) error {
-	if pebble.IsCorruptionError(err) {
+	switch errno, ofSystem := errors.AsType[syscall.Errno](err); {
+	case pebble.IsCorruptionError(err):
 		return fmt.Errorf("%w: %w", store.ErrCorrupt, err)
+	case errno == syscall.ENOSPC:
+		return fmt.Errorf("%w: %w", store.ErrDiskFull, err)
+	case ofSystem:
+		return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
 	}
 	return err
 }

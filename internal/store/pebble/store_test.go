@@ -25,7 +25,7 @@ var rows = store.PrefixSpan([]byte("t"))
 
 func open(t testing.TB, fs vfs.FS) *pebble.Store {
 	t.Helper()
-	s, err := pebble.Open("store", pebble.Options{FS: fs, Log: zerolog.Nop()})
+	s, err := pebble.Open("store", pebble.Options{FS: fs, FirstKey: []byte("ta"), Log: zerolog.Nop()})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, s.Close()) })
 	return s
@@ -176,4 +176,26 @@ func TestIngestedDeletionsHideOlderTables(t *testing.T) {
 		return errors.Join(w.Put([]byte("t1"), nil), w.Delete([]byte("t2"))) // a table's first key is never obsolete
 	}}))
 	require.Equal(t, storetest.Model{"t1": ""}, storetest.ReadNewest(t, s, rows))
+}
+
+func TestTheFirstKeyFollowsItsSnapshot(t *testing.T) {
+	s := open(t, vfs.NewMem())
+	var snapshots []store.Snapshot
+	values := []string{"", "1", "2"}
+	for _, value := range values {
+		if value != "" {
+			require.NoError(t, s.Commit(t.Context(), &store.Batch{Ops: []store.Op{{Key: []byte("ta"), Value: []byte(value)}}}))
+		}
+		snapshot, err := s.Snapshot(t.Context())
+		require.NoError(t, err)
+		defer snapshot.Close()
+		snapshots = append(snapshots, snapshot)
+	}
+	for i := range 2 * len(values) {
+		got, found, err := snapshots[i%3].Get(t.Context(), []byte("ta"))
+		require.NoError(t, err)
+		require.Equal(t, values[i%3], string(got))
+		require.Equal(t, i%3 > 0, found)
+		clear(got) // which the caller owns
+	}
 }
