@@ -19,6 +19,8 @@ type commands struct {
 	Demo    demoCommand    `cmd:"" help:"Serve a scratch database with generated readings and two continuous queries."`
 	Import  importCommand  `cmd:"" help:"Load CSV and similar files into a table of a running server."`
 	Version versionCommand `cmd:"" help:"Print the version."`
+
+	Completion completionCommand `cmd:"" help:"Print a script that completes cqsqld in a shell."`
 }
 
 type versionCommand struct{}
