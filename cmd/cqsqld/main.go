@@ -22,6 +22,8 @@ type commands struct {
 	Restore restoreCommand `cmd:"" help:"Fill an empty store, of either kind, from a backup."`
 	Check   checkCommand   `cmd:"" help:"Verify the rows and indexes of a stopped server's folder."`
 	Version versionCommand `cmd:"" help:"Print the version."`
+
+	Completion completionCommand `cmd:"" help:"Print a script that completes cqsqld in a shell."`
 }
 
 type versionCommand struct{}
