@@ -189,14 +189,14 @@ func TestCheckFindsWhatIsWrong(t *testing.T) {
 	spoil := func(batch *store.Batch, key []byte) { batch.Put(key, []byte{1}) }
 	for _, damage := range []struct {
 		prefix byte
-		nth    int
+		nth    int // -1 for the last
 		edit   edit
 		want   string
 	}{
 		{codec.PrefixData, 0, remove, "DAMAGED table test.t: .*index by_v has 2 entries for 1 rows"},
 		{codec.PrefixData, 0, spoil, "DAMAGED table test.t: the row under key"},
 		{codec.PrefixData, 2, remove, "DAMAGED table test.t: .*index by_v lacks the row"},
-		{codec.PrefixChanges, 0, func(batch *store.Batch, key []byte) { batch.Put(key, []byte{1, 99}) }, "DAMAGED table test.t: .*change record"},
+		{codec.PrefixChanges, -1, func(batch *store.Batch, key []byte) { batch.Put(key, []byte{1, 99}) }, "DAMAGED table test.t: .*change record"},
 		{codec.PrefixQueries, 0, spoil, "DAMAGED .*test.q"},
 	} {
 		dir := restored(t, file)
@@ -210,7 +210,7 @@ func TestCheckFindsWhatIsWrong(t *testing.T) {
 			})
 		}))
 		var batch store.Batch
-		damage.edit(&batch, keys[damage.nth])
+		damage.edit(&batch, keys[(len(keys)+damage.nth)%len(keys)])
 		require.NoError(t, opened.Commit(t.Context(), &batch))
 		require.NoError(t, opened.Close())
 		output := refuses(t, "check", "--data-dir", dir)
