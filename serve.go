@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 
 	"github.com/cqsql/cqsql/exec/frontend"
 	"github.com/cqsql/cqsql/exec/wire"
+	"github.com/cqsql/cqsql/internal/console"
 	"github.com/cqsql/cqsql/internal/rest"
 )
 
@@ -34,12 +36,15 @@ func (e *Engine) ServeSQL(listener net.Listener, options ServeOptions) error {
 	return e.serve(listener, server.Serve, server.Close)
 }
 
-// ServeREST is like ServeSQL for the HTTP API. It takes both http and https.
+// ServeREST is like ServeSQL for the HTTP API and the web console. It takes both http and https.
 func (e *Engine) ServeREST(listener net.Listener, options ServeOptions) error {
 	if err := e.checkServing(listener, &options); err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	server := rest.NewServer(rest.New(e.exec, e.views), options.TLS, options.RequireTLS, e.config.Log)
+	mux, api := http.NewServeMux(), rest.New(e.exec, e.views)
+	api.Register(mux)
+	console.New(e.exec, api, e.clients).Register(mux)
+	server := rest.NewServer(mux, options.TLS, options.RequireTLS, e.config.Log)
 	return e.serve(listener, server.Serve, server.Close)
 }
 

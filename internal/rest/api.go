@@ -3,6 +3,7 @@ package rest
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
@@ -16,9 +17,9 @@ import (
 
 const basePath = "/management/v1/"
 
-// resource is a view as a collection.
-type resource struct {
-	path    string
+// Resource is a view as a collection.
+type Resource struct {
+	Path    string
 	view    string
 	summary string
 	renamed map[string]string // columns whose field is not just their name in camelCase
@@ -28,20 +29,24 @@ type resource struct {
 	kind      kill.Kind
 }
 
-var resources = []resource{
-	{
-		path: "transactions", view: "TRANSACTIONS", summary: "transactions", parameter: "tx_id", kind: kill.Transaction,
+// The resources.
+var (
+	Transactions = Resource{
+		Path: "transactions", view: "TRANSACTIONS", summary: "transactions", parameter: "tx_id", kind: kill.Transaction,
 		renamed: map[string]string{"COORDINATOR_NODE_ID": "node"},
-	},
-	{
-		path: "sql/queries", view: "SQL_QUERIES", summary: "running queries", parameter: "query_id", kind: kill.Query,
+	}
+	Queries = Resource{
+		Path: "sql/queries", view: "SQL_QUERIES", summary: "running queries", parameter: "query_id", kind: kill.Query,
 		renamed: map[string]string{"QUERY_ID": "id", "INITIATOR_NODE_ID": "node", "SCHEMA_NAME": "schema", "ORIGINAL_SQL": "sql"},
-	},
-	{path: "compute/jobs", view: "COMPUTE_JOBS", summary: "compute jobs", parameter: "job_id", kind: kill.Job},
-	{path: "locks", view: "LOCKS", summary: "locks"},
-	{path: "continuous-queries", view: "CONTINUOUS_QUERIES", summary: "continuous queries"},
-	{path: "nodes", view: "NODES", summary: "nodes"},
-}
+	}
+	Jobs              = Resource{Path: "compute/jobs", view: "COMPUTE_JOBS", summary: "compute jobs", parameter: "job_id", kind: kill.Job}
+	Locks             = Resource{Path: "locks", view: "LOCKS", summary: "locks"}
+	ContinuousQueries = Resource{Path: "continuous-queries", view: "CONTINUOUS_QUERIES", summary: "continuous queries"}
+	Maintenance       = Resource{Path: "maintenance", view: "MAINTENANCE", summary: "maintenance activities of each table"}
+	Nodes             = Resource{Path: "nodes", view: "NODES", summary: "nodes"}
+)
+
+var resources = []Resource{Transactions, Queries, Jobs, Locks, ContinuousQueries, Maintenance, Nodes}
 
 // API serves the HTTP routes.
 type API struct {
@@ -50,25 +55,29 @@ type API struct {
 	routes map[string]map[string]http.HandlerFunc // by path pattern, then by method
 }
 
-// New returns the handler of all routes.
-func New(engine *exec.Engine, schema *views.Schema) http.Handler {
+// New returns the API of an engine.
+func New(engine *exec.Engine, schema *views.Schema) *API {
 	a := &API{engine: engine, views: schema, routes: map[string]map[string]http.HandlerFunc{}}
 	a.route(http.MethodGet, "/health", func(w http.ResponseWriter, _ *http.Request) {
 		if engine.Nodes.LapsedSince(time.Now()) {
 			refuse(w, http.StatusServiceUnavailable, "The node has lost its lease.")
 			return
 		}
-		reply(w, http.StatusOK, map[string]string{"status": "serving"})
+		Reply(w, http.StatusOK, map[string]string{"status": "serving"})
 	})
-	a.route(http.MethodGet, basePath+"openapi.json", a.authenticated(a.describe))
+	a.route(http.MethodGet, basePath+"openapi.json", a.Authenticated(a.describe))
 	for _, r := range resources {
-		a.route(http.MethodGet, basePath+r.path, a.authenticated(a.list(r)))
+		a.route(http.MethodGet, basePath+r.Path, a.Authenticated(a.list(r)))
 		if r.parameter != "" {
-			a.route(http.MethodGet, basePath+r.path+"/{id}", a.authenticated(a.get(r)))
-			a.route(http.MethodDelete, basePath+r.path+"/{id}", a.authenticated(a.kill(r)))
+			a.route(http.MethodGet, basePath+r.Path+"/{id}", a.Authenticated(a.get(r)))
+			a.route(http.MethodDelete, basePath+r.Path+"/{id}", a.Authenticated(a.Kill(r)))
 		}
 	}
-	mux := http.NewServeMux()
+	return a
+}
+
+// Register adds the routes to a mux, and answers for every path that nothing else there claims.
+func (a *API) Register(mux *http.ServeMux) {
 	for pattern, methods := range a.routes {
 		mux.Handle(pattern, byMethod(methods))
 		mux.Handle(pattern+"/{$}", byMethod(methods))
@@ -76,7 +85,6 @@ func New(engine *exec.Engine, schema *views.Schema) http.Handler {
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		refuse(w, http.StatusNotFound, "No such path. "+basePath+"openapi.json lists them.")
 	})
-	return mux
 }
 
 func (a *API) route(method, pattern string, handler http.HandlerFunc) {
@@ -106,11 +114,29 @@ type problem struct {
 	Detail string `json:"detail"`
 }
 
+// Refusal is an error that has its own status.
+type Refusal struct {
+	Status int
+	Detail string
+}
+
+func (r *Refusal) Error() string { return r.Detail }
+
+// Fail answers with an error as a problem. One that is no Refusal gives 503.
+func Fail(w http.ResponseWriter, err error) {
+	status := http.StatusServiceUnavailable
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		status = refusal.Status
+	}
+	refuse(w, status, err.Error())
+}
+
 func refuse(w http.ResponseWriter, status int, detail string) {
 	send(w, status, "application/problem+json", problem{"about:blank", http.StatusText(status), status, detail})
 }
 
-func reply[T any](w http.ResponseWriter, status int, body T) {
+// Reply answers with JSON.
+func Reply[T any](w http.ResponseWriter, status int, body T) {
 	send(w, status, "application/json", body)
 }
 

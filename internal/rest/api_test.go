@@ -99,7 +99,7 @@ func TestAPI(t *testing.T) {
 	query := admin.Await("SELECT QUERY_ID FROM sys.SQL_QUERIES WHERE ORIGINAL_SQL LIKE 'SELECT SLEEP%' AND PHASE = 'EXECUTION'")
 	tx := admin.Row("SELECT TX_ID FROM sys.SQL_QUERIES WHERE QUERY_ID = ?", query)
 
-	for _, path := range []string{"sql/queries/", "sql/queries", "transactions/", "locks/", "continuous-queries/"} {
+	for _, path := range []string{"sql/queries/", "sql/queries", "transactions/", "locks/", "continuous-queries/", "maintenance/"} {
 		require.NotEmpty(t, a.call(200, root, "GET", path))
 		require.Empty(t, a.call(200, plain, "GET", path))
 		a.call(401, "", "GET", path)

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"errors"
 	"net"
 	"net/http"
 	"strings"
@@ -9,32 +10,63 @@ import (
 	"github.com/cqsql/cqsql/exec/wire"
 )
 
-// viewerHandler serves a request whose account is known.
-type viewerHandler func(w http.ResponseWriter, r *http.Request, viewer exec.Viewer)
+// ViewerHandler serves a request whose account is known.
+type ViewerHandler func(w http.ResponseWriter, r *http.Request, viewer exec.Viewer)
 
-// authenticated lets through the requests that log in to a SQL account by HTTP Basic.
-func (a *API) authenticated(next viewerHandler) http.HandlerFunc {
+// ErrDenied refuses a login. It does not say whether the account exists.
+var ErrDenied = &Refusal{http.StatusUnauthorized, "Log in with the name and password of a SQL account."}
+
+// Authenticated lets through the requests that log in to a SQL account by HTTP Basic.
+func (a *API) Authenticated(next ViewerHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		user, password, given := r.BasicAuth()
-		host, _, _ := net.SplitHostPort(r.RemoteAddr) // without one, only an account for any host matches
-		credential, exists, err := a.engine.Credential(r.Context(), user, host)
-		if err != nil {
-			refuse(w, http.StatusServiceUnavailable, err.Error())
-			return
-		}
-		proved := wire.Credential{Plugin: credential.Plugin, Hash: credential.Hash}.Verify(password)
-		if !given || !exists || !proved || a.engine.CheckLogin(credential.Account, r.TLS != nil) != nil {
+		credential, err := a.logInByBasic(r)
+		if errors.Is(err, ErrDenied) {
 			w.Header().Set("WWW-Authenticate", `Basic realm="cqsql", charset="UTF-8"`)
-			refuse(w, http.StatusUnauthorized, "Log in with the name and password of a SQL account.")
-			return
 		}
-		if password == "" && !isAddress(r.Host) {
-			// A web page could point its own name at this machine, and needs no password to guess this one.
-			refuse(w, http.StatusForbidden, "An account with no password may connect only by IP address or as localhost.")
+		if err != nil {
+			Fail(w, err)
 			return
 		}
 		next(w, r, a.engine.Viewer(credential.Account))
 	}
+}
+
+func (a *API) logInByBasic(r *http.Request) (exec.Credential, error) {
+	user, password, given := r.BasicAuth()
+	if !given {
+		return exec.Credential{}, ErrDenied
+	}
+	return a.LogIn(r, user, password)
+}
+
+// LogIn checks a name and password for the sender of a request.
+func (a *API) LogIn(r *http.Request, user, password string) (exec.Credential, error) {
+	credential, err := a.admit(r, user, func(c exec.Credential) bool {
+		return wire.Credential{Plugin: c.Plugin, Hash: c.Hash}.Verify(password)
+	})
+	if err == nil && password == "" && !isAddress(r.Host) {
+		// A web page could point its own name at this machine, and needs no password to guess this one.
+		return exec.Credential{}, &Refusal{http.StatusForbidden, "An account with no password may connect only by IP address or as localhost."}
+	}
+	return credential, err
+}
+
+// Recheck returns ErrDenied if the login that proved a credential would no longer let this request in.
+func (a *API) Recheck(r *http.Request, proved exec.Credential) error {
+	_, err := a.admit(r, proved.Account.User, func(c exec.Credential) bool { return c == proved })
+	return err
+}
+
+func (a *API) admit(r *http.Request, user string, proves func(exec.Credential) bool) (exec.Credential, error) {
+	host, _, _ := net.SplitHostPort(r.RemoteAddr) // without one, only an account for any host matches
+	credential, exists, err := a.engine.Credential(r.Context(), user, host)
+	if err != nil {
+		return exec.Credential{}, err
+	}
+	if !proves(credential) || !exists || a.engine.CheckLogin(credential.Account, r.TLS != nil) != nil {
+		return exec.Credential{}, ErrDenied
+	}
+	return credential, nil
 }
 
 func isAddress(hostPort string) bool {

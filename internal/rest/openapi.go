@@ -26,13 +26,13 @@ func (a *API) describe(w http.ResponseWriter, _ *http.Request, _ exec.Viewer) {
 			fields[r.field(column.Name)] = fieldSchema(column.Type)
 		}
 		schemas[r.view] = record(fields)
-		paths[basePath+r.path+"/"] = object{"get": operation("List the "+r.summary+".", nil,
+		paths[basePath+r.Path+"/"] = object{"get": operation("List the "+r.summary+".", nil,
 			answers{http.StatusOK: object{"type": "array", "items": named(r.view)}})}
 		if r.parameter != "" {
-			paths[basePath+r.path+"/{"+r.parameter+"}"] = memberOperations(r)
+			paths[basePath+r.Path+"/{"+r.parameter+"}"] = memberOperations(r)
 		}
 	}
-	reply(w, http.StatusOK, object{
+	Reply(w, http.StatusOK, object{
 		"openapi":    "3.1.0",
 		"info":       object{"title": "cqsql management API", "version": "1", "description": "The system views of cqsql, and KILL. A trailing slash is optional."},
 		"security":   []object{{"account": []string{}}},
@@ -41,7 +41,7 @@ func (a *API) describe(w http.ResponseWriter, _ *http.Request, _ exec.Viewer) {
 	})
 }
 
-func memberOperations(r resource) object {
+func memberOperations(r Resource) object {
 	id := object{"name": r.parameter, "in": "path", "required": true, "schema": object{"type": "string", "format": "uuid"}}
 	wait := object{"name": "wait", "in": "query", "schema": object{"type": "boolean", "default": true}}
 	return object{

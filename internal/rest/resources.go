@@ -2,6 +2,7 @@ package rest
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -17,11 +18,17 @@ import (
 	"github.com/cqsql/cqsql/kill"
 )
 
-// member is a row of a view, by field.
-type member map[string]coltype.Value
+// Member is a row of a view, by field.
+type Member map[string]coltype.Value
+
+// Text returns a field that is a string, and "" for any other.
+func (m Member) Text(field string) string {
+	text, _ := m[field].(string)
+	return text
+}
 
 // field returns the JSON name of a column.
-func (r resource) field(column string) string {
+func (r Resource) field(column string) string {
 	if name, ok := r.renamed[column]; ok {
 		return name
 	}
@@ -32,53 +39,62 @@ func (r resource) field(column string) string {
 	return strings.Join(words, "")
 }
 
-func (a *API) members(w http.ResponseWriter, request *http.Request, r resource, viewer exec.Viewer) ([]member, error) {
+// Read returns the members that a viewer may see. See nodes.IsSilence for one of its errors.
+func (a *API) Read(ctx context.Context, r Resource, viewer exec.Viewer) ([]Member, error) {
 	view := a.views.View(r.view)
-	rows, err := view.Read(request.Context(), viewer)
-	if nodes.IsSilence(err) {
-		w.Header().Set("Cqsql-Incomplete", strconv.QuoteToASCII(err.Error()))
-		err = nil
+	rows, err := view.Read(ctx, viewer)
+	members := make([]Member, len(rows))
+	for i := range members {
+		members[i] = make(Member, len(view.Columns()))
 	}
-	members := make([]member, len(rows))
-	for i, row := range rows {
-		members[i] = member{}
-		for n, column := range view.Columns() {
+	for n, column := range view.Columns() {
+		field := r.field(column.Name)
+		for i, row := range rows {
 			value := row[n]
 			if column.Type == types.Boolean {
 				value = value == int8(1)
 			}
-			members[i][r.field(column.Name)] = value
+			members[i][field] = value
 		}
 	}
 	return members, err
 }
 
-func (a *API) list(r resource) viewerHandler {
+func (a *API) members(w http.ResponseWriter, request *http.Request, r Resource, viewer exec.Viewer) ([]Member, error) {
+	members, err := a.Read(request.Context(), r, viewer)
+	if nodes.IsSilence(err) {
+		w.Header().Set("Cqsql-Incomplete", strconv.QuoteToASCII(err.Error()))
+		err = nil
+	}
+	return members, err
+}
+
+func (a *API) list(r Resource) ViewerHandler {
 	return func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer) {
 		members, err := a.members(w, request, r, viewer)
 		if err != nil {
-			refuse(w, http.StatusServiceUnavailable, err.Error())
+			Fail(w, err)
 			return
 		}
-		reply(w, http.StatusOK, members)
+		Reply(w, http.StatusOK, members)
 	}
 }
 
-func (a *API) get(r resource) viewerHandler {
+func (a *API) get(r Resource) ViewerHandler {
 	return withID(func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer, id kill.ID) {
 		if found, ok := a.find(w, request, r, viewer, id); ok {
-			reply(w, http.StatusOK, found)
+			Reply(w, http.StatusOK, found)
 		}
 	})
 }
 
 // find returns a member, or else answers the request.
-func (a *API) find(w http.ResponseWriter, request *http.Request, r resource, viewer exec.Viewer, id kill.ID) (member, bool) {
+func (a *API) find(w http.ResponseWriter, request *http.Request, r Resource, viewer exec.Viewer, id kill.ID) (Member, bool) {
 	members, err := a.members(w, request, r, viewer)
-	at := slices.IndexFunc(members, func(m member) bool { return m["id"] == id.String() })
+	at := slices.IndexFunc(members, func(m Member) bool { return m["id"] == id.String() })
 	switch {
 	case err != nil:
-		refuse(w, http.StatusServiceUnavailable, err.Error())
+		Fail(w, err)
 	case at < 0:
 		refuse(w, http.StatusNotFound, fmt.Sprintf("There is no %s with id %s.", r.kind, id))
 	default:
@@ -87,7 +103,7 @@ func (a *API) find(w http.ResponseWriter, request *http.Request, r resource, vie
 	return nil, false
 }
 
-func withID(next func(http.ResponseWriter, *http.Request, exec.Viewer, kill.ID)) viewerHandler {
+func withID(next func(http.ResponseWriter, *http.Request, exec.Viewer, kill.ID)) ViewerHandler {
 	return func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer) {
 		id, err := kill.ParseID(request.PathValue("id"))
 		if err != nil {
@@ -104,7 +120,8 @@ type killed struct {
 	Stopped bool    `json:"stopped"` // false if it was not waited for
 }
 
-func (a *API) kill(r resource) viewerHandler {
+// Kill returns the handler that kills the member named by the path value "id".
+func (a *API) Kill(r Resource) ViewerHandler {
 	return withID(func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer, id kill.ID) {
 		wait, err := strconv.ParseBool(cmp.Or(request.URL.Query().Get("wait"), "true"))
 		if err != nil {
@@ -116,7 +133,7 @@ func (a *API) kill(r resource) viewerHandler {
 		case sqlerr.Is(err, sqlerr.KillDenied):
 			refuse(w, http.StatusForbidden, err.Error())
 		case err != nil:
-			refuse(w, http.StatusServiceUnavailable, err.Error())
+			Fail(w, err)
 		case outcome == exec.TooLate:
 			refuse(w, http.StatusConflict, fmt.Sprintf("The %s could no longer be stopped.", r.kind))
 		case outcome == exec.NotRunning:
@@ -125,9 +142,9 @@ func (a *API) kill(r resource) viewerHandler {
 				refuse(w, http.StatusConflict, fmt.Sprintf("The %s has finished already.", r.kind))
 			}
 		case !wait:
-			reply(w, http.StatusAccepted, killed{id, false})
+			Reply(w, http.StatusAccepted, killed{id, false})
 		default:
-			reply(w, http.StatusOK, killed{id, true})
+			Reply(w, http.StatusOK, killed{id, true})
 		}
 	})
 }

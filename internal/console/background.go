@@ -1,0 +1,50 @@
+package console
+
+import (
+	"slices"
+
+	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/internal/rest"
+)
+
+type jobLists struct {
+	Running  listing[rest.Member] `json:"running"`
+	Finished listing[rest.Member] `json:"finished"` // the newest first
+	Statuses map[string]int       `json:"statuses"`
+}
+
+func readJobs(r *reading) jobLists {
+	var running, finished []rest.Member
+	all := r.read(rest.Jobs)
+	for _, job := range all {
+		if jobs.Status(job.Text("status")).Finished() {
+			finished = append(finished, job)
+		} else {
+			running = append(running, job)
+		}
+	}
+	slices.Reverse(finished)
+	return jobLists{r.list(running), r.list(finished), countBy(all, "status")}
+}
+
+type maintenance struct {
+	Activities listing[rest.Member] `json:"activities"`
+	States     map[string]int       `json:"states"`
+	Failing    int                  `json:"failing"`
+}
+
+func readMaintenance(r *reading) maintenance {
+	all := r.read(rest.Maintenance)
+	urgentFirst(all, func(m rest.Member) int {
+		switch {
+		case m.Text("lastError") != "":
+			return 2
+		case m.Text("state") != "IDLE":
+			return 1
+		}
+		return 0
+	})
+	return maintenance{r.list(all), countBy(all, "state"), len(all) - countBy(all, "lastError")[""]}
+}
+
+func readNodes(r *reading) listing[rest.Member] { return r.list(r.nodes) }

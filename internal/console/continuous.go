@@ -1,0 +1,108 @@
+package console
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/cqsql/cqsql/cq"
+	"github.com/cqsql/cqsql/internal/rest"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+type cqList struct {
+	Queries listing[rest.Member]     `json:"queries"`
+	Runs    map[string][]rest.Member `json:"runs"` // of those listed, by subject
+	States  map[string]int           `json:"states"`
+}
+
+func readCQs(r *reading) cqList {
+	const runsShown = 20
+	all := r.read(rest.ContinuousQueries)
+	for _, q := range all {
+		delete(q, "definition") // its keywords would match most filters
+	}
+	urgentFirst(all, func(q rest.Member) int {
+		if cq.State(q.Text("state")) == cq.Failing {
+			return 1
+		}
+		return 0
+	})
+	list := cqList{r.list(all), map[string][]rest.Member{}, countBy(all, "state")}
+	runs := readRuns(r)
+	for _, q := range list.Queries.Rows {
+		list.Runs[subjectOf(q)] = newest(runs[subjectOf(q)], runsShown)
+	}
+	return list
+}
+
+type cqDetail struct {
+	Query        rest.Member   `json:"query"`
+	Runs         []rest.Member `json:"runs"`
+	Windows      []window      `json:"windows"`
+	WindowsError string        `json:"windowsError,omitempty"` // the rest is still worth showing
+}
+
+// window is a row of EXPLAIN CQ. Its times are in the query's zone.
+type window struct {
+	Occurrence int64  `json:"occurrence"`
+	Execution  string `json:"execution"`
+	Start      string `json:"start"`
+	End        string `json:"end"`
+}
+
+func (c *Console) readCQ(r *reading) cqDetail {
+	const runsShown = 60
+	name := syntax.Name{Schema: r.parameters.Get("schema"), Name: r.parameters.Get("name")}
+	all := r.read(rest.ContinuousQueries)
+	at := slices.IndexFunc(all, func(q rest.Member) bool { return q.Text("schemaName") == name.Schema && q.Text("name") == name.Name })
+	if at < 0 {
+		if r.err == nil {
+			r.err = &rest.Refusal{Status: http.StatusNotFound, Detail: "It has been dropped, or this account lacks the EVENT privilege on its database."}
+		}
+		return cqDetail{}
+	}
+	detail := cqDetail{Query: all[at], Runs: newest(readRuns(r)[subjectOf(all[at])], runsShown)}
+	db := c.connect(r.viewer)
+	defer db.Close()
+	var err error
+	if detail.Windows, err = nextWindows(r.ctx, db, name); err != nil {
+		detail.WindowsError = err.Error()
+	}
+	return detail
+}
+
+func nextWindows(ctx context.Context, db *sql.DB, name syntax.Name) (windows []window, err error) {
+	rows, err := db.QueryContext(ctx, "EXPLAIN CQ "+name.String()+" LIMIT 5")
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for err == nil && rows.Next() {
+		var w window
+		var timeout int64
+		err = rows.Scan(&w.Occurrence, &w.Execution, &w.Start, &w.End, &timeout)
+		windows = append(windows, w)
+	}
+	return windows, errors.Join(err, rows.Err())
+}
+
+// readRuns returns the jobs of continuous queries by subject, the oldest first.
+func readRuns(r *reading) map[string][]rest.Member {
+	runs := map[string][]rest.Member{}
+	for _, job := range r.read(rest.Jobs) {
+		if subject := job.Text("subject"); strings.HasPrefix(job.Text("kind"), "CQ_") {
+			runs[subject] = append(runs[subject], job)
+		}
+	}
+	return runs
+}
+
+func subjectOf(q rest.Member) string { return q.Text("schemaName") + "." + q.Text("name") }
+
+func newest(runs []rest.Member, limit int) []rest.Member {
+	return append([]rest.Member{}, runs[max(len(runs)-limit, 0):]...)
+}
