@@ -25,12 +25,7 @@ func readCQs(r *reading) cqList {
 	for _, q := range all {
 		delete(q, "definition") // its keywords would match most filters
 	}
-	urgentFirst(all, func(q rest.Member) int {
-		if cq.State(q.Text("state")) == cq.Failing {
-			return 1
-		}
-		return 0
-	})
+	all = urgentFirst(all, func(q rest.Member) bool { return cq.State(q.Text("state")) == cq.Failing })
 	list := cqList{r.list(all), map[string][]rest.Member{}, countBy(all, "state")}
 	runs := readRuns(r)
 	for _, q := range list.Queries.Rows {

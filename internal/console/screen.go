@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -74,6 +73,8 @@ func (r *reading) read(resource rest.Resource) []rest.Member {
 	return members
 }
 
+func readNodes(r *reading) listing[rest.Member] { return r.list(r.nodes) }
+
 // filter picks the rows that have each of its words in some field, or in the name of their node.
 type filter struct {
 	words     []string // in lower case
@@ -130,7 +131,8 @@ func countBy(members []rest.Member, field string) map[string]int {
 	return counts
 }
 
-// urgentFirst sorts by falling urgency, so that the cut at maxRows spares what needs attention.
-func urgentFirst(members []rest.Member, urgency func(rest.Member) int) {
-	slices.SortStableFunc(members, func(a, b rest.Member) int { return cmp.Compare(urgency(b), urgency(a)) })
+// urgentFirst reorders rows so that the cut at maxRows spares what needs attention.
+func urgentFirst[T any](rows []T, isUrgent func(T) bool) []T {
+	urgent := slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return !isUrgent(row) })
+	return append(urgent, slices.DeleteFunc(rows, isUrgent)...)
 }

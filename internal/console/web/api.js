@@ -29,7 +29,7 @@ export async function request(method, path, { body, signal } = {}) {
     response = await fetch(`/console/api/${path}`, { method, headers, signal, body: JSON.stringify(body) });
     text = await response.text();
   } catch {
-    throw new Failure(0, "The server cannot be reached.");
+    throw new Failure(0, signal?.aborted ? "The server does not answer." : "The server cannot be reached.");
   }
   const answer = response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : undefined;
   if (!response.ok) throw new Failure(response.status, answer?.detail ?? `The server answered with status ${response.status}.`);

@@ -36,7 +36,7 @@ function askToRefresh(cq) {
     body: [
       h("p", { class: "muted" }, `A job recomputes the ended windows that lie wholly in this time, and replaces their rows in ${cq.target ?? "the target"}.`),
       h("div", { class: "pair" }, bound("From", "The oldest source row"), bound("To", "Now")),
-      h("small", {}, `Both are optional. Write 2026-01-31 or 2026-01-31 09:00, in ${cq.timeZone ?? "the query's zone"}.`),
+      h("small", {}, "Both are optional. Write ", h("time", {}, "2026-01-31"), " or ", h("time", {}, "2026-01-31 09:00"), `, in ${cq.timeZone ?? "the query's zone"}.`),
     ],
     async act(form) {
       await send("refresh", cq, { from: String(form.get("from")).trim(), to: String(form.get("to")).trim() });

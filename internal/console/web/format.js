@@ -8,9 +8,9 @@ export const count = (n) => n.toLocaleString("en-US");
 /** Returns a span in its two largest units. @param {number} ms */
 export function duration(ms) {
   if (ms <= 0) return "0 ms";
-  if (ms < 9.95) return `${ms.toFixed(1)} ms`;
+  if (ms < 9.95) return `${Number(ms.toFixed(1))} ms`;
   if (ms < 999.5) return `${Math.round(ms)} ms`;
-  if (ms < 9950) return `${(ms / 1000).toFixed(1)} s`;
+  if (ms < 9950) return `${Number((ms / 1000).toFixed(1))} s`;
   const seconds = Math.round(ms / 1000), minutes = Math.floor(seconds / 60), hours = Math.floor(minutes / 60);
   if (seconds < 60) return `${seconds} s`;
   if (minutes < 60) return `${minutes} min ${seconds % 60} s`;
@@ -31,23 +31,27 @@ export const age = (time, now) => (time ? duration(between(time, now)) : none);
 export function relative(time, now) {
   if (!time) return none;
   const ms = between(now, time);
-  if (Math.abs(ms) < 1000) return "now";
-  return ms > 0 ? `in ${duration(ms)}` : `${duration(-ms)} ago`;
+  if (ms > 0) return `in ${duration(1000 * Math.ceil(ms / 1000))}`;
+  return ms > -1000 ? "just now" : `${duration(1000 * Math.floor(-ms / 1000))} ago`;
 }
 
-/** Returns a time in the browser's zone. @param {string} time */
-export function localTime(time) {
-  const t = new Date(time);
-  return new Date(t.getTime() - t.getTimezoneOffset() * 60_000).toISOString().slice(0, -5).replace("T", " ");
+/** Returns a time as 2026-01-31 09:00:00, by default in the browser's zone. @param {string} time @param {?string} [zone] */
+export function localTime(time, zone) {
+  try {
+    return new Date(time).toLocaleString("sv-SE", { timeZone: zone ?? undefined }); // Sweden writes ISO 8601
+  } catch { // the browser does not know the zone
+    return time;
+  }
 }
 
 /** Returns the time of day in the browser's zone. @param {string} time */
 export const clock = (time) => localTime(time).slice(-8);
 
-/** Returns a span in the browser's zone, with the date once if it can. @param {string} start @param {string} end */
-export function range(start, end) {
-  const [from, to] = [localTime(start), localTime(end)];
-  return `${from} → ${from.slice(0, 10) === to.slice(0, 10) ? clock(end) : to}`;
+/** Returns a span, with its date once if it can. @param {string} start @param {string} end @param {?string} [zone] */
+export function range(start, end, zone) {
+  const [from, to] = [localTime(start, zone), localTime(end, zone)];
+  if (from.endsWith(" 00:00:00") && to.endsWith(" 00:00:00")) return `${from.slice(0, 10)} → ${to.slice(0, 10)}`;
+  return `${from} → ${from.slice(0, 10) === to.slice(0, 10) ? to.slice(11) : to}`;
 }
 
 /** @param {number} n */

@@ -1,7 +1,7 @@
 // Asking the server again and again.
 
 const interval = 1500;
-const patience = 15_000;
+const patience = 10_000;
 
 /** Repeats a task, one at a time, while it is live and the tab can be seen. */
 export class Poller {

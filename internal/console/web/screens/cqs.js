@@ -4,7 +4,7 @@
 import { sparkline } from "../chart.js";
 import { cqButtons, fullName } from "../cq-actions.js";
 import { h } from "../dom.js";
-import { duration, localTime, none } from "../format.js";
+import { duration, none } from "../format.js";
 import { badge, empty, errorText, list, moment, note, tiles } from "../widgets.js";
 
 /** @param {CQ} cq */
@@ -16,7 +16,7 @@ export const lagOf = (cq) => (cq.lagMs ? duration(cq.lagMs) : "None");
 /** @param {CQ} cq @param {Context} context */
 function nextRun(cq, context) {
   if (cq.state === "PAUSED" || !cq.nextExecutionTime) return none;
-  return [cq.lagMs ? "due" : moment(cq.nextExecutionTime, context), note(localTime(cq.nextExecutionTime))];
+  return cq.lagMs ? "Due" : moment(cq.nextExecutionTime, context);
 }
 
 /** @param {Screen<{queries: Listing<CQ>, runs: Record<string, Job[]>, states: Counts}>} screen */
@@ -33,9 +33,9 @@ export function drawCQs(screen) {
           note(cq.every && `Every ${cq.every}`, cq.source && `${cq.source} → ${cq.target}`), errorText(cq.lastError),
         ]],
         ["State", "small", (cq) => badge(cq.state)],
-        ["Lag", "small", lagOf],
-        ["Recent runs", "medium", (cq) => (runs[fullName(cq)].length ? sparkline(runs[fullName(cq)], screen.now) : none)],
-        ["Next run", "large", (cq) => nextRun(cq, screen)],
+        ["Lag", "medium", lagOf],
+        ["Next run", "medium", (cq) => nextRun(cq, screen)],
+        ["Recent runs", "large", (cq) => (runs[fullName(cq)].length ? sparkline(runs[fullName(cq)], screen.now, cq.timeZone) : none)],
         ["", "actions", cqButtons],
       ],
     }),

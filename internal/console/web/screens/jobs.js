@@ -20,20 +20,20 @@ export function drawJobs(screen) {
   return [
     tiles(
       ["Executing", statuses.EXECUTING ?? 0], ["Queued", statuses.QUEUED ?? 0],
-      ["Completed, in history", statuses.COMPLETED ?? 0], ["Failed, in history", statuses.FAILED ?? 0, "bad"]),
+      ["Completed", statuses.COMPLETED ?? 0], ["Failed", statuses.FAILED ?? 0, "bad"]),
     list("Running", running, {
       key, whenEmpty: empty("No job is running", "SUBMIT JOB, continuous queries and maintenance start them."),
       columns: [subject, ...jobColumns(screen, "Progress"), ["", "action", (job) => killJob(job, screen)]],
     }),
     list("History", finished, {
       key, whenEmpty: empty("No job has finished yet"),
-      columns: [subject, ...jobColumns(screen, "Finished"), ["", "action", () => null]],
+      columns: [subject, ...jobColumns(screen, "Finished")],
     }),
   ];
 }
 
-/** @param {Job} job */
-export const rangeOf = (job) => job.rangeStart && job.rangeEnd && range(job.rangeStart, job.rangeEnd);
+/** @param {Job} job @param {?string} [zone] */
+export const rangeOf = (job, zone) => job.rangeStart && job.rangeEnd && range(job.rangeStart, job.rangeEnd, zone);
 
 /** A cancelled job's error says only that it was. @param {Job} job */
 export const failureOf = (job) => job.status === "FAILED" && errorText(job.error);
@@ -41,6 +41,7 @@ export const failureOf = (job) => job.status === "FAILED" && errorText(job.error
 /** @param {Job} job @param {Context} context */
 function progress(job, context) {
   if (job.finishTime) return moment(job.finishTime, context);
+  if (job.startTime && !job.progress) return [h("progress", { "aria-label": "Progress" }), note("No estimate")];
   const percent = Math.floor(100 * job.progress);
   return [h("progress", { max: 100, value: percent, "aria-label": "Progress" }), note(`${percent}%`)];
 }

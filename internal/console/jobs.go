@@ -26,25 +26,3 @@ func readJobs(r *reading) jobLists {
 	slices.Reverse(finished)
 	return jobLists{r.list(running), r.list(finished), countBy(all, "status")}
 }
-
-type maintenance struct {
-	Activities listing[rest.Member] `json:"activities"`
-	States     map[string]int       `json:"states"`
-	Failing    int                  `json:"failing"`
-}
-
-func readMaintenance(r *reading) maintenance {
-	all := r.read(rest.Maintenance)
-	urgentFirst(all, func(m rest.Member) int {
-		switch {
-		case m.Text("lastError") != "":
-			return 2
-		case m.Text("state") != "IDLE":
-			return 1
-		}
-		return 0
-	})
-	return maintenance{r.list(all), countBy(all, "state"), len(all) - countBy(all, "lastError")[""]}
-}
-
-func readNodes(r *reading) listing[rest.Member] { return r.list(r.nodes) }
