@@ -43,6 +43,8 @@ func (e *Engine) ServeREST(listener net.Listener, options ServeOptions) error {
 	}
 	mux, api := http.NewServeMux(), rest.New(e.exec, e.views)
 	api.Register(mux)
+	mux.Handle("GET /metrics", api.PerhapsAuthenticated(e.metrics.Serve))
+	mux.Handle("GET "+rest.ProfilePath, api.Authenticated(rest.Profile))
 	console.New(e.exec, api, e.clients).Register(mux)
 	server := rest.NewServer(mux, options.TLS, options.RequireTLS, e.config.Log)
 	return e.serve(listener, server.Serve, server.Close)

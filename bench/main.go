@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 )
@@ -33,11 +34,13 @@ var suites = []suite{
 	{"schedule", measureSchedule},
 	{"maintenance", measureMaintenance},
 	{"cluster", measureCluster},
+	{"soak", measureSoak},
 }
 
 type options struct {
-	Suites []string `arg:"" optional:"" help:"Suites to run. Default: all."`
-	Rows   int      `default:"5000000" help:"Rows of readings."`
+	Suites []string      `arg:"" optional:"" help:"Suites to run. Default: all."`
+	Rows   int           `default:"5000000" help:"Rows of readings."`
+	Soak   time.Duration `default:"20m" help:"Length of the soak."`
 }
 
 func main() {

@@ -17,7 +17,7 @@ import (
 // serverFlags are those of every command that serves.
 type serverFlags struct {
 	Listen   string `default:"127.0.0.1:3307" help:"Address for the MySQL protocol."`
-	HTTP     string `name:"http" default:"127.0.0.1:10300" help:"Address for the REST API and /health; empty for none."`
+	HTTP     string `name:"http" default:"127.0.0.1:10300" help:"Address for the console, REST, /metrics and /health; empty for none."`
 	NodeName string `help:"Name of this server. Default: the host's, and in a cluster the SQL port."`
 	TimeZone string `help:"Time zone of new sessions. Default: the machine's."`
 

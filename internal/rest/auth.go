@@ -31,6 +31,18 @@ func (a *API) Authenticated(next ViewerHandler) http.HandlerFunc {
 	}
 }
 
+// PerhapsAuthenticated also lets through a request with no login, as a viewer with no privileges.
+func (a *API) PerhapsAuthenticated(next ViewerHandler) http.HandlerFunc {
+	authenticated := a.Authenticated(next)
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == "" {
+			next(w, r, exec.Viewer{})
+		} else {
+			authenticated(w, r)
+		}
+	}
+}
+
 func (a *API) logInByBasic(r *http.Request) (exec.Credential, error) {
 	user, password, given := r.BasicAuth()
 	if !given {
