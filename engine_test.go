@@ -75,6 +75,18 @@ func TestHandleWaitsForAllItsWork(t *testing.T) {
 	require.ErrorIs(t, err, kill.ErrCancelled)
 }
 
+func TestAJobCanBeKilledOnce(t *testing.T) {
+	server, _ := sqltest.Fresh(t, cqsql.Config{})
+	job, err := server.Submit(t.Context(), "endless", func(ctx context.Context) error {
+		<-ctx.Done()
+		return context.Cause(ctx)
+	})
+	require.NoError(t, err)
+	require.True(t, job.Kill())
+	require.ErrorContains(t, job.Wait(t.Context()), "killed")
+	require.False(t, job.Kill())
+}
+
 func TestCloseLeavesNothingRunning(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	dir := t.TempDir()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -73,20 +72,15 @@ func (c *Cache) Add(version Version, schema *Schema) {
 }
 
 // load reads every record, reusing those of known that have not changed.
-func load(ctx context.Context, reader store.Reader, known *Schema) (_ *Schema, err error) {
-	records := reader.Scan(ctx, store.PrefixSpan([]byte{codec.PrefixSchema}), store.Forward)
-	defer func() { err = errors.Join(err, records.Close()) }()
+func load(ctx context.Context, reader store.Reader, known *Schema) (*Schema, error) {
 	schema := Empty()
-	for records.Next() {
-		key := Key(records.Key())
-		stored, _ := known.records.Get(Change{Key: key})
-		if stored.Record == nil || !bytes.Equal(stored.Encoded, records.Value()) {
-			stored = Change{Key: key, Encoded: slices.Clone(records.Value())}
-			if stored.Record, err = decode(key, stored.Encoded); err != nil {
-				return nil, err
-			}
+	return schema, store.Each(ctx, reader, store.PrefixSpan([]byte{codec.PrefixSchema}), func(key, value []byte) (err error) {
+		stored, _ := known.records.Get(Change{Key: Key(key)})
+		if stored.Record == nil || !bytes.Equal(stored.Encoded, value) {
+			stored = Change{Key: Key(key), Encoded: slices.Clone(value)}
+			stored.Record, err = decode(stored.Key, stored.Encoded)
 		}
 		schema.records.ReplaceOrInsert(stored)
-	}
-	return schema, records.Err()
+		return err
+	})
 }

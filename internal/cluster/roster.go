@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -37,9 +36,8 @@ type Member struct {
 	PeerAddress  string      `json:"peerAddress"`
 	Version      string      `json:"version"`
 	Capabilities []string    `json:"capabilities"`
-	Renewed      time.Time   `json:"renewed"`
-	Expiry       time.Time   `json:"expiry"`
-	Stopped      bool        `json:"stopped,omitzero"`
+	nodes.Lease
+	Stopped bool `json:"stopped,omitzero"`
 
 	// These are as of the reading.
 	State  nodes.State `json:"-"`
@@ -52,7 +50,7 @@ func (m *Member) stateAt(now time.Time) nodes.State {
 	switch {
 	case m.Stopped:
 		return nodes.Stopped
-	case now.Before(m.Expiry) && m.Renewed.Sub(now) < m.Expiry.Sub(m.Renewed): // else the clock has been set back
+	case m.Holds(now):
 		return nodes.Alive
 	}
 	return nodes.Dead
@@ -75,11 +73,10 @@ type roster struct {
 	encodedTerm, encodedJoins []byte
 }
 
-func readRoster(ctx context.Context, from store.Reader, now time.Time) (_ *roster, err error) {
+func readRoster(ctx context.Context, from store.Reader, now time.Time) (*roster, error) {
 	r := &roster{}
-	all := from.Scan(ctx, rosterSpan, store.Forward)
-	for err == nil && all.Next() {
-		switch key, value := all.Key(), bytes.Clone(all.Value()); {
+	err := store.Each(ctx, from, rosterSpan, func(key, value []byte) (err error) {
+		switch value = bytes.Clone(value); {
 		case bytes.Equal(key, joinsKey):
 			r.encodedJoins = value
 			r.joins, err = store.DecodeRecord[uint64]("the count of registrations", value)
@@ -94,8 +91,9 @@ func readRoster(ctx context.Context, from store.Reader, now time.Time) (_ *roste
 			r.members = append(r.members, m)
 			r.peers = append(r.peers, nodes.Peer{ID: m.ID, Name: m.Name, State: m.State, Slot: m.Slot, Leader: m.Leader})
 		}
-	}
-	if err := errors.Join(err, all.Err(), all.Close()); err != nil {
+		return err
+	})
+	if err != nil {
 		return nil, fmt.Errorf("read the list of nodes: %w", err)
 	}
 	slices.SortFunc(r.members, func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })

@@ -3,49 +3,34 @@ package jobs
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/kill"
 )
-
-// Lease is a node's word that it is still doing the work that it has claimed.
-// It decides only when another may take over: what stops the old holder from
-// writing is that its claim is then gone.
-type Lease struct {
-	Renewed time.Time `json:"renewed"`
-	Expiry  time.Time `json:"expiry"`
-}
-
-// Holds reports whether the lease is in force. One from long after now is not, as the clock has been set back.
-func (l Lease) Holds(now time.Time) bool {
-	return now.Before(l.Expiry) && l.Renewed.Sub(now) < l.Expiry.Sub(l.Renewed)
-}
 
 func leaseKey(node kill.NodeID) []byte {
 	return binary.BigEndian.AppendUint32([]byte{codec.PrefixLeases}, uint32(node))
 }
 
 // Leases returns those of all nodes.
-func Leases(ctx context.Context, from store.Reader) (leases map[kill.NodeID]Lease, err error) {
-	leases = map[kill.NodeID]Lease{}
-	all := from.Scan(ctx, store.PrefixSpan([]byte{codec.PrefixLeases}), store.Forward)
-	for err == nil && all.Next() {
-		if len(all.Key()) != len(leaseKey(0)) {
-			err = fmt.Errorf("%w: %x is not the key of a lease", store.ErrCorrupt, all.Key())
-			break
+func Leases(ctx context.Context, from store.Reader) (map[kill.NodeID]nodes.Lease, error) {
+	leases := map[kill.NodeID]nodes.Lease{}
+	return leases, store.Each(ctx, from, store.PrefixSpan([]byte{codec.PrefixLeases}), func(key, value []byte) (err error) {
+		if len(key) != len(leaseKey(0)) {
+			return fmt.Errorf("%w: %x is not the key of a lease", store.ErrCorrupt, key)
 		}
-		leases[kill.NodeID(binary.BigEndian.Uint32(all.Key()[1:]))], err = store.DecodeRecord[Lease]("a lease", all.Value())
-	}
-	return leases, errors.Join(err, all.Err(), all.Close())
+		leases[kill.NodeID(binary.BigEndian.Uint32(key[1:]))], err = store.DecodeRecord[nodes.Lease]("a lease", value)
+		return err
+	})
 }
 
 // RenewLease extends a node's lease to a term from now, and removes the leases that have ended.
 func RenewLease(ctx context.Context, s store.Store, node kill.NodeID, now time.Time, term time.Duration) error {
-	encoded, err := store.EncodeRecord(Lease{Renewed: now, Expiry: now.Add(term)})
+	encoded, err := store.EncodeRecord(nodes.Lease{Renewed: now, Expiry: now.Add(term)})
 	batch := store.Batch{Essential: true}
 	if err == nil {
 		err = store.View(ctx, s, func(from store.Reader) error {

@@ -7,7 +7,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/internal/changelog"
-	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/tso"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -52,10 +52,10 @@ type duty struct {
 	version  schema.Version
 	extent   changelog.Extent
 	state
-	encoded []byte     // the state as stored; nil if it is not
-	lease   jobs.Lease // of the claimant
-	flying  bool       // this node has a job with the claim's key
-	foreign bool       // the claimant is another node
+	encoded []byte      // the state as stored; nil if it is not
+	lease   nodes.Lease // of the claimant
+	flying  bool        // this node has a job with the claim's key
+	foreign bool        // the claimant is another node
 	now     time.Time
 }
 

@@ -70,11 +70,11 @@ func stateKey(table codec.TableID, a activity) []byte { return codec.UpkeepKey(t
 
 func upkeepRecords(ctx context.Context, from store.Reader, first, last codec.TableID) (map[string][]byte, error) {
 	records := map[string][]byte{}
-	all := from.Scan(ctx, store.Span{Start: codec.UpkeepKey(first, ""), End: store.PrefixEnd(codec.UpkeepKey(last, ""))}, store.Forward)
-	for all.Next() {
-		records[string(all.Key())] = bytes.Clone(all.Value())
-	}
-	return records, errors.Join(all.Err(), all.Close())
+	span := store.Span{Start: codec.UpkeepKey(first, ""), End: store.PrefixEnd(codec.UpkeepKey(last, ""))}
+	return records, store.Each(ctx, from, span, func(key, value []byte) error {
+		records[string(key)] = bytes.Clone(value)
+		return nil
+	})
 }
 
 // Info describes one activity of one table. The CLEANUP of what no table owns has no names.
