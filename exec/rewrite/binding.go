@@ -2,12 +2,15 @@ package rewrite
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/exec/function"
@@ -52,6 +55,8 @@ func (w *bindingWalk) visit(node ast.SQLNode) ast.SQLNode {
 		nameConstants(n)
 	case *ast.AliasedTableExpr:
 		w.err = cmp.Or(w.err, RefusePartitions(n), nameChanges(n))
+	case *ast.Limit:
+		w.err = cmp.Or(w.err, w.checkCount(n.Offset), w.checkCount(n.Rowcount))
 	case *ast.With:
 		keepAnchorTypes(n)
 	case *ast.ColumnDefinition:
@@ -87,6 +92,34 @@ func (w *bindingWalk) argument(constant *ast.SQLVal) *sql.Expression {
 	}
 	if number, _ := strconv.Atoi(strings.TrimPrefix(string(constant.Val), ":v")); number >= 1 && number <= len(w.args) {
 		return &w.args[number-1]
+	}
+	return nil
+}
+
+// checkCount gives a placeholder in LIMIT a whole number. The engine panics on NULL, and takes nonsense for 0.
+func (w *bindingWalk) checkCount(count ast.Expr) error {
+	constant, ok := count.(*ast.SQLVal)
+	if !ok || w.argument(constant) == nil {
+		return nil
+	}
+	arg := w.argument(constant)
+	literal, ok := (*arg).(*expression.Literal)
+	if !ok {
+		return nil
+	}
+	text := "0"
+	if raw, ok := literal.Value().([]byte); ok {
+		text = string(raw)
+	} else if literal.Value() != nil {
+		text = fmt.Sprint(literal.Value())
+	}
+	switch n, err := strconv.ParseFloat(text, 64); { // some drivers send every number as a double, or as text
+	case err != nil || n != math.Trunc(n):
+		return sqlerr.New(sqlerr.WrongArguments, "Incorrect arguments to EXECUTE: LIMIT takes whole numbers")
+	case n < 0:
+		return sqlerr.New(sqlerr.ValueOutOfRange, "unsigned integer value is out of range in 'EXECUTE'")
+	case n == 0:
+		*arg = expression.NewLiteral(int64(0), types.Int64)
 	}
 	return nil
 }
