@@ -89,7 +89,7 @@ func (c consoleTest) killsAQueryOnlyWhenConfirmed() {
 	c.await(element("dialog", id))
 	c.click(element("dialog button", "Kill query"))
 	requireInterrupted(c.t, answer)
-	c.await(element("#toasts", "The query was killed") + " && !" + row("Queries", id))
+	c.await(element("#toast", "The query was killed") + " && !" + row("Queries", id))
 }
 
 func (c consoleTest) killsABlockerAndAJob() {
@@ -150,7 +150,8 @@ func (c consoleTest) showsAFailingQuery() {
 	c.show("cqs", "Out of range")
 	c.await(row("Queries", "overflows") + `.querySelector("rect.bad")`)
 	c.checkLooks("queries")
-	c.keys("/failing")
+	c.click(element("#filter", ""))
+	c.keys("failing")
 	c.await(element(".count", "1 of 2") + " && !" + row("Queries", markup))
 	c.click(element("tbody a", "overflows"))
 	c.await(element(".notice", "Last error: Out of range"))

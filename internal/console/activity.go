@@ -3,6 +3,7 @@ package console
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/internal/rest"
@@ -17,7 +18,14 @@ type activity struct {
 }
 
 func readActivity(r *reading) activity {
-	queries, transactions := r.read(rest.Queries), r.read(rest.Transactions)
+	// Read together, they agree best, and a silent node is waited for only once.
+	var queries, transactions, locks []rest.Member
+	var reads sync.WaitGroup
+	reads.Go(func() { queries = r.read(rest.Queries) })
+	reads.Go(func() { transactions = r.read(rest.Transactions) })
+	reads.Go(func() { locks = r.read(rest.Locks) })
+	reads.Wait()
+
 	a := activity{
 		Queries: r.list(queries), Transactions: r.list(transactions),
 		Blocking: listing[link]{Rows: []link{}}, Waiting: countBy(transactions, "state")["WAITING"],
@@ -25,7 +33,7 @@ func readActivity(r *reading) activity {
 	if len(transactions) > 0 {
 		a.OldestTransaction = transactions[0]["startTime"]
 	}
-	for _, chain := range blockingChains(r.read(rest.Locks), transactions, queries) {
+	for _, chain := range blockingChains(locks, transactions, queries) {
 		// A part of a chain would mislead, so it matches as a whole.
 		matches := slices.ContainsFunc(chain, func(l link) bool {
 			return r.filter.matches(l.Transaction) || r.filter.matches(l.Query) || r.filter.matches(l.Wants)

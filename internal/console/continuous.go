@@ -55,9 +55,7 @@ func (c *Console) readCQ(r *reading) cqDetail {
 	all := r.read(rest.ContinuousQueries)
 	at := slices.IndexFunc(all, func(q rest.Member) bool { return q.Text("schemaName") == name.Schema && q.Text("name") == name.Name })
 	if at < 0 {
-		if r.err == nil {
-			r.err = &rest.Refusal{Status: http.StatusNotFound, Detail: "It has been dropped, or this account lacks the EVENT privilege on its database."}
-		}
+		r.note(&rest.Refusal{Status: http.StatusNotFound, Detail: "It has been dropped, or this account lacks the EVENT privilege on its database."})
 		return cqDetail{}
 	}
 	detail := cqDetail{Query: all[at], Runs: newest(readRuns(r)[subjectOf(all[at])], runsShown)}

@@ -1,11 +1,13 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cqsql/cqsql/exec"
@@ -29,7 +31,7 @@ type account struct {
 	KillsAll bool   `json:"killsAll"`
 }
 
-// reading gathers the rows of one screen. After an error it reads nothing more.
+// reading gathers the rows of one screen. Several goroutines may read at once.
 type reading struct {
 	ctx        context.Context
 	api        *rest.API
@@ -37,8 +39,10 @@ type reading struct {
 	parameters url.Values
 	filter     filter
 	nodes      []rest.Member
-	silence    string
-	err        error
+
+	mu      sync.Mutex
+	silence string
+	err     error
 }
 
 func serveScreen[T any](c *Console, content func(*reading) T) rest.ViewerHandler {
@@ -61,16 +65,20 @@ func serveScreen[T any](c *Console, content func(*reading) T) rest.ViewerHandler
 }
 
 func (r *reading) read(resource rest.Resource) []rest.Member {
-	if r.err != nil {
-		return nil
-	}
 	members, err := r.api.Read(r.ctx, resource, r.viewer)
+	r.note(err)
+	return members
+}
+
+// note keeps the first error. A node's silence is only a warning.
+func (r *reading) note(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if nodes.IsSilence(err) {
 		r.silence = err.Error()
 	} else {
-		r.err = err
+		r.err = cmp.Or(r.err, err)
 	}
-	return members
 }
 
 func readNodes(r *reading) listing[rest.Member] { return r.list(r.nodes) }

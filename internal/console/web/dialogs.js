@@ -57,6 +57,6 @@ export function closeDialogs() {
 /** @param {string} message @param {"good" | "bad"} tone */
 export function toast(message, tone) {
   const note = h("p", { class: tone }, message);
-  part("#toasts").append(note);
+  part("#toast").replaceChildren(note);
   setTimeout(() => note.remove(), tone === "bad" ? 10_000 : 4000);
 }

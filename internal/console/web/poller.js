@@ -26,7 +26,7 @@ export class Poller {
     const apply = await this.#task(AbortSignal.any([signal, AbortSignal.timeout(patience)]));
     if (signal.aborted) return;
     // A screen that is costly to read is read less often.
-    const delay = Math.min(Math.max(interval, 4 * (performance.now() - began)), patience);
+    const delay = Math.min(Math.max(interval, 3 * (performance.now() - began)), patience);
     if (this.live && !document.hidden) this.#timer = setTimeout(() => this.now(), delay);
     apply();
   }

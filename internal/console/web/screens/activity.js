@@ -23,7 +23,7 @@ export function drawActivity(screen) {
 
 /** @param {?(Query | Transaction)} work */
 function owner(work) {
-  return work ? [work.userName ?? none, note(work.connectionId ? `connection ${work.connectionId}` : "background")] : none;
+  return work ? [work.userName ?? none, note(work.connectionId ? `conn. ${work.connectionId}` : "background")] : none;
 }
 
 /** @param {Link} link */

@@ -4,19 +4,18 @@
 import { chart, legend } from "../chart.js";
 import { cqButtons, retryButton } from "../cq-actions.js";
 import { h } from "../dom.js";
-import { none, range, relative, words } from "../format.js";
+import { range, words } from "../format.js";
 import { killJob } from "../kill.js";
 import { empty, facts, moment, note, panel, table, tiles, toneOf } from "../widgets.js";
-import { lagOf } from "./cqs.js";
+import { lagOf, nextRun } from "./cqs.js";
 import { failureOf, jobColumns, rangeOf } from "./jobs.js";
 
 /** @param {Screen<{query: CQ, runs: Job[], windows: ?CQWindow[], windowsError?: string}>} screen */
 export function drawCQ(screen) {
   const { query: cq, runs, windows, windowsError } = screen.content;
-  const next = cq.state === "PAUSED" ? none : cq.lagMs ? "Due" : relative(cq.nextExecutionTime, screen.now);
   return [
     h("div", { class: "toolbar", "data-key": "toolbar" }, h("a", { href: "#/cqs" }, "← All queries"), cqButtons(cq)),
-    tiles(["State", words(cq.state), toneOf(cq.state)], ["Lag", lagOf(cq)], ["Next run", next], ["Discarded windows", cq.discarded, "warn"]),
+    tiles(["State", words(cq.state), toneOf(cq.state)], ["Lag", lagOf(cq)], ["Next run", nextRun(cq, screen)], ["Discarded windows", cq.discarded, "warn"]),
     cq.lastError && h("div", { class: "notice bad toolbar", "data-key": "error" }, h("p", {}, h("strong", {}, "Last error: "), cq.lastError), retryButton(cq)),
     panel("Recent runs", note("How long each took"), runs.length
       ? [chart(runs, screen.now, cq.timeZone), h("footer", {}, legend())]

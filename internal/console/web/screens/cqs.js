@@ -4,8 +4,8 @@
 import { sparkline } from "../chart.js";
 import { cqButtons, fullName } from "../cq-actions.js";
 import { h } from "../dom.js";
-import { duration, none } from "../format.js";
-import { badge, empty, errorText, list, moment, note, tiles } from "../widgets.js";
+import { between, duration, none, relative } from "../format.js";
+import { badge, empty, errorText, list, note, tiles } from "../widgets.js";
 
 /** @param {CQ} cq */
 const addressOf = (cq) => `#/cq?${new URLSearchParams({ schema: cq.schemaName, name: cq.name })}`;
@@ -14,9 +14,9 @@ const addressOf = (cq) => `#/cq?${new URLSearchParams({ schema: cq.schemaName, n
 export const lagOf = (cq) => (cq.lagMs ? duration(cq.lagMs) : "None");
 
 /** @param {CQ} cq @param {Context} context */
-function nextRun(cq, context) {
+export function nextRun(cq, { now }) {
   if (cq.state === "PAUSED" || !cq.nextExecutionTime) return none;
-  return cq.lagMs ? "Due" : moment(cq.nextExecutionTime, context);
+  return between(now, cq.nextExecutionTime) > 0 ? relative(cq.nextExecutionTime, now) : "Due";
 }
 
 /** @param {Screen<{queries: Listing<CQ>, runs: Record<string, Job[]>, states: Counts}>} screen */
@@ -35,7 +35,7 @@ export function drawCQs(screen) {
         ["State", "small", (cq) => badge(cq.state)],
         ["Lag", "medium", lagOf],
         ["Next run", "medium", (cq) => nextRun(cq, screen)],
-        ["Recent runs", "large", (cq) => (runs[fullName(cq)].length ? sparkline(runs[fullName(cq)], screen.now, cq.timeZone) : none)],
+        ["Recent runs", "runs", (cq) => (runs[fullName(cq)].length ? sparkline(runs[fullName(cq)], screen.now, cq.timeZone) : none)],
         ["", "actions", cqButtons],
       ],
     }),

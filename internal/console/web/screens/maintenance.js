@@ -24,7 +24,7 @@ export function drawMaintenance(screen) {
 /** @param {Duty[]} duties Those of one table. */
 function describe(duties) {
   const [{ schemaName, tableName }] = duties;
-  const options = new Set(duties.flatMap((duty) => duty.policy?.split(/(?<='), /) ?? []));
+  const options = new Set(duties.flatMap((duty) => duty.policy?.split(/(?<='),? (?=[a-z/])/) ?? []));
   return [
     h("strong", {}, tableName ? `${schemaName}.${tableName}` : "Orphaned data"),
     note([...options]),
