@@ -105,7 +105,7 @@ func TestAPI(t *testing.T) {
 		a.call(401, "", "GET", path)
 		a.call(401, "plain:wrong", "GET", path)
 	}
-	require.Len(t, a.call(200, plain, "GET", "nodes/"), 1)
+	require.Len(t, a.call(200, plain, "GET", "nodes/"), len(admin.Rows("SELECT NODE_ID FROM sys.NODES")))
 	shown := a.call(200, root, "GET", "sql/queries/"+query)[0]
 	require.Subset(t, shown, map[string]any{"id": query, "node": query[:8], "phase": "EXECUTION", "type": "QUERY", "schema": "test", "sql": "SELECT SLEEP(1000) AS `<b>`", "txId": tx})
 	require.Regexp(t, `^\d{4}-\d\d-\d\dT[\d:.]+Z$`, shown["startTime"])
