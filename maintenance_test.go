@@ -275,5 +275,7 @@ func TestRetentionAndExpirySpareWhatAQueryStillNeeds(t *testing.T) {
 	w.awaitRows(days, "1,18,12,32,192,512")
 	w.Exec("REFRESH CQ daily FROM '2024-02-01'")
 	assert.Contains(t, w.Row("SHOW WARNINGS"), "buckets up to 2024-03-03T00:00:00Z were left")
+	w.Exec("REFRESH CQ daily FROM '2024-02-27' TO '2024-02-28'") // of which no row is left
+	assert.Contains(t, w.Row("SHOW WARNINGS"), "buckets up to 2024-02-28T00:00:00Z were left")
 	assert.Equal(t, "1,18,12,32,192,512", w.Row(days))
 }

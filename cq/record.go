@@ -211,7 +211,7 @@ func (q *query) encode() ([]byte, error) {
 }
 
 func (q *query) key() key       { return keyOf(q.Schema, q.Name) }
-func (q *query) String() string { return q.Schema + "." + q.Name }
+func (q *query) String() string { return syntax.Name{Schema: q.Schema, Name: q.Name}.Shown() }
 
 func (q *query) parseBody() (*syntax.Body, error) {
 	return syntax.ParseBody(q.Body, parse.ModeOf(q.SQLMode).Mode)

@@ -46,6 +46,11 @@ func (m *Manager) refresh(st *exec.Statement, stmt *syntax.RefreshCQ) error {
 		return err
 	}
 	if stmt.NoWait {
+		if !r.from.IsZero() { // else it takes the job to find the first window
+			if asked, err := r.windows(q.schedule); err == nil && asked.count() == 0 {
+				warnOfNothing(st, q)
+			}
+		}
 		return st.AddRow(sql.Row{job.ID().String(), nil, nil})
 	}
 	if err := job.Wait(st.Context()); err != nil {
@@ -58,9 +63,13 @@ func (m *Manager) refresh(st *exec.Statement, stmt *syntax.RefreshCQ) error {
 			q.Source, r.cutUntil.In(q.schedule.Zone).Format(time.RFC3339))
 	}
 	if r.all.count() == 0 {
-		st.Warn(sqlerr.WrongArguments, "Nothing to refresh: no window of %s that has ended lies wholly in that time, or the source has no rows there", q)
+		warnOfNothing(st, q)
 	}
 	return st.AddRow(sql.Row{job.ID().String(), r.all.count(), job.Info().RowsWritten})
+}
+
+func warnOfNothing(st *exec.Statement, q *query) {
+	st.Warn(sqlerr.WrongArguments, "Nothing to refresh: no window of %s that has ended lies wholly in that time, or the source has no rows there", q)
 }
 
 // instantOf reads an argument as an instant in the query's zone.
@@ -135,23 +144,34 @@ func (r *refresh) findWindows(w *writer) (err error) {
 	if err := w.checkPrivileges(); err != nil {
 		return err
 	}
-	if r.from.IsZero() {
+	if r.all, err = r.windows(w.schedule); err == nil && r.from.IsZero() {
 		var oldest time.Time
 		if oldest, err = w.firstTime(w.Source, earliest, true); err == nil {
 			r.all.First, err = w.schedule.FirstEndingAfter(oldest)
 		}
-	} else {
-		r.all.First, err = w.schedule.FirstStartingFrom(r.from)
-	}
-	if err == nil {
-		r.all.Last, err = lastEnded(w.schedule, earlier(r.to, r.now))
 	}
 	if err != nil || r.all.count() == 0 {
 		return overflow(err)
 	}
 	span, err := cutter{Schedule: w.schedule}.span(r.all)
+	if err != nil {
+		return overflow(err)
+	}
 	jobs.FromContext(w.st.Context()).SetRange(span.Start, span.End)
-	return overflow(err)
+	// The windows that retention has emptied are passed over, and so never come to uncut.
+	cut, err := w.cut(false)
+	if err == nil && w.Source.Time.From(span.Start) < cut {
+		r.cutUntil = earlier(w.Source.Time.Instant(cut), span.End)
+	}
+	return err
+}
+
+// windows returns those that are asked for. Without a FROM, only the last is known.
+func (r *refresh) windows(s calendar.Schedule) (asked windows, err error) {
+	if asked.Last, err = lastEnded(s, earlier(r.to, r.now)); err == nil && !r.from.IsZero() {
+		asked.First, err = s.FirstStartingFrom(r.from)
+	}
+	return asked, err
 }
 
 // write writes the next batch of the windows that are left.

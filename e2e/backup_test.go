@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -155,6 +156,34 @@ func TestABadBackupLeavesNothing(t *testing.T) {
 		require.NoError(t, err)
 		require.Empty(t, left, want)
 	}
+}
+
+func TestRestoreSparesOtherFilesAndCleansUpWhenInterrupted(t *testing.T) {
+	t.Parallel()
+	const file = "testdata/formats/1-maintenance.backup"
+	dir := t.TempDir()
+	other := filepath.Join(dir, "000002.log")
+	require.NoError(t, os.WriteFile(other, nil, 0o600))
+	require.Contains(t, refuses(t, "restore", "--data-dir", dir, file), "not empty")
+	require.NoError(t, os.Remove(other))
+
+	restore := command(t, "restore", "--data-dir", dir, "-")
+	silent, err := restore.StdinPipe()
+	require.NoError(t, err)
+	progress, err := restore.StderrPipe()
+	require.NoError(t, err)
+	require.NoError(t, restore.Start())
+	_, err = io.WriteString(silent, fileText(t, file))
+	require.NoError(t, err)
+	_, err = progress.Read(make([]byte, 1))
+	require.NoError(t, errors.Join(err, restore.Process.Signal(os.Interrupt)))
+	said, err := io.ReadAll(progress)
+	require.NoError(t, err)
+	require.Contains(t, string(said), "interrupt")
+	require.EqualError(t, restore.Wait(), "exit status 1")
+	left, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	require.Empty(t, left)
 }
 
 func TestABackupNeedsItsPrivilegeAndSparesAnOlderOne(t *testing.T) {

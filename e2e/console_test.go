@@ -132,7 +132,7 @@ func (c consoleTest) controlsAContinuousQuery() {
 	c.click(element("tbody a", markup))
 	c.await(row("Next windows", c.admin.Row("SELECT CONCAT(YEAR(NOW()), '-01-01 → ', YEAR(NOW()) + 1, '-01-01')")))
 	c.click(element("button", "Refresh"))
-	c.keys("2021-01-01" + kb.Tab + "2022" + kb.Enter)
+	c.keys("2021-01-01" + kb.Tab + "2020-01-01" + kb.Enter)
 	c.await(element("dialog [role=alert]", "FROM must be before TO"))
 	c.checkLooks("refresh")
 	c.keys(kb.Tab + "2022-01-01" + kb.Enter)

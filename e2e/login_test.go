@@ -167,6 +167,12 @@ func TestRequireTLSWithItsOwnCertificate(t *testing.T) {
 	require.NoError(t, err)
 	defer response.Body.Close()
 	require.Equal(t, http.StatusForbidden, response.StatusCode)
+
+	request.URL.Path = "/"
+	response, err = http.DefaultTransport.RoundTrip(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	require.Equal(t, "https://"+s.HTTPAddress+"/", response.Header.Get("Location"))
 }
 
 // newCertificate returns the files of a self-signed certificate for loopback.

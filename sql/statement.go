@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"strings"
 	"time"
 
 	"github.com/cqsql/cqsql/cq/calendar"
@@ -33,6 +34,14 @@ func (n Name) String() string {
 		return QuoteName(n.Name)
 	}
 	return QuoteName(n.Schema) + "." + QuoteName(n.Name)
+}
+
+// Shown returns the name for people to read: in quotes only if a dot in it would mislead.
+func (n Name) Shown() string {
+	if strings.Contains(n.Schema+n.Name, ".") {
+		return n.String()
+	}
+	return n.Schema + "." + n.Name
 }
 
 // ValueKind says how a Value was written.

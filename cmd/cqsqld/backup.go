@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
 	"golang.org/x/term"
 
 	"github.com/cqsql/cqsql/internal/backup"
@@ -25,6 +27,8 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	if err := c.checkFile(); err != nil {
 		return err
 	}
+	ctx, stop := alsoEndedByHangup(ctx)
+	defer stop()
 	db, err := c.connect(ctx)
 	if err != nil {
 		return err
@@ -35,7 +39,7 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	stream := &backupStream{progress: func(done float64) { status.show("backing up", c.File, done) }}
 	var manifest backup.Manifest
 	fetch := func(to io.Writer) (err error) {
-		if stream.rows, err = db.QueryContext(ctx, "BACKUP TO CLIENT"); err != nil {
+		if stream.rows, err = db.QueryContext(ctx, "BACKUP TO CLIENT"); err != nil { //nolint:rowserrcheck // the stream does
 			return err
 		}
 		defer stream.rows.Close()
@@ -47,8 +51,11 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	} else {
 		err = writeWhole(c.File, fetch)
 	}
+	if errors.Is(err, mysql.ErrInvalidConn) {
+		err = errors.New("the connection to the server was lost")
+	}
 	if err != nil {
-		return fmt.Errorf("no backup was made: %w", err)
+		return fmt.Errorf("no backup was made: %w", cmp.Or(context.Cause(ctx), err))
 	}
 	_, err = fmt.Fprintf(status, "Backed up %s as of %s to %s (%s).\n", c.Server, manifest.Taken.Format(time.RFC3339), c.File, byteSize(stream.size))
 	return err

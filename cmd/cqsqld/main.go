@@ -50,3 +50,11 @@ func main() {
 }
 
 var urlPassword = regexp.MustCompile(`(://[^:/@\s]*:)\S*@`)
+
+// alsoEndedByHangup is for a command that must clean up when its terminal goes, unless it runs under nohup.
+func alsoEndedByHangup(ctx context.Context) (context.Context, context.CancelFunc) {
+	if signal.Ignored(syscall.SIGHUP) {
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}

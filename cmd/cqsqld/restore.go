@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,9 +25,15 @@ type restoreCommand struct {
 }
 
 func (c *restoreCommand) Run(ctx context.Context) (err error) {
-	if !c.DryRun && (c.DataDir == "") == (c.Store == "") {
-		return errors.New("say where to restore, with either --data-dir or --store")
+	switch {
+	case c.DryRun:
+	case c.DataDir == "" && c.Store == "":
+		return errors.New("say where to restore, with --data-dir or --store")
+	case c.DataDir != "" && c.Store != "":
+		return errors.New("both --data-dir and --store are given, perhaps by CQSQL_DATA_DIR or CQSQL_STORE: unset one")
 	}
+	ctx, stop := alsoEndedByHangup(ctx)
+	defer stop()
 	in := &backupFile{File: os.Stdin, status: newLoggedStatusLine(os.Stderr)}
 	defer in.status.clear()
 	if c.File != "-" {
@@ -35,13 +42,9 @@ func (c *restoreCommand) Run(ctx context.Context) (err error) {
 		}
 		defer in.Close()
 	}
-	defer context.AfterFunc(ctx, func() { in.Close() })() // a pipe may be silent
 	manifest, err := c.restore(ctx, in)
 	if err != nil {
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-		return fmt.Errorf("nothing was restored from %s: %w", c.File, err)
+		return fmt.Errorf("nothing was restored from %s: %w", c.File, cmp.Or(context.Cause(ctx), err))
 	}
 	verdict := map[bool]string{false: "Restored", true: "Verified"}[c.DryRun]
 	_, err = fmt.Fprintf(in.status, "%s the backup of %s (%s).\n", verdict, manifest.Taken.Format(time.RFC3339), byteSize(in.read))
@@ -54,8 +57,10 @@ func (c *restoreCommand) restore(ctx context.Context, in *backupFile) (manifest 
 	if err != nil {
 		return manifest, err
 	}
-	if info.Mode().IsRegular() {
+	if in.from = in.File; info.Mode().IsRegular() {
 		in.size = info.Size()
+	} else {
+		in.from = interruptible(ctx, in.File)
 	}
 	if in.step = "verifying"; info.Mode().IsRegular() || c.DryRun {
 		if manifest, err = backup.Verify(ctx, in); err != nil || c.DryRun {
@@ -85,7 +90,7 @@ func (c *restoreCommand) open(ctx context.Context) (_ store.Store, discard func(
 		return s, discard, err
 	}
 	if !pebble.Exists(c.DataDir) {
-		if discard, err = rememberFolder(c.DataDir); err != nil {
+		if discard, err = claimFolder(c.DataDir); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -93,33 +98,51 @@ func (c *restoreCommand) open(ctx context.Context) (_ store.Store, discard func(
 	return s, discard, err
 }
 
-// rememberFolder returns what removes all that is added to a folder from now on.
-func rememberFolder(dir string) (revert func() error, _ error) {
-	before, err := os.ReadDir(dir)
-	if errors.Is(err, os.ErrNotExist) {
+// claimFolder refuses a folder with files, which the store might take for its own. It returns what makes the folder as it was.
+func claimFolder(dir string) (revert func() error, _ error) {
+	files := func() ([]os.DirEntry, error) {
+		entries, err := os.ReadDir(dir)
+		return slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == "lost+found" }), err
+	}
+	switch before, err := files(); {
+	case errors.Is(err, os.ErrNotExist):
 		return func() error { return os.RemoveAll(dir) }, nil
+	case err != nil:
+		return nil, err
+	case len(before) > 0:
+		return nil, fmt.Errorf("the folder %s is not empty: it has %s", dir, before[0].Name())
 	}
 	return func() error {
-		after, err := os.ReadDir(dir)
-		for _, entry := range after {
-			if !slices.ContainsFunc(before, func(old os.DirEntry) bool { return old.Name() == entry.Name() }) {
-				err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
-			}
+		added, err := files()
+		for _, entry := range added {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
 		}
 		return err
-	}, err
+	}, nil
+}
+
+// interruptible ends a read of a silent pipe with ctx, which closing that would not.
+func interruptible(ctx context.Context, pipe io.Reader) io.Reader {
+	out, in := io.Pipe()
+	context.AfterFunc(ctx, func() { in.CloseWithError(context.Cause(ctx)) })
+	go func() {
+		_, err := io.Copy(in, pipe)
+		in.CloseWithError(err)
+	}()
+	return out
 }
 
 // backupFile shows how far it has been read.
 type backupFile struct {
 	*os.File
+	from       io.Reader // the file, or what stands for it
 	status     *statusLine
 	step       string
 	read, size int64 // the size of a pipe is 0
 }
 
 func (f *backupFile) Read(p []byte) (int, error) {
-	n, err := f.File.Read(p)
+	n, err := f.from.Read(p)
 	if f.read += int64(n); f.size > 0 {
 		f.status.show(f.step, f.Name(), float64(f.read)/float64(f.size))
 	} else {

@@ -36,7 +36,7 @@ func readActivity(r *reading) activity {
 	for _, chain := range blockingChains(locks, transactions, queries) {
 		// A part of a chain would mislead, so it matches as a whole.
 		matches := slices.ContainsFunc(chain, func(l link) bool {
-			return r.filter.matches(l.Transaction) || r.filter.matches(l.Query) || r.filter.matches(l.Wants)
+			return r.filter.matches(l.labels()) || r.filter.matches(l.Transaction) || r.filter.matches(l.Query) || r.filter.matches(l.Wants)
 		})
 		for _, l := range chain {
 			a.Blocking.add(l, matches)

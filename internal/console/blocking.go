@@ -12,6 +12,18 @@ type link struct {
 	Query       rest.Member `json:"query"`       // nil if it runs none
 }
 
+// labels returns the words that the page shows for a link, for the filter.
+func (l link) labels() rest.Member {
+	labels := rest.Member{"state": "waiting"}
+	if l.Wants == nil {
+		labels["state"] = "blocking"
+	}
+	if l.Query == nil {
+		labels["query"] = "idle in a transaction"
+	}
+	return labels
+}
+
 // blockingChains returns the trees of who blocks whom. In each, a transaction comes before those that wait for it.
 func blockingChains(locks, transactions, queries []rest.Member) (chains [][]link) {
 	wants := map[string]rest.Member{}

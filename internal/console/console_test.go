@@ -206,3 +206,25 @@ func TestLongListsAreCutAndFiltered(t *testing.T) {
 	require.Less(t, len(shown), 5000)
 	require.True(t, strings.HasSuffix(shown, "é…"))
 }
+
+func TestARefreshThatWouldSurpriseIsRefused(t *testing.T) {
+	server, admin := sqltest.Fresh(t, cqsql.Config{})
+	admin.Exec(createCounts)
+	root := open(t, server).logIn("root", "")
+	for from, status := range map[string]int{"20200131": 400, "2999-01-01": 400, "2020-01-31": 204} {
+		root.call(status, "POST", "cq/refresh", fields{"schema": "test", "name": "c", "from": from})
+	}
+}
+
+func TestNamesWithDotsHaveTheirOwnRuns(t *testing.T) {
+	server, admin := sqltest.Fresh(t, cqsql.Config{})
+	admin.Exec("CREATE TABLE t (ts TIMESTAMP PRIMARY KEY); CREATE DATABASE `test.b`;" +
+		"CREATE CQ test.`b.c` BEGIN SELECT COUNT(*) AS n INTO one FROM t GROUP BY time(1y) END;" +
+		"CREATE CQ `test.b`.c BEGIN SELECT COUNT(*) AS n INTO two FROM test.t GROUP BY time(1y) END; REFRESH CQ `test.b`.c")
+	var screen struct {
+		Content struct{ Runs map[string][]rest.Member }
+	}
+	require.NoError(t, json.Unmarshal(open(t, server).logIn("root", "").call(200, "GET", "screens/cqs", nil).body, &screen))
+	require.Len(t, screen.Content.Runs["`test.b`.`c`"], 1)
+	require.Empty(t, screen.Content.Runs["`test`.`b.c`"])
+}

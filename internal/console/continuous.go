@@ -15,7 +15,7 @@ import (
 
 type cqList struct {
 	Queries listing[rest.Member]     `json:"queries"`
-	Runs    map[string][]rest.Member `json:"runs"` // of those listed, by subject
+	Runs    map[string][]rest.Member `json:"runs"` // of those listed, by their subject
 	States  map[string]int           `json:"states"`
 }
 
@@ -29,6 +29,7 @@ func readCQs(r *reading) cqList {
 	list := cqList{r.list(all), map[string][]rest.Member{}, countBy(all, "state")}
 	runs := readRuns(r)
 	for _, q := range list.Queries.Rows {
+		q["subject"] = subjectOf(q)
 		list.Runs[subjectOf(q)] = newest(runs[subjectOf(q)], runsShown)
 	}
 	return list
@@ -36,6 +37,7 @@ func readCQs(r *reading) cqList {
 
 type cqDetail struct {
 	Query        rest.Member   `json:"query"`
+	Upstream     rest.Member   `json:"upstream"` // the query that writes its source, if the viewer sees one
 	Runs         []rest.Member `json:"runs"`
 	Windows      []window      `json:"windows"`
 	WindowsError string        `json:"windowsError,omitempty"` // the rest is still worth showing
@@ -59,16 +61,20 @@ func (c *Console) readCQ(r *reading) cqDetail {
 		return cqDetail{}
 	}
 	detail := cqDetail{Query: all[at], Runs: newest(readRuns(r)[subjectOf(all[at])], runsShown)}
-	db := c.connect(r.viewer)
-	defer db.Close()
-	var err error
-	if detail.Windows, err = nextWindows(r.ctx, db, name); err != nil {
+	if source := all[at].Text("source"); source != "" {
+		detail.Upstream = indexBy(all, "target")[source]
+	}
+	err := c.inSession(r.ctx, r.viewer, func(db *sql.Conn) (err error) {
+		detail.Windows, err = nextWindows(r.ctx, db, name)
+		return err
+	})
+	if err != nil {
 		detail.WindowsError = err.Error()
 	}
 	return detail
 }
 
-func nextWindows(ctx context.Context, db *sql.DB, name syntax.Name) (windows []window, err error) {
+func nextWindows(ctx context.Context, db *sql.Conn, name syntax.Name) (windows []window, err error) {
 	rows, err := db.QueryContext(ctx, "EXPLAIN CQ "+name.String()+" LIMIT 5")
 	if err != nil {
 		return nil, err
@@ -94,7 +100,9 @@ func readRuns(r *reading) map[string][]rest.Member {
 	return runs
 }
 
-func subjectOf(q rest.Member) string { return q.Text("schemaName") + "." + q.Text("name") }
+func subjectOf(q rest.Member) string {
+	return syntax.Name{Schema: q.Text("schemaName"), Name: q.Text("name")}.Shown()
+}
 
 func newest(runs []rest.Member, limit int) []rest.Member {
 	return append([]rest.Member{}, runs[max(len(runs)-limit, 0):]...)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	syntax "github.com/cqsql/cqsql/sql"
+
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/internal/importer/cell"
 )
@@ -30,7 +32,7 @@ func (j *job) chooseKey(ctx context.Context) error {
 	case t.time == nil:
 		t.keyNote = "No column holds times, so the table gets no key. If one does, name it with --time-column."
 	case !j.isComplete(t.time):
-		t.keyNote = fmt.Sprintf("Some rows have no %s, so the table gets an index on it and no primary key.", quote(t.time.name))
+		t.keyNote = fmt.Sprintf("Some rows have no %s, so the table gets an index on it and no primary key.", syntax.QuoteName(t.time.name))
 	default:
 		err = j.searchKey(ctx)
 	}
@@ -134,7 +136,7 @@ func (j *job) searchKey(ctx context.Context) (err error) {
 	}
 	t.key = nil
 	t.keyNote = fmt.Sprintf("%s have the same time and series, so the table gets an index on %s and no primary key. All rows are kept; --key chooses a key.",
-		twins, quote(t.time.name))
+		twins, syntax.QuoteName(t.time.name))
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	syntax "github.com/cqsql/cqsql/sql"
+
 	"github.com/cqsql/cqsql/internal/importer/cell"
 )
 
@@ -55,7 +57,7 @@ func (j *job) matchByName(s *source) error {
 			if other := s.fieldFor(c); other == nil {
 				f.column = c
 			} else if exactly || !strings.EqualFold(c.name, other.name) {
-				return fmt.Errorf("both %q and %q name the column %s: rename one with --columns", other.name, f.name, quote(c.name))
+				return fmt.Errorf("both %q and %q name the column %s: rename one with --columns", other.name, f.name, syntax.QuoteName(c.name))
 			}
 		}
 	}

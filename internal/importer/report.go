@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	syntax "github.com/cqsql/cqsql/sql"
+
 	"github.com/cqsql/cqsql/internal/importer/cell"
 )
 
@@ -29,7 +31,7 @@ func (j *job) reportPlan() {
 		}
 		for _, c := range j.table.columns {
 			if s.fieldFor(c) == nil && !c.generated && !c.automatic {
-				absent = append(absent, quote(c.name))
+				absent = append(absent, syntax.QuoteName(c.name))
 			}
 		}
 		if ignored != nil {
@@ -74,7 +76,7 @@ func (j *job) notes(f *field) (notes []string) {
 		return nil
 	}
 	if f.name != "" && !strings.EqualFold(f.name, c.name) {
-		notes = append(notes, "goes into "+quote(c.name))
+		notes = append(notes, "goes into "+syntax.QuoteName(c.name))
 	}
 	switch n := f.numbers[f.mark]; {
 	case c.kind == text:

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	syntax "github.com/cqsql/cqsql/sql"
+
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -58,7 +60,7 @@ func (j *job) create(ctx context.Context) (created []func(context.Context) error
 		return nil, nil
 	}
 	if err = j.finish(ctx, j.definition()); hasCode(err, sqlerr.UnknownDatabase) {
-		if err = j.finish(ctx, "CREATE DATABASE "+quote(j.Database)); err == nil {
+		if err = j.finish(ctx, "CREATE DATABASE "+syntax.QuoteName(j.Database)); err == nil {
 			created, err = append(created, j.dropDatabaseIfEmpty), j.finish(ctx, j.definition())
 		}
 	}
@@ -71,9 +73,9 @@ func (j *job) create(ctx context.Context) (created []func(context.Context) error
 
 func (j *job) dropDatabaseIfEmpty(ctx context.Context) error {
 	var other string
-	err := j.db.QueryRowContext(context.WithoutCancel(ctx), "SHOW TABLES FROM "+quote(j.Database)).Scan(&other)
+	err := j.db.QueryRowContext(context.WithoutCancel(ctx), "SHOW TABLES FROM "+syntax.QuoteName(j.Database)).Scan(&other)
 	if errors.Is(err, sql.ErrNoRows) {
-		return j.finish(ctx, "DROP DATABASE "+quote(j.Database))
+		return j.finish(ctx, "DROP DATABASE "+syntax.QuoteName(j.Database))
 	}
 	return err
 }

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	syntax "github.com/cqsql/cqsql/sql"
+
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/cqsql/cqsql/internal/importer/sheet"
@@ -82,7 +84,7 @@ func (s *stream) send(ctx context.Context, tx *sql.Tx, rows int64) error {
 func (s *stream) statement(handler string) string {
 	var targets, assignments []string
 	for i, f := range s.fields {
-		target := quote(f.column.name)
+		target := syntax.QuoteName(f.column.name)
 		if strings.HasPrefix(f.column.sqlType, "bit") { // which would take the bytes of the digits
 			variable := fmt.Sprintf("@bits%d", i)
 			target, assignments = variable, append(assignments, target+" = CAST("+variable+" AS UNSIGNED)")

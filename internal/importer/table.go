@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 
+	syntax "github.com/cqsql/cqsql/sql"
+
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/cqsql/cqsql/cq/calendar"
@@ -75,23 +77,23 @@ func bareName(name string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), "")
 }
 
-func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
 func quoteAll(columns []*column) string {
 	var names []string
 	for _, c := range columns {
-		names = append(names, quote(c.name))
+		names = append(names, syntax.QuoteName(c.name))
 	}
 	return strings.Join(names, ", ")
 }
 
-func (j *job) tableName() string { return quote(j.Database) + "." + quote(j.Table) }
+func (j *job) tableName() string {
+	return syntax.QuoteName(j.Database) + "." + syntax.QuoteName(j.Table)
+}
 
 // definition returns the CREATE TABLE of a new table.
 func (j *job) definition() string {
 	var parts []string
 	for _, c := range j.table.columns {
-		part := quote(c.name) + " " + c.sqlType
+		part := syntax.QuoteName(c.name) + " " + c.sqlType
 		if slices.Contains(j.table.key, c) {
 			part += " NOT NULL"
 		}
@@ -104,7 +106,7 @@ func (j *job) definition() string {
 		parts = append(parts, "PRIMARY KEY ("+quoteAll(j.table.key)+")")
 	}
 	if t := j.table.time; t != nil && !slices.Contains(j.table.key, t) {
-		parts = append(parts, "KEY `by_time` ("+quote(t.name)+")")
+		parts = append(parts, "KEY `by_time` ("+syntax.QuoteName(t.name)+")")
 	}
 	return "CREATE TABLE " + j.tableName() + " (\n  " + strings.Join(parts, ",\n  ") + "\n)"
 }

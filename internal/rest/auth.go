@@ -1,10 +1,12 @@
 package rest
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/wire"
@@ -16,31 +18,44 @@ type ViewerHandler func(w http.ResponseWriter, r *http.Request, viewer exec.View
 // ErrDenied refuses a login. It does not say whether the account exists.
 var ErrDenied = &Refusal{http.StatusUnauthorized, "Log in with the name and password of a SQL account."}
 
+// errUnchecked has no cause, which would tell a stranger where the store is.
+var errUnchecked = &Refusal{http.StatusServiceUnavailable, "The store does not answer, so no login can be checked."}
+
 // Authenticated lets through the requests that log in to a SQL account by HTTP Basic.
 func (a *API) Authenticated(next ViewerHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		credential, err := a.logInByBasic(r)
-		if errors.Is(err, ErrDenied) {
-			w.Header().Set("WWW-Authenticate", `Basic realm="cqsql", charset="UTF-8"`)
-		}
 		if err != nil {
-			Fail(w, err)
+			challenge(w, err)
 			return
 		}
 		next(w, r, a.engine.Viewer(credential.Account))
 	}
 }
 
-// PerhapsAuthenticated also lets through a request with no login, as a viewer with no privileges.
+// PerhapsAuthenticated also lets through, as a viewer with no privileges, a request
+// that has no login, or whose login cannot be checked because the store is away.
 func (a *API) PerhapsAuthenticated(next ViewerHandler) http.HandlerFunc {
-	authenticated := a.Authenticated(next)
 	return func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") == "" {
+		const patience = 2 * time.Second
+		ctx, cancel := context.WithTimeout(r.Context(), patience)
+		defer cancel()
+		switch credential, err := a.logInByBasic(r.WithContext(ctx)); {
+		case r.Header.Get("Authorization") == "" || errors.Is(err, errUnchecked):
 			next(w, r, exec.Viewer{})
-		} else {
-			authenticated(w, r)
+		case err != nil:
+			challenge(w, err)
+		default:
+			next(w, r, a.engine.Viewer(credential.Account))
 		}
 	}
+}
+
+func challenge(w http.ResponseWriter, err error) {
+	if errors.Is(err, ErrDenied) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="cqsql", charset="UTF-8"`)
+	}
+	Fail(w, err)
 }
 
 func (a *API) logInByBasic(r *http.Request) (exec.Credential, error) {
@@ -73,7 +88,7 @@ func (a *API) admit(r *http.Request, user string, proves func(exec.Credential) b
 	host, _, _ := net.SplitHostPort(r.RemoteAddr) // without one, only an account for any host matches
 	credential, exists, err := a.engine.Credential(r.Context(), user, host)
 	if err != nil {
-		return exec.Credential{}, err
+		return exec.Credential{}, errUnchecked
 	}
 	if !proves(credential) || !exists || a.engine.CheckLogin(credential.Account, r.TLS != nil) != nil {
 		return exec.Credential{}, ErrDenied

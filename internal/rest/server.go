@@ -26,11 +26,14 @@ type Server struct {
 // NewServer returns a server. With requireTLS it refuses every request in the clear.
 func NewServer(handler http.Handler, config *tls.Config, requireTLS bool, log zerolog.Logger) *Server {
 	guarded := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if requireTLS && r.TLS == nil {
+		switch {
+		case !requireTLS || r.TLS != nil:
+			handler.ServeHTTP(w, r)
+		case r.URL.Path == "/": // a browser; a program is refused, so that its owner learns of the password in the clear
+			http.Redirect(w, r, "https://"+r.Host+"/", http.StatusTemporaryRedirect)
+		default:
 			refuse(w, http.StatusForbidden, "This server requires TLS: use https.")
-			return
 		}
-		handler.ServeHTTP(w, r)
 	})
 	errorLog := stdlog.New(writerFunc(func(line []byte) { log.Debug().Bytes("error", line).Msg("HTTP connection failed") }), "", 0)
 	return &Server{

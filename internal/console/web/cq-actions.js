@@ -34,7 +34,7 @@ function askToRefresh(cq) {
   confirm({
     title: `Refresh ${fullName(cq)}?`, verb: "Start refresh",
     body: [
-      h("p", { class: "muted" }, `A job recomputes the ended windows that lie wholly in this time, and replaces their rows in ${cq.target ?? "the target"}.`),
+      h("p", { class: "muted" }, `A job recomputes the ended windows that lie wholly in this time, and replaces their rows in ${cq.target ?? "the target"}. Buckets that have lost rows to retention stay as they are.`),
       h("div", { class: "pair" }, bound("From", "The oldest source row"), bound("To", "Now")),
       h("small", {}, "Both are optional. Write ", h("time", {}, "2026-01-31"), " or ", h("time", {}, "2026-01-31 09:00"), `, in ${cq.timeZone ?? "the query's zone"}.`),
     ],

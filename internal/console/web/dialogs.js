@@ -31,6 +31,7 @@ export function confirm({ title, body, verb, dangerous, act }) {
     try {
       toast(await act(new FormData(form)), "good");
       dialog.close();
+      if (dangerous) part("#title").focus({ preventScroll: true }); // the button that opened it is about to go
     } catch (error) {
       if (!dialog.open) toast(messageOf(error), "bad");
       problem.textContent = messageOf(error);

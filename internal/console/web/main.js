@@ -44,6 +44,7 @@ function drawFailure(error) {
     showPlaceholder("Not found", messageOf(error));
     showConnection(true);
   } else {
+    if (!drawnAt) showPlaceholder("Nothing to show until the server answers");
     const reason = messageOf(error).replace(/\.?$/, ".");
     showConnection(false, [reason, drawnAt && `This is how things stood at ${clock(drawnAt)}.`, poller.live && "Trying again…"].filter(Boolean).join(" "));
   }
@@ -75,7 +76,7 @@ function navigate() {
   document.title = `${route.title} · cqsql`;
   update(part("#title"), route.title);
   update(part("#summary"), route.summary);
-  filter.value = "";
+  filter.value = history.state?.filter ?? "";
   filter.hidden = Boolean(route.detailOf);
   closeDialogs();
   showPlaceholder("Loading…");
@@ -108,6 +109,7 @@ function pollNow() {
 
 let typing = 0;
 filter.oninput = () => {
+  history.replaceState({ filter: filter.value }, ""); // for Back and reload
   clearTimeout(typing);
   typing = setTimeout(pollNow, 150);
 };

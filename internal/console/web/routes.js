@@ -30,7 +30,8 @@ const routes = [
 
 export function currentRoute() {
   const [name, query] = location.hash.slice("#/".length).split("?");
-  const route = routes.find((known) => known.name === name) ?? routes[0];
   const parameters = new URLSearchParams(query);
+  const named = (/** @type {string} */ wanted) => routes.find((known) => known.name === wanted) ?? routes[0];
+  const route = named((!parameters.has("name") && named(name).detailOf) || name);
   return { ...route, parameters, title: route.title || `${parameters.get("schema")}.${parameters.get("name")}` };
 }

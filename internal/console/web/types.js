@@ -24,7 +24,7 @@
  *   progress: number, error: ?string}} Job
  * @typedef {{schemaName: string, name: string, state: string, every: ?string, startOffset: ?string, endOffset: ?string,
  *   timeZone: ?string, timeoutPolicy: ?string, source: ?string, target: ?string, nextExecutionTime: ?string,
- *   lagMs: number, discarded: number, lastError: ?string, definer: ?string, definition?: ?string}} CQ
+ *   lagMs: number, discarded: number, lastError: ?string, definer: ?string, definition?: ?string, subject: string}} CQ
  * @typedef {{occurrence: number, execution: string, start: string, end: string}} CQWindow
  * @typedef {{schemaName: ?string, tableName: ?string, activity: string, state: string, policy: ?string,
  *   lastRunTime: ?string, leaseNodeId: ?string, heldBackBy: ?string, lastError: ?string}} Duty

@@ -6,13 +6,16 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/rs/zerolog"
 
 	"github.com/cqsql/cqsql/internal/store"
 )
 
 const (
-	// reserveBytes is left free for flushes and compactions. Essential batches may use half.
+	// reserveBytes is left free for flushes and compactions.
 	reserveBytes = 256 << 20
+	// essentialReserveBytes, which is room for a log and a flush, is what essential batches leave, and what it takes to start.
+	essentialReserveBytes = 32 << 20
 	// diskReadingLife is how long a reading of the free space is trusted.
 	diskReadingLife = 100 * time.Millisecond
 )
@@ -22,16 +25,18 @@ const (
 type diskGuard struct {
 	fs  vfs.FS
 	dir string
+	log zerolog.Logger
 
 	mu     sync.Mutex
 	free   int64 // at the last reading, less what was admitted since
 	readAt time.Time
+	full   bool // as the log was last told
 }
 
 func (g *diskGuard) admit(size int64, essential bool) error {
 	needed := size + reserveBytes
 	if essential {
-		needed -= reserveBytes / 2
+		needed = size + essentialReserveBytes
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -41,6 +46,7 @@ func (g *diskGuard) admit(size int64, essential bool) error {
 			return nil //nolint:nilerr // a file system that cannot tell its size is not refused for that
 		}
 		g.free, g.readAt = int64(usage.AvailBytes), time.Now()
+		g.logChange()
 	}
 	if g.free < needed {
 		return fmt.Errorf("%w: %s has %d MiB free, and writes stop below %d MiB",
@@ -48,4 +54,15 @@ func (g *diskGuard) admit(size int64, essential bool) error {
 	}
 	g.free -= size
 	return nil
+}
+
+func (g *diskGuard) logChange() {
+	switch full := g.free < reserveBytes; {
+	case full && !g.full:
+		g.log.Error().Int64("free_mib", g.free>>20).Msg("the disk is nearly full: writes are refused")
+		g.full = true
+	case g.full && g.free > reserveBytes+essentialReserveBytes: // with a margin, or it would flap
+		g.log.Info().Int64("free_mib", g.free>>20).Msg("the disk has room again")
+		g.full = false
+	}
 }

@@ -9,3 +9,6 @@ func (s *Store) Applied() uint64 {
 	defer s.mu.Unlock()
 	return s.applied.number
 }
+
+// CachedBytes is the size of the blocks that have been read.
+func (s *Store) CachedBytes() int64 { return s.db.Metrics().BlockCache.Size }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -27,7 +28,7 @@ var ErrInUse = errors.New("the folder is in use by another process")
 func (s *Store) pebbleOptions(opts Options) *pebble.Options {
 	seldom := logger{opts.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})} // Pebble tries again at once
 	o := &pebble.Options{
-		FS:                          &strictFS{lockingFS{opts.FS}, s.log, &s.open},
+		FS:                          &strictFS{folderFS{opts.FS}, s.log, &s.open},
 		ReadOnly:                    opts.ReadOnly,
 		Logger:                      s.log,
 		FormatMajorVersion:          pebble.FormatValueSeparation,                                 // named, so that an upgrade of Pebble changes no files
@@ -38,8 +39,13 @@ func (s *Store) pebbleOptions(opts Options) *pebble.Options {
 		L0StopWritesThreshold:       100,
 		LBaseMaxBytes:               256 << 20,
 		EventListener: &pebble.EventListener{
-			FlushEnd:        s.unflushed.forgetFlushed,
-			BackgroundError: func(err error) { seldom.Errorf("background work failed: %v", err) },
+			FlushEnd: s.unflushed.forgetFlushed,
+			BackgroundError: func(err error) {
+				if !s.open.Load() && errors.Is(err, syscall.ENOSPC) { // Open would never return
+					s.log.Fatalf("%v", err)
+				}
+				seldom.Errorf("background work failed: %v", err)
+			},
 			// Pebble's default ends the process, though the read fails cleanly.
 			DataCorruption: func(info pebble.DataCorruptionInfo) { s.log.Errorf("%s is corrupt: %v", info.Path, info.Details) },
 		},
@@ -47,6 +53,7 @@ func (s *Store) pebbleOptions(opts Options) *pebble.Options {
 	o.TargetFileSizes[0] = 8 << 20
 	for i := range o.Levels {
 		o.Levels[i].BlockSize = blockBytes
+		o.Levels[i].BlockSizeThreshold = 1 // a huge value begins a block, or reading its neighbours would decompress it
 		o.Levels[i].IndexBlockSize = 256 << 10
 		o.Levels[i].FilterPolicy = bloom.FilterPolicy(bloomBitsPerKey)
 	}
@@ -59,11 +66,14 @@ func (s *Store) pebbleOptions(opts Options) *pebble.Options {
 	return o
 }
 
-// lockingFS names the failure to lock the folder, which the system reports as
-// "resource temporarily unavailable".
-type lockingFS struct{ vfs.FS }
+// folderFS makes and locks the store's folder.
+type folderFS struct{ vfs.FS }
 
-func (l lockingFS) Lock(name string) (io.Closer, error) {
+// MkdirAll keeps other users out, as the files have the accounts' password hashes.
+func (l folderFS) MkdirAll(dir string, _ fs.FileMode) error { return l.FS.MkdirAll(dir, 0o700) }
+
+// Lock names the failure that the system reports as "resource temporarily unavailable".
+func (l folderFS) Lock(name string) (io.Closer, error) {
 	lock, err := l.FS.Lock(name)
 	if _, cannotOpen := errors.AsType[*fs.PathError](err); err != nil && !cannotOpen {
 		return nil, fmt.Errorf("%w (%w)", ErrInUse, err)

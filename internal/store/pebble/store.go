@@ -11,8 +11,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/record"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/rs/zerolog"
 
@@ -73,10 +75,18 @@ func Open(dir string, opts Options) (*Store, error) {
 	if opts.FS == nil {
 		opts.FS = vfs.Default
 	}
-	s := &Store{dir: dir, firstKey: opts.FirstKey, log: logger{opts.Log}, disk: diskGuard{fs: opts.FS, dir: dir}, ingestBytes: ingestBytes}
+	s := &Store{dir: dir, firstKey: opts.FirstKey, log: logger{opts.Log}, disk: diskGuard{fs: opts.FS, dir: dir, log: opts.Log}, ingestBytes: ingestBytes}
 	s.options = s.pebbleOptions(opts)
 	var err error
-	if s.db, err = pebble.Open(dir, s.options); err != nil {
+	if !opts.ReadOnly { // Pebble would try for ever to flush what it recovers
+		err = s.disk.admit(0, true)
+	}
+	if err == nil {
+		s.db, err = pebble.Open(dir, s.options)
+	}
+	if pebble.IsCorruptionError(err) || errors.Is(err, record.ErrInvalidChunk) || errors.Is(err, record.ErrZeroedChunk) {
+		return nil, fmt.Errorf("the store in %s is damaged, so restore a backup: %w", dir, translate(err))
+	} else if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
 	s.open.Store(true)
@@ -153,6 +163,7 @@ func (s *Store) Close() error {
 		return nil
 	}
 	s.writers.Wait()
+	s.emptyLog()
 	s.versions.Add(1) // so that closing db, and its error, falls to this call
 	s.current.Swap(nil).release()
 	if s.versions.Add(-1) > 0 {
@@ -162,6 +173,22 @@ func (s *Store) Close() error {
 		return fmt.Errorf("close the store: %w", err)
 	}
 	return nil
+}
+
+// emptyLog moves what the log holds into tables, if that is quick. Damage to a table is always
+// found, whereas a log's damaged end looks like a write that a power cut tore, and is dropped.
+func (s *Store) emptyLog() {
+	const patience = 3 * time.Second
+	if s.options.ReadOnly || s.disk.admit(0, true) != nil {
+		return
+	}
+	defer s.log.exitOnPanic()
+	if flushed, err := s.db.AsyncFlush(); err == nil {
+		select {
+		case <-flushed:
+		case <-time.After(patience):
+		}
+	}
 }
 
 // bounded gives an End to a span that has none, for the calls that need one.
@@ -175,7 +202,10 @@ func bounded(span store.Span) store.Span {
 
 // translate puts a Pebble error in the store's terms.
 func translate(err error) error {
+	damage := pebble.ExtractDataCorruptionInfo(err)
 	switch errno, ofSystem := errors.AsType[syscall.Errno](err); {
+	case damage != nil:
+		return fmt.Errorf("%w: %s: %w", store.ErrCorrupt, damage.Path, damage.Details)
 	case pebble.IsCorruptionError(err):
 		return fmt.Errorf("%w: %w", store.ErrCorrupt, err)
 	case errno == syscall.ENOSPC:

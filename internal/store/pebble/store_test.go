@@ -2,8 +2,10 @@ package pebble_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"sync/atomic"
 	"testing"
@@ -165,6 +167,46 @@ func TestWritesStopBeforeTheDiskIsFull(t *testing.T) {
 	large.StreamBytes = 100 << 20
 	require.ErrorIs(t, s.Commit(t.Context(), large), store.ErrDiskFull)
 	require.Equal(t, storetest.Model{"t2": "", "t3": ""}, storetest.ReadNewest(t, s, rows))
+
+	disk.free.Store(30 << 20)
+	require.NoError(t, s.Close())
+	_, err = pebble.Open("store", pebble.Options{FS: disk})
+	require.ErrorIs(t, err, store.ErrDiskFull)
+	disk.free.Store(40 << 20)
+	require.NoError(t, open(t, disk).Commit(t.Context(), essential))
+}
+
+func TestAClosedStoreIsPrivateAndDoesNotNeedItsLog(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "data")
+	s, err := pebble.Open(dir, pebble.Options{})
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(s.Commit(t.Context(), put("t1")), s.Close()))
+	info, err := os.Stat(dir)
+	require.NoError(t, err)
+	require.Equal(t, "drwx------", info.Mode().String())
+	logs, err := filepath.Glob(filepath.Join(dir, "*.log"))
+	require.NoError(t, err)
+	for _, log := range logs {
+		require.NoError(t, os.Truncate(log, 0))
+	}
+	s, err = pebble.Open(dir, pebble.Options{})
+	require.NoError(t, err)
+	defer s.Close()
+	require.Equal(t, storetest.Model{"t1": ""}, storetest.ReadNewest(t, s, rows))
+}
+
+func TestAHugeValueDoesNotSlowItsNeighbours(t *testing.T) {
+	s := open(t, vfs.NewMem())
+	var batch store.Batch
+	for i := range 100 {
+		batch.Put(fmt.Append(nil, "ta", i), make([]byte, 20))
+	}
+	batch.Put([]byte("tb"), make([]byte, 4<<20))
+	require.NoError(t, errors.Join(s.Commit(t.Context(), &batch), s.Compact(t.Context(), rows)))
+	_, found, err := store.Get(t.Context(), s, []byte("ta50"))
+	require.NoError(t, err)
+	require.True(t, found)
+	require.Less(t, s.CachedBytes(), int64(1<<20))
 }
 
 func TestIngestedDeletionsHideOlderTables(t *testing.T) {

@@ -2,21 +2,23 @@
 /** @import { Context, CQ, CQWindow, Job, Screen } from "../types.js" */
 
 import { chart, legend } from "../chart.js";
-import { cqButtons, retryButton } from "../cq-actions.js";
+import { cqButtons, fullName, retryButton } from "../cq-actions.js";
 import { h } from "../dom.js";
 import { range, words } from "../format.js";
 import { killJob } from "../kill.js";
 import { empty, facts, moment, note, panel, table, tiles, toneOf } from "../widgets.js";
-import { lagOf, nextRun } from "./cqs.js";
+import { addressOf, lagOf, nextRun } from "./cqs.js";
 import { failureOf, jobColumns, rangeOf } from "./jobs.js";
 
-/** @param {Screen<{query: CQ, runs: Job[], windows: ?CQWindow[], windowsError?: string}>} screen */
+/** @param {Screen<{query: CQ, upstream: ?CQ, runs: Job[], windows: ?CQWindow[], windowsError?: string}>} screen */
 export function drawCQ(screen) {
-  const { query: cq, runs, windows, windowsError } = screen.content;
+  const { query: cq, upstream, runs, windows, windowsError } = screen.content;
   return [
     h("div", { class: "toolbar", "data-key": "toolbar" }, h("a", { href: "#/cqs" }, "← All queries"), cqButtons(cq)),
     tiles(["State", words(cq.state), toneOf(cq.state)], ["Lag", lagOf(cq)], ["Next run", nextRun(cq, screen)], ["Discarded windows", cq.discarded, "warn"]),
     cq.lastError && h("div", { class: "notice bad toolbar", "data-key": "error" }, h("p", {}, h("strong", {}, "Last error: "), cq.lastError), retryButton(cq)),
+    cq.state === "WAITING" && h("p", { class: "notice warn", "data-key": "waiting" }, "It waits for ",
+      upstream ? h("a", { href: addressOf(upstream) }, fullName(upstream)) : "another query", ` to finish writing ${cq.source}.`),
     panel("Recent runs", note("How long each took"), runs.length
       ? [chart(runs, screen.now, cq.timeZone), h("footer", {}, legend())]
       : empty("No runs to show", screen.account.seesAll ? "Refresh computes the windows that have already ended." : "Another account's runs show with the PROCESS privilege.")),

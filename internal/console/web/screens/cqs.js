@@ -8,7 +8,7 @@ import { between, duration, none, relative } from "../format.js";
 import { badge, empty, errorText, list, note, tiles } from "../widgets.js";
 
 /** @param {CQ} cq */
-const addressOf = (cq) => `#/cq?${new URLSearchParams({ schema: cq.schemaName, name: cq.name })}`;
+export const addressOf = (cq) => `#/cq?${new URLSearchParams({ schema: cq.schemaName, name: cq.name })}`;
 
 /** @param {CQ} cq */
 export const lagOf = (cq) => (cq.lagMs ? duration(cq.lagMs) : "None");
@@ -35,7 +35,7 @@ export function drawCQs(screen) {
         ["State", "small", (cq) => badge(cq.state)],
         ["Lag", "medium", lagOf],
         ["Next run", "medium", (cq) => nextRun(cq, screen)],
-        ["Recent runs", "runs", (cq) => (runs[fullName(cq)].length ? sparkline(runs[fullName(cq)], screen.now, cq.timeZone) : none)],
+        ["Recent runs", "runs", (cq) => (runs[cq.subject].length ? sparkline(runs[cq.subject], screen.now, cq.timeZone) : none)],
         ["", "actions", cqButtons],
       ],
     }),
