@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/cqsql/cqsql/internal/pgtest"
 	"github.com/cqsql/cqsql/internal/sqltest"
 )
 
@@ -114,6 +115,17 @@ func TestEveryNodeHasMetrics(t *testing.T) {
 		require.Positive(t, values["cqsql_store_size_bytes"])
 		require.Less(t, values["cqsql_watermark_lag_seconds"], sqltest.Patience.Seconds())
 	}
+}
+
+func TestMetricsOutlastTheStore(t *testing.T) {
+	t.Parallel()
+	postgres := pgtest.Private(t)
+	node := join(t, postgres.URL("postgres"), "a", "--lease", "1s")
+	postgres.Crash()
+	values := node.metrics("root")
+	require.Contains(t, values, "cqsql_store_up")
+	require.Zero(t, values["cqsql_store_up"])
+	require.NotContains(t, values, "cqsql_store_size_bytes")
 }
 
 func TestSlowStatementsAreLoggedWithoutPasswords(t *testing.T) {
