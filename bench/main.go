@@ -38,9 +38,10 @@ var suites = []suite{
 }
 
 type options struct {
-	Suites []string      `arg:"" optional:"" help:"Suites to run. Default: all."`
-	Rows   int           `default:"5000000" help:"Rows of readings."`
-	Soak   time.Duration `default:"20m" help:"Length of the soak."`
+	Suites  []string      `arg:"" optional:"" help:"Suites to run. Default: all."`
+	Rows    int           `default:"5000000" help:"Rows of readings."`
+	Soak    time.Duration `default:"20m" help:"Length of the soak."`
+	Profile string        `placeholder:"FILE" help:"Write a CPU profile of cqsqld there."`
 }
 
 func main() {
@@ -63,6 +64,10 @@ func run(ctx context.Context, o options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.close()) }()
+	if o.Profile != "" {
+		finish := b.profile(ctx, o.Profile)
+		defer func() { err = errors.Join(err, finish()) }()
+	}
 	for _, s := range suites {
 		if len(o.Suites) > 0 && !slices.Contains(o.Suites, s.name) {
 			continue

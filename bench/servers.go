@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cqsql/cqsql/internal/peer"
@@ -21,8 +22,9 @@ type bench struct {
 	options
 	dir, binary  string
 	ours, mysql  server
-	postgres     *peer.Postgres // nil until a suite needs it
-	direct       server         // a pool in its database named postgres
+	postgres     *peer.Postgres         // nil until a suite needs it
+	direct       server                 // a pool in its database named postgres
+	httpAddress  atomic.Pointer[string] // ours
 	report       report
 	haveReadings bool
 }
@@ -59,6 +61,7 @@ func (b *bench) startOurs(ctx context.Context, cache string) (err error) {
 	if err != nil {
 		return err
 	}
+	b.httpAddress.Store(&s.HTTPAddress)
 	return b.ours.open(ctx, s.Process, s.Address)
 }
 

@@ -121,6 +121,7 @@ func (p *Pool) Submit(spec Spec, run func(ctx context.Context) error) (*Job, err
 		return nil, fmt.Errorf("submit a job: %w", err)
 	}
 	go func() {
+		growStack(0)
 		err := errors.New("the job's goroutine exited")
 		defer func() {
 			lane.leave(ticket)
@@ -129,6 +130,16 @@ func (p *Pool) Submit(spec Spec, run func(ctx context.Context) error) (*Job, err
 		err = p.execute(ctx, job, ticket, run)
 	}()
 	return job, nil
+}
+
+// growStack gives a new goroutine the stack that the SQL parser needs, while there are few frames to copy.
+// Growing it later takes a twelfth of a short job's time.
+//
+//go:noinline
+func growStack(at int) byte {
+	var frame [40 << 10]byte
+	frame[at]++
+	return frame[at/2]
 }
 
 // register makes Close stop the job and wait for its retirement.
