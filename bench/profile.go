@@ -28,7 +28,7 @@ func (b *bench) profile(ctx context.Context, path string) (finish func() error) 
 	}()
 	return func() error {
 		stop()
-		merge := exec.CommandContext(ctx, "go", append([]string{"tool", "pprof", "-proto", "-output", path}, <-recorded...)...)
+		merge := exec.CommandContext(ctx, "go", append([]string{"tool", "pprof", "-proto", "-symbolize=none", "-output", path}, <-recorded...)...)
 		merge.Stderr = os.Stderr
 		return merge.Run()
 	}

@@ -74,7 +74,7 @@ func measureLag(ctx context.Context, b *bench, queries int) error {
 	if err := pause(ctx, (settle+seconds+3)*time.Second); err != nil {
 		return err
 	}
-	rows, err := b.ours.QueryContext(ctx, `SELECT TIMESTAMPDIFF(MICROSECOND, RANGE_START, START_TIME) - 1000000 FROM sys.COMPUTE_JOBS
+	rows, err := b.ours.QueryContext(ctx, `SELECT TIMESTAMPDIFF(MICROSECOND, RANGE_START, COALESCE(START_TIME, NOW(6))) - 1000000 FROM sys.COMPUTE_JOBS
 		WHERE KIND = 'CQ_RUN' AND SUBJECT LIKE 'bench.busy%' AND UNIX_TIMESTAMP(RANGE_START) BETWEEN ? AND ?`, start.Unix()+settle+1, start.Unix()+settle+seconds)
 	if err != nil {
 		return err
