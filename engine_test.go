@@ -75,6 +75,15 @@ func TestHandleWaitsForAllItsWork(t *testing.T) {
 	require.ErrorIs(t, err, kill.ErrCancelled)
 }
 
+func TestLongestRunningIsTheOldestStatement(t *testing.T) {
+	server, admin := sqltest.Fresh(t, cqsql.Config{})
+	sqltest.Use(t, server.DB("")).Go("SELECT SLEEP(1000)")
+	admin.Await("SELECT 1 FROM sys.SQL_QUERIES WHERE ORIGINAL_SQL LIKE 'SELECT SLEEP%'")
+	seen := time.Now()
+	admin.Exec("DO 1")
+	require.Less(t, time.Since(seen), server.LongestRunning())
+}
+
 func TestAJobCanBeKilledOnce(t *testing.T) {
 	server, _ := sqltest.Fresh(t, cqsql.Config{})
 	job, err := server.Submit(t.Context(), "endless", func(ctx context.Context) error {

@@ -63,3 +63,11 @@ func (e *Engine) Load() Load {
 		Queries: int64(len(kill.List[*queryTarget](e.Registry, kill.Query))), Memory: e.memory.Used(), MaxMemory: e.Limits.Memory,
 	}
 }
+
+// LongestRunning returns the age of the oldest running query, or 0.
+func (e *Engine) LongestRunning() (age time.Duration) {
+	for _, q := range kill.List[*queryTarget](e.Registry, kill.Query) {
+		age = max(age, time.Since(q.started))
+	}
+	return age
+}

@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/cqsql/cqsql"
-	"github.com/cqsql/cqsql/internal/machine"
 )
 
 type serveCommand struct {
@@ -46,7 +43,6 @@ func (f *serverFlags) serve(ctx context.Context, config cqsql.Config, ready func
 		return err
 	}
 	tuneCollector(config)
-	tuneScheduler()
 	// Listening comes first: a second node by mistake on the same port must not take the first one's name.
 	sqlListener, err := listen("--listen", f.Listen)
 	if err != nil {
@@ -71,6 +67,7 @@ func (f *serverFlags) serve(ctx context.Context, config cqsql.Config, ready func
 		return err
 	}
 	defer func() { err = errors.Join(err, shutDown(r.Engine, config)) }()
+	go tuneScheduler(ctx, r.Engine)
 	if err = r.ServeSQL(sqlListener, options); err == nil && httpListener != nil {
 		err = r.ServeREST(httpListener, options)
 	}
@@ -113,28 +110,6 @@ func (r *running) mysqlCommand() string {
 		command += " -p"
 	}
 	return command
-}
-
-// tuneCollector has Go collect seldom while memory is plentiful, and hard near the limit.
-func tuneCollector(config cqsql.Config) {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		limit := cmp.Or(config.MemoryLimit, cqsql.DefaultMemoryLimit())
-		debug.SetMemoryLimit(limit - limit/8) // the rest is for the program's code, and for what a collection overshoots by
-		ballast = make([]byte, min(limit/64, 128<<20))
-	}
-}
-
-// ballast is never touched, and so takes no memory. It spares a small heap a collection every few milliseconds.
-var ballast []byte //nolint:unused // it only has to be live
-
-// tuneScheduler keeps threads to spare. While all of Go's are busy it hears of a client only
-// every 10 ms or more, whereas the kernel runs a thread that wakes at once.
-func tuneScheduler() {
-	const spare = 2
-	// Under a cgroup's quota, more threads would only be throttled.
-	if os.Getenv("GOMAXPROCS") == "" && machine.Cores() == runtime.NumCPU() {
-		runtime.GOMAXPROCS(machine.Cores() + spare)
-	}
 }
 
 // shutDown closes the engine, but does not wait for ever: what is committed is on disk already.
