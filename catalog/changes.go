@@ -56,7 +56,7 @@ func (d *Database) GetTableInsensitiveAsOf(ctx *sql.Context, name string, asOf c
 		return nil, false, err
 	}
 	c := &changes{def: table.def, rows: table.rows, options: options}
-	return c, true, c.describe(table.columns)
+	return c, true, c.describe(table.columns())
 }
 
 // GetTableNamesAsOf refuses SHOW TABLES AS OF.

@@ -21,15 +21,15 @@ const VirtualExtra = "VIRTUAL GENERATED"
 
 // engineColumns returns a table's columns as the engine describes them. They
 // are new at each call, as the engine changes them in place.
-func (a *Access) engineColumns(def *schema.Table, rows *schema.Rows) sql.Schema {
+func engineColumns(def *schema.Table, rows *schema.Rows, zone *wallclock.Zone, defining bool) sql.Schema {
 	backing := make([]sql.Column, len(def.Columns))
 	columns := make(sql.Schema, len(def.Columns))
 	for i := range def.Columns {
 		c := &def.Columns[i]
 		backing[i] = sql.Column{
 			Name: c.Name, Source: def.Name, DatabaseSource: def.Database, Type: rows.Types[i].SQL, Nullable: c.Nullable,
-			Default: unresolved(shownDefault(c, a.Zone)), OnUpdate: unresolved(c.OnUpdate), Generated: unresolved(c.Generated),
-			Virtual: c.Virtual && a.defining, AutoIncrement: c.AutoIncrement, Hidden: c.Invisible, HiddenSystem: c.ForIndex,
+			Default: unresolved(shownDefault(c, zone)), OnUpdate: unresolved(c.OnUpdate), Generated: unresolved(c.Generated),
+			Virtual: c.Virtual && defining, AutoIncrement: c.AutoIncrement, Hidden: c.Invisible, HiddenSystem: c.ForIndex,
 			Comment: c.Comment, Extra: c.Extra,
 		}
 		if columns[i] = &backing[i]; c.Virtual {

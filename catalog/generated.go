@@ -24,7 +24,7 @@ func (a *Access) newGenerator(ctx *sql.Context, def *schema.Table, rows *schema.
 		return nil, nil
 	}
 	g := make(generator, len(def.Columns))
-	for i, c := range a.Bind(ctx, def.Database, def.Name, a.engineColumns(def, rows)) {
+	for i, c := range a.Bind(ctx, def.Database, def.Name, engineColumns(def, rows, a.Zone, a.defining)) {
 		if c.Generated == nil {
 			continue
 		}

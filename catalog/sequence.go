@@ -124,8 +124,8 @@ func (t *Table) GetNextAutoIncrementValue(ctx *sql.Context, given coltype.Value)
 	if given == nil {
 		return counter.Next(ctx)
 	}
-	if at := slices.IndexFunc(t.columns, func(c *sql.Column) bool { return c.AutoIncrement }); at >= 0 {
-		if _, _, err := coltype.Strict(t.columns[at].Type).Convert(ctx, given); err != nil {
+	if at := slices.IndexFunc(t.columns(), func(c *sql.Column) bool { return c.AutoIncrement }); at >= 0 {
+		if _, _, err := coltype.Strict(t.columns()[at].Type).Convert(ctx, given); err != nil {
 			return 0, err // a value that will be refused must not use up the sequence
 		}
 	}
@@ -142,7 +142,7 @@ func (t *Table) GetNextAutoIncrementValue(ctx *sql.Context, given coltype.Value)
 
 // PeekNextAutoIncrementValue returns the next value without taking it.
 func (t *Table) PeekNextAutoIncrementValue(ctx *sql.Context) (uint64, error) {
-	if !t.columns.HasAutoIncrement() {
+	if !t.columns().HasAutoIncrement() {
 		return 0, sql.ErrNoAutoIncrementCol
 	}
 	counter, err := t.counter(ctx)
@@ -150,8 +150,8 @@ func (t *Table) PeekNextAutoIncrementValue(ctx *sql.Context) (uint64, error) {
 		return 0, err
 	}
 	next, err := counter.Peek(ctx)
-	at := slices.IndexFunc(t.columns, func(c *sql.Column) bool { return c.AutoIncrement })
-	if _, inRange, _ := t.columns[at].Type.Convert(ctx, next); inRange != sql.InRange {
+	at := slices.IndexFunc(t.columns(), func(c *sql.Column) bool { return c.AutoIncrement })
+	if _, inRange, _ := t.columns()[at].Type.Convert(ctx, next); inRange != sql.InRange {
 		next-- // it stops at the greatest value
 	}
 	return next, err

@@ -3,6 +3,7 @@ package catalog
 import (
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -24,7 +25,7 @@ type Table struct {
 type mention struct {
 	def       *schema.Table
 	rows      *schema.Rows
-	columns   sql.Schema
+	columns   func() sql.Schema // made when first asked for, as the direct path needs none
 	temporary bool
 	ownWrites bool    // it shows the statement what that has written so far
 	upserts   bool    // a duplicate found through it may be changed next
@@ -53,7 +54,9 @@ func (a *Access) newTable(def *schema.Table, temporary bool) (*Table, error) {
 func (m *mention) use(a *Access, def *schema.Table) error {
 	rows, err := def.Rows()
 	if err == nil {
-		m.def, m.rows, m.columns = def, rows, a.engineColumns(def, rows)
+		zone, defining := a.Zone, a.defining
+		m.def, m.rows = def, rows
+		m.columns = sync.OnceValue(func() sql.Schema { return engineColumns(def, rows, zone, defining) })
 	}
 	return err
 }
@@ -83,7 +86,7 @@ func (t *Table) Schema(*sql.Context) sql.Schema {
 	if t.positions != nil {
 		return t.projected
 	}
-	return t.columns
+	return t.columns()
 }
 
 // PrimaryKeySchema returns all columns, and which make the key.
@@ -92,7 +95,7 @@ func (t *Table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
 	for i, part := range t.rows.Primary.Parts {
 		positions[i] = part.Position
 	}
-	return sql.PrimaryKeySchema{Schema: t.columns, PkOrdinals: positions}
+	return sql.PrimaryKeySchema{Schema: t.columns(), PkOrdinals: positions}
 }
 
 // WithProjections returns a table that decodes only the named columns.
@@ -108,7 +111,7 @@ func (t *Table) WithProjections(_ *sql.Context, names []string) (sql.Table, erro
 		if at < 0 {
 			return nil, sql.ErrTableColumnNotFound.New(t.Name(), name)
 		}
-		narrow.positions[i], narrow.projected[i] = at, t.columns[at]
+		narrow.positions[i], narrow.projected[i] = at, t.columns()[at]
 	}
 	return &narrow, nil
 }
