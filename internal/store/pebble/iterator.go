@@ -54,9 +54,17 @@ func (i *iterator) Seek(key []byte) bool {
 	}
 	i.started = true
 	if i.backward {
-		return i.it.SeekLT(key)
+		return i.it.SeekLT(nilIfEmpty(key))
 	}
-	return i.it.SeekGE(key)
+	return i.it.SeekGE(nilIfEmpty(key))
+}
+
+// nilIfEmpty spells the least key as Pebble needs it: its race build reads the first byte of any other.
+func nilIfEmpty(key []byte) []byte {
+	if len(key) == 0 {
+		return nil
+	}
+	return key
 }
 
 // check reports whether the scan may go on. An error is kept for good, as a

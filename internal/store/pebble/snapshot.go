@@ -86,7 +86,7 @@ func (s *snapshot) Scan(ctx context.Context, span store.Span, dir store.Directio
 	if err := s.usable(ctx); err != nil || span.Empty() {
 		return store.FailedIterator(err)
 	}
-	it, err := s.version.snap.NewIter(&pebble.IterOptions{LowerBound: span.Start, UpperBound: span.End})
+	it, err := s.version.snap.NewIter(&pebble.IterOptions{LowerBound: nilIfEmpty(span.Start), UpperBound: span.End})
 	if err != nil {
 		return store.FailedIterator(fmt.Errorf("open a scan: %w", translate(err)))
 	}

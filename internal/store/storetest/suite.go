@@ -25,6 +25,7 @@ func Run(t *testing.T, create func(t *testing.T) Opener) {
 		"FailedBatchLeavesNothing": testFailedBatchLeavesNothing,
 		"Stale":                    testStale,
 		"GetMany":                  testGetMany,
+		"EmptyKeyIsTheLeast":       testEmptyKeyIsTheLeast,
 		"Cancellation":             testCancellation,
 		"SplitSizeCompact":         testSplitSizeCompact,
 		"GuardsArbitrate":          testGuardsArbitrate,
@@ -163,6 +164,22 @@ func testGetMany(t *testing.T, s store.Store) {
 	values, err := snap.GetMany(t.Context(), [][]byte{[]byte("t2"), []byte("t3"), []byte("t1")})
 	require.NoError(t, err)
 	require.Equal(t, [][]byte{{}, nil, []byte("one")}, values)
+}
+
+func testEmptyKeyIsTheLeast(t *testing.T, s store.Store) {
+	require.NoError(t, s.Commit(t.Context(), put("\x00", "first")))
+	snap := snapshot(t, s)
+	defer snap.Close()
+	span := store.Span{Start: []byte{}, End: everything.End}
+	up, down := snap.Scan(t.Context(), span, store.Forward), snap.Scan(t.Context(), span, store.Backward)
+	defer up.Close()
+	defer down.Close()
+	require.True(t, up.Next())
+	require.Equal(t, "first", string(up.Value()))
+	require.True(t, up.Seek([]byte{}))
+	require.Equal(t, "first", string(up.Value()))
+	require.False(t, down.Seek([]byte{}))
+	require.NoError(t, down.Err())
 }
 
 // fill commits count rows, in batches, whose keys cluster as those of a table do.
