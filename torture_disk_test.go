@@ -42,12 +42,13 @@ const (
 	full         diskFault = "full"
 	overQuota    diskFault = "full, but says that it has room"
 	noNewFiles   diskFault = "cannot make files"
+	noTables     diskFault = "can write only the log"
 	failingReads diskFault = "some reads fail"
 	failingFiles diskFault = "some writes fail, but not the log's"
 	failingAll   diskFault = "anything may fail"
 )
 
-var diskFaults = []diskFault{nearlyFull, full, overQuota, noNewFiles, failingReads, failingFiles, failingAll}
+var diskFaults = []diskFault{nearlyFull, full, overQuota, noNewFiles, noTables, failingReads, failingFiles, failingAll}
 
 // faultyDisk is the machine's file system, with one fault at a time.
 type faultyDisk struct {
@@ -84,7 +85,8 @@ func (d *faultyDisk) inject(op errorfs.Op) error {
 		return syscall.ENOSPC
 	case d.fault == noNewFiles && creates:
 		return syscall.EMFILE
-	case d.fault == failingReads && !writes && d.rng.IntN(5) == 0,
+	case d.fault == noTables && creates && strings.HasSuffix(op.Path, ".sst"),
+		d.fault == failingReads && !writes && d.rng.IntN(5) == 0,
 		d.fault == failingFiles && writes && !strings.HasSuffix(op.Path, ".log") && d.rng.IntN(10) == 0,
 		d.fault == failingAll && d.rng.IntN(100) == 0:
 		return syscall.EIO

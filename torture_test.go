@@ -141,3 +141,30 @@ func TestTortureFailingDisk(t *testing.T) {
 	x.summarize()
 	require.NotZero(t, x.failures[int(sqlerr.DiskFull)], "no write met the full disk")
 }
+
+func TestAServerThatCannotFlushStops(t *testing.T) {
+	embeddedOnly(t, "it is the disk that fails")
+	dir := t.TempDir()
+	s := startFaultyServer(t, dir, *tortureSeed)
+	sqltest.Dial(t, s.Address, "root", "", "").Exec("CREATE DATABASE test; CREATE TABLE test.t (n INT PRIMARY KEY, filler LONGBLOB)")
+	require.True(t, s.suffer(noTables))
+
+	db := peer.Connect(s.Address, "root", "", "test")
+	defer db.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), sqltest.Patience)
+	defer cancel()
+	acknowledged := 0
+	for ; acknowledged < 1000; acknowledged++ {
+		if _, err := db.ExecContext(ctx, "INSERT INTO t VALUES (?, REPEAT('x', 500000))", acknowledged); err != nil {
+			break
+		}
+	}
+	require.NoError(t, ctx.Err(), "a write neither ended nor stopped the server")
+	require.Less(t, acknowledged, 1000, "the store's memory never filled")
+	require.EqualError(t, s.Wait(), "exit status 1")
+	require.Contains(t, s.Log(), "writes wait for background work that keeps failing")
+
+	requireSound(t, vfs.Default, dir)
+	s = startFaultyServer(t, dir, *tortureSeed)
+	require.Equal(t, fmt.Sprint(acknowledged), s.client().Row("SELECT COUNT(*) FROM t WHERE n < ?", acknowledged))
+}

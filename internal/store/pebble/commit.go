@@ -86,7 +86,10 @@ func (s *Store) apply(logged *pebble.Batch, admit func() error) error {
 		return err
 	}
 	sampled := s.unflushed.pick(logged)
-	if err := s.db.ApplyNoSyncWait(logged, pebble.Sync); err != nil {
+	s.stall.enter()
+	err := s.db.ApplyNoSyncWait(logged, pebble.Sync)
+	s.stall.leave()
+	if err != nil {
 		s.mu.Unlock()
 		return store.NotCommitted(fmt.Errorf("apply the batch: %w", err))
 	}

@@ -43,6 +43,8 @@ func (s *Store) ingest(ctx context.Context, batch *store.Batch) error {
 	if err := s.check(batch); err != nil || len(tables.paths) == 0 {
 		return err
 	}
+	s.stall.enter()
+	defer s.stall.leave()
 	if err := s.db.Ingest(context.WithoutCancel(ctx), tables.paths); err != nil {
 		return fmt.Errorf("ingest the batch: %w: %w", store.ErrUnavailable, err)
 	}

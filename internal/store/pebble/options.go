@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -41,8 +40,8 @@ func (s *Store) pebbleOptions(opts Options) *pebble.Options {
 		EventListener: &pebble.EventListener{
 			FlushEnd: s.unflushed.forgetFlushed,
 			BackgroundError: func(err error) {
-				if !s.open.Load() && errors.Is(err, syscall.ENOSPC) { // Open would never return
-					s.log.Fatalf("%v", err)
+				if s.stall.hopeless(time.Now()) {
+					s.log.Fatalf("writes wait for background work that keeps failing: %v", err)
 				}
 				seldom.Errorf("background work failed: %v", err)
 			},

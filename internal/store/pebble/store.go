@@ -53,6 +53,7 @@ type Store struct {
 	dir         string
 	firstKey    []byte
 	disk        diskGuard
+	stall       stallWatch
 	unflushed   keySample
 	ingestBytes int64         // batches from this size on bypass the log
 	staged      atomic.Uint64 // numbers the files of those batches
@@ -82,7 +83,9 @@ func Open(dir string, opts Options) (*Store, error) {
 		err = s.disk.admit(0, true)
 	}
 	if err == nil {
+		s.stall.enter()
 		s.db, err = pebble.Open(dir, s.options)
+		s.stall.leave()
 	}
 	if pebble.IsCorruptionError(err) || errors.Is(err, record.ErrInvalidChunk) || errors.Is(err, record.ErrZeroedChunk) {
 		return nil, fmt.Errorf("the store in %s is damaged, so restore a backup: %w", dir, translate(err))
@@ -183,7 +186,10 @@ func (s *Store) emptyLog() {
 		return
 	}
 	defer s.log.exitOnPanic()
-	if flushed, err := s.db.AsyncFlush(); err == nil {
+	s.stall.enter()
+	flushed, err := s.db.AsyncFlush()
+	s.stall.leave()
+	if err == nil {
 		select {
 		case <-flushed:
 		case <-time.After(patience):
