@@ -3,6 +3,7 @@ package cqsql_test
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -149,6 +150,9 @@ func (x *torture) write(ctx context.Context, conn *sql.Conn, table string, state
 		if _, err = conn.ExecContext(ctx, strings.ReplaceAll(statement, "#", fmt.Sprint(number))); err != nil {
 			for failure := err; sqltest.Number(failure) != 0 && ctx.Err() == nil; { // which may itself be killed
 				_, failure = conn.ExecContext(ctx, "ROLLBACK")
+			}
+			if ctx.Err() != nil { // in the pool, the connection's next BEGIN would commit what has been done so far
+				_ = conn.Raw(func(any) error { return driver.ErrBadConn })
 			}
 			break
 		}
