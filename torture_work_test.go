@@ -165,6 +165,9 @@ func (x *torture) write(ctx context.Context, conn *sql.Conn, table string, state
 	case code != 0 && code != int(sqlerr.CommitFailed):
 		x.writes[table][number] = refused
 		x.failures[code]++
+		if code == int(sqlerr.Internal) || code == 1105 {
+			x.t.Errorf("a write to %s got an error with no number of its own: %v", table, err)
+		}
 	default:
 		x.writes[table][number] = inDoubt
 	}
@@ -239,5 +242,4 @@ func (x *torture) summarize() {
 	x.t.Logf("%d writes stored, %d not; errors by number: %v", fates[acknowledged], fates[refused], x.failures)
 	require.NotZero(x.t, fates[acknowledged])
 	require.NotZero(x.t, x.failures[int(sqlerr.Interrupted)], "no write was killed")
-	require.Zero(x.t, x.failures[int(sqlerr.Internal)]+x.failures[1105], "errors with no number of their own")
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 
@@ -108,7 +109,12 @@ func (c *Cursor) Key() []byte {
 }
 
 // Err returns why Next has stopped early, if it has.
-func (c *Cursor) Err() error { return c.err }
+func (c *Cursor) Err() error {
+	if c.err != nil && c.entries != nil { // a row that could not be read looks damaged
+		return cmp.Or(c.entries.Err(), c.err)
+	}
+	return c.err
+}
 
 // Close frees the cursor. A second call does nothing.
 func (c *Cursor) Close() error {

@@ -1,6 +1,7 @@
 package changelog
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -69,9 +70,9 @@ func Extents(ctx context.Context, from store.Reader, first, last codec.TableID) 
 func lastChange(at store.Iterator) (tso.TSO, error) {
 	ts, err := tsoOf(at.Key())
 	if ts == 0 && err == nil {
-		return decodeMark(at.Value())
+		ts, err = decodeMark(at.Value())
 	}
-	return ts, err
+	return ts, cmp.Or(at.Err(), err)
 }
 
 func decodeMark(mark []byte) (tso.TSO, error) {

@@ -1,6 +1,7 @@
 package changelog
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -44,7 +45,7 @@ func (r *Reader) Next() bool {
 func (r *Reader) Entry() Entry { return r.entry }
 
 // Err says why Next returned false, and is nil at the end of the range.
-func (r *Reader) Err() error { return r.err }
+func (r *Reader) Err() error { return cmp.Or(r.chunks.Err(), r.err) }
 
 // Close frees the reader.
 func (r *Reader) Close() error { return r.chunks.Close() }

@@ -28,7 +28,7 @@ type Iterator interface {
 	Seek(key []byte) bool
 	// Key is read-only and valid until the next move.
 	Key() []byte
-	// Value is read-only and valid until the next move.
+	// Value is read-only and valid until the next move. If it cannot be read it is nil, and Err says why.
 	Value() []byte
 	// Err says why a move returned false, and is nil at the end of the span.
 	Err() error
@@ -97,7 +97,7 @@ func Each(ctx context.Context, from Reader, span Span, visit func(key, value []b
 	for err == nil && entries.Next() {
 		err = visit(entries.Key(), entries.Value())
 	}
-	return cmp.Or(err, entries.Err(), entries.Close())
+	return cmp.Or(entries.Err(), err, entries.Close())
 }
 
 // FailedIterator returns an iterator that has no entries and reports err.

@@ -64,11 +64,15 @@ func get(from pebble.Reader, key []byte) ([]byte, bool, error) {
 	if errors.Is(err, pebble.ErrNotFound) {
 		return nil, false, nil
 	}
+	var value []byte
+	if err == nil {
+		value = append([]byte{}, borrowed...)
+		err = closer.Close() // an older version's value lies in a block of its own, and a failure to read that shows only here
+	}
 	if err != nil {
 		return nil, false, fmt.Errorf("read a key: %w", translate(err))
 	}
-	value := append([]byte{}, borrowed...)
-	return value, true, closer.Close()
+	return value, true, nil
 }
 
 func (s *snapshot) GetMany(ctx context.Context, keys [][]byte) ([][]byte, error) {

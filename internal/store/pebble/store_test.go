@@ -3,11 +3,13 @@ package pebble_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -239,5 +241,50 @@ func TestTheFirstKeyFollowsItsSnapshot(t *testing.T) {
 		require.Equal(t, values[i%3], string(got))
 		require.Equal(t, i%3 > 0, found)
 		clear(got) // which the caller owns
+	}
+}
+
+// An older version's value is read apart from its key, and last.
+func TestEveryFailedReadOfAnOlderVersionIsNamed(t *testing.T) {
+	key := []byte("tk")
+	for name, read := range map[string]func(store.Snapshot) error{
+		"get": func(snap store.Snapshot) error {
+			_, _, err := snap.Get(t.Context(), key)
+			return err
+		},
+		"scan": func(snap store.Snapshot) error {
+			return store.Each(t.Context(), snap, rows, func(_, value []byte) error {
+				if string(value) != "old" {
+					return store.ErrCorrupt
+				}
+				return nil
+			})
+		},
+	} {
+		for good := int64(0); ; good++ {
+			var left atomic.Int64
+			left.Store(math.MaxInt64)
+			s := open(t, errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+				if op.Kind == errorfs.OpFileReadAt && left.Add(-1) < 0 {
+					return syscall.EIO
+				}
+				return nil
+			})))
+			var old store.Batch
+			old.Put(key, []byte("old"))
+			require.NoError(t, s.Commit(t.Context(), &old))
+			snap, err := s.Snapshot(t.Context())
+			require.NoError(t, err)
+			require.NoError(t, errors.Join(s.Commit(t.Context(), put(string(key))), s.Compact(t.Context(), rows)))
+			left.Store(good)
+			err = read(snap)
+			left.Store(math.MaxInt64)
+			require.NoError(t, snap.Close())
+			if err == nil {
+				require.NotZero(t, good, "%s read no file", name)
+				break
+			}
+			require.ErrorIs(t, err, store.ErrUnavailable, "%s, after %d reads", name, good)
+		}
 	}
 }
