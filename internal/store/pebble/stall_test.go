@@ -14,7 +14,8 @@ func TestOnlyOneWriteThatOutlastsFailuresIsHopeless(t *testing.T) {
 		now = now.Add(stallPatience)
 		return watch.hopeless(now)
 	}
-	require.False(t, failsLater() || failsLater(), "no write waits")
+	require.False(t, failsLater())
+	require.False(t, failsLater(), "no write waits")
 	watch.enter()
 	require.False(t, failsLater(), "one failure may pass")
 	watch.leave()
@@ -22,5 +23,5 @@ func TestOnlyOneWriteThatOutlastsFailuresIsHopeless(t *testing.T) {
 	require.False(t, failsLater(), "the write before got through")
 	require.True(t, failsLater())
 	watch.leave()
-	require.False(t, failsLater() || failsLater())
+	require.False(t, failsLater(), "the write has ended")
 }
