@@ -239,3 +239,21 @@ func TestStoredFormats(t *testing.T) {
 	w.config.DisabledCapabilities = []string{capability}
 	require.ErrorContains(t, w.open(), "test.m in format 2")
 }
+
+func TestAWindowThatWaitsForItsSourceLendsNoBuckets(t *testing.T) {
+	w := parallelWorld(t, "2024-01-01T04:30:00Z")
+	w.Exec(readings + `CREATE CQ up RESAMPLE EVERY 4h RANGE 4h LATE DATA REPAIR BEGIN SELECT 1 AS g, SUM(v) AS v INTO hours FROM t GROUP BY time(1h) END;
+		REFRESH CQ up FROM '2024-01-01 00:00';
+		CREATE CQ down RESAMPLE EVERY 1h RANGE 3h LATE DATA REPAIR BEGIN SELECT g, SUM(v) AS v INTO filled FROM hours GROUP BY time(1h), g FILL (0) END;
+		REFRESH CQ down FROM '2024-01-01 01:00'`)
+	w.advance(3 * time.Hour)
+	w.Await("SELECT 1 FROM sys.CONTINUOUS_QUERIES WHERE NAME = 'down' AND STATE = 'WAITING'")
+
+	// The windows from 02:00 and 03:00 have ended, and lack the group, but the one from 01:00 is the last that can run.
+	const filled = "SELECT HOUR(ts), v FROM filled ORDER BY ts"
+	want := []string{"1 | 5", "2 | 0", "3 | 0"}
+	w.Exec("INSERT INTO t (ts, v) VALUES ('2024-01-01 01:10:00', 5)")
+	w.awaitRows(filled, want...)
+	w.Exec("REFRESH CQ down FROM '2024-01-01 01:00' TO '2024-01-01 04:00'")
+	require.Equal(t, want, w.Rows(filled))
+}

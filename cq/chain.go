@@ -69,3 +69,20 @@ func (q *query) sourceComplete(ctx context.Context, reader store.Reader) (time.T
 	last, err := upstream.schedule.Window(upstream.next - 1)
 	return last.End, err
 }
+
+// lastReady returns the last window that has run or can run. One that has ended may still wait for its source.
+func (w *writer) lastReady(now time.Time) (int64, error) {
+	view, err := w.st.Store().Latest(w.st.Context())
+	if err != nil {
+		return 0, err
+	}
+	complete, err := w.sourceComplete(w.st.Context(), view)
+	if err != nil {
+		return 0, err
+	}
+	last, err := lastEnded(w.schedule, earlier(now, complete))
+	if w.Covered != nil {
+		last = max(last, w.Covered.Last)
+	}
+	return last, err
+}

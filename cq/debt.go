@@ -143,10 +143,9 @@ func (w *writer) newStaleSet(now time.Time) (s *staleSet, err error) {
 			s.oldest = time.Time{} // before all times
 		}
 	}
-	if s.lastEnded, err = lastEnded(w.schedule, now); err != nil {
+	if s.lastEnded, err = w.lastReady(now); err != nil {
 		return nil, err
 	}
-	s.lastEnded = max(s.lastEnded, s.covered.Last)
 	span, err := s.span(s.covered)
 	if err != nil {
 		return nil, err

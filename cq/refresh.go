@@ -180,11 +180,11 @@ func (r *refresh) write(w *writer, left windows, now time.Time) (batch windows, 
 		return batch, 0, err
 	}
 	if batch = r.pace.take(w.query, batch); batch.count() > 0 {
-		c := cutter{Schedule: w.schedule, body: w.body}
-		if c.lastEnded, err = lastEnded(w.schedule, now); err != nil {
+		ready, err := w.lastReady(now)
+		if err != nil {
 			return batch, 0, err
 		}
-		pieces, err := c.pieces(w.st.Context(), batch)
+		pieces, err := cutter{w.schedule, w.body, max(ready, r.all.Last)}.pieces(w.st.Context(), batch)
 		if err == nil {
 			pieces, err = w.uncut(pieces, &r.cutUntil)
 		}
