@@ -9,7 +9,7 @@ import (
 // stallPatience is how long a write may wait for background work that keeps failing.
 const stallPatience = 5 * time.Second
 
-// stallWatch tells a write that will never end. Once its memory is full, Pebble holds a write until a
+// stallWatch spots a write that will never end. Once its memory is full, Pebble holds a write until a
 // flush succeeds, and tries that for ever. Nothing can cancel the write, and all others queue behind it.
 type stallWatch struct {
 	moves atomic.Uint64 // odd while a write, or recovery, is in Pebble, which they enter one at a time

@@ -23,5 +23,6 @@ func TestOnlyOneWriteThatOutlastsFailuresIsHopeless(t *testing.T) {
 	require.False(t, failsLater(), "the write before got through")
 	require.True(t, failsLater())
 	watch.leave()
+	require.False(t, failsLater())
 	require.False(t, failsLater(), "the write has ended")
 }

@@ -141,6 +141,25 @@ func TestFailedSyncEndsTheProcess(t *testing.T) {
 	require.NotContains(t, output, "Commit returned")
 }
 
+func TestARecoveryThatCannotFlushEndsTheProcess(t *testing.T) {
+	if os.Getenv(childVariable) != "" {
+		disk := storetest.NewDisk()
+		require.NoError(t, open(t, disk).Commit(t.Context(), put("t")))
+		noTables := errorfs.Wrap(disk.CrashClone(vfs.CrashCloneCfg{}), errorfs.InjectorFunc(func(op errorfs.Op) error {
+			if op.Kind == errorfs.OpCreate && filepath.Ext(op.Path) == ".sst" {
+				return syscall.ENOSPC
+			}
+			return nil
+		}))
+		_, err := pebble.Open("store", pebble.Options{FS: noTables, Log: zerolog.New(os.Stderr).Level(zerolog.FatalLevel)})
+		t.Fatal("Open returned", err)
+	}
+	output, err := runAsChild(t, "yes")
+	require.Error(t, err)
+	require.Contains(t, output, `"level":"fatal"`)
+	require.Contains(t, output, syscall.ENOSPC.Error())
+}
+
 type smallDisk struct {
 	vfs.FS
 	free atomic.Uint64
