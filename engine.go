@@ -160,7 +160,9 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 	if err := e.exec.CreateRoot(ctx, c.RootPassword); err != nil {
 		return fmt.Errorf("create the root account: %w", err)
 	}
-	upkeep.Start()
+	if err := upkeep.Start(ctx); err != nil {
+		return err
+	}
 	return queries.Start(ctx)
 }
 

@@ -15,9 +15,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/internal/backup"
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/sqltest"
 	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/store/pebble"
 	"github.com/cqsql/cqsql/internal/store/storetest"
 )
 
@@ -278,4 +280,55 @@ func TestRetentionAndExpirySpareWhatAQueryStillNeeds(t *testing.T) {
 	w.Exec("REFRESH CQ daily FROM '2024-02-27' TO '2024-02-28'") // of which no row is left
 	assert.Contains(t, w.Row("SHOW WARNINGS"), "buckets up to 2024-02-28T00:00:00Z were left")
 	assert.Equal(t, "1,18,12,32,192,512", w.Row(days))
+}
+
+func TestACapitalMIsNoAge(t *testing.T) {
+	w := newWorld(t, "2024-03-01T00:00:00Z", cqsql.Config{})
+	w.Exec("CREATE TABLE t (ts TIMESTAMP PRIMARY KEY)")
+	for _, option := range []string{"retention = '13M'", "retention = 13M", "retention = '1y13M'", "retention = '13Ms'", "history = '13M'", "min_interval = '13M'"} {
+		assert.Contains(t, w.Fails(1210, "ALTER TABLE t SET MAINTENANCE ("+option+")"), "13mo for months, 13m for minutes")
+	}
+	w.Exec("ALTER TABLE t SET MAINTENANCE (retention = '13MO', history = '1H13m')")
+	assert.Regexp(t, "history = '1h13m'.*retention = '13mo'", w.Row("SELECT GROUP_CONCAT(POLICY ORDER BY ACTIVITY) FROM sys.MAINTENANCE"))
+}
+
+// restore starts, after some time, on what a backup of this moment restores.
+func (w *world) restore(later time.Duration) {
+	var file bytes.Buffer
+	snapshot, err := w.store.Snapshot(w.t.Context())
+	require.NoError(w.t, err)
+	require.NoError(w.t, backup.Write(w.t.Context(), snapshot, backup.Manifest{}, &file, func(float64) {}))
+	require.NoError(w.t, snapshot.Close())
+	disk := storetest.NewDisk()
+	to, err := pebble.Open("data", pebble.Options{FS: disk})
+	require.NoError(w.t, err)
+	_, err = backup.Restore(w.t.Context(), &file, to)
+	require.NoError(w.t, err)
+	require.NoError(w.t, to.Close())
+	w.restartOn(disk, later)
+}
+
+func TestRetentionWaitsForADayAfterARestore(t *testing.T) {
+	embeddedOnly(t, "it restores to a disk")
+	w := newWorld(t, "2024-03-01T00:00:00Z", brisk)
+	const fill = "CREATE TABLE # (ts TIMESTAMP PRIMARY KEY); INSERT INTO # VALUES ('2024-02-29'); ALTER TABLE # SET MAINTENANCE (retention = '7d')"
+	const held = "SELECT TABLE_NAME FROM sys.MAINTENANCE WHERE HELD_BACK_BY LIKE 'the restore, until 2024-04-01T00:00:%' ORDER BY 1"
+	w.Exec(strings.ReplaceAll(fill, "#", "a") + ";" + strings.ReplaceAll(fill, "#", "b"))
+	w.restore(30 * 24 * time.Hour)
+	w.Exec(strings.ReplaceAll(fill, "#", "later"))
+	w.awaitRows("SELECT COUNT(*) FROM later", "0")
+	w.Exec("MAINTAIN TABLE a")
+	assert.Contains(t, w.Row("SHOW WARNINGS"), "held by the restore")
+	assert.Equal(t, "2", w.Row("SELECT COUNT(*) FROM (SELECT * FROM a UNION ALL SELECT * FROM b) AS kept"))
+	assert.Equal(t, []string{"a", "b"}, w.Rows(held))
+
+	w.Exec("MAINTAIN TABLE a RETAIN")
+	assert.Empty(t, w.Rows("SELECT * FROM a"))
+	w.crash(23 * time.Hour)
+	w.Exec("MAINTAIN TABLE b")
+	assert.Len(t, w.Rows("SELECT * FROM b"), 1)
+	assert.Equal(t, []string{"b"}, w.Rows(held))
+	w.advance(time.Hour)
+	w.awaitRows("SELECT COUNT(*) FROM b", "0")
+	assert.Empty(t, w.Rows(held))
 }

@@ -81,6 +81,15 @@ func TestARestoredServerGoesOn(t *testing.T) {
 	requireLive(t, serve(t, dir, "--time-zone", "UTC"), want)
 }
 
+func TestARestoreSaysThatRetentionIsHeld(t *testing.T) {
+	t.Parallel()
+	s, c := fresh(t)
+	c.Exec("CREATE TABLE t (ts TIMESTAMP PRIMARY KEY); ALTER TABLE t SET MAINTENANCE (retention = '1d')")
+	dir := t.TempDir()
+	require.Contains(t, succeeds(t, "restore", "--data-dir", dir, s.backUp()), "Retention removes no row for a day")
+	require.Regexp(t, `test\.t.*retention is held after the restore`, serve(t, dir).Log())
+}
+
 func TestABackupMovesToAClusterAndBack(t *testing.T) {
 	t.Parallel()
 	url := pgtest.Database(t)

@@ -63,6 +63,8 @@ func TestBadFlagsAreNamed(t *testing.T) {
 		"--time-zone=Mars/Olympus":     "Mars/Olympus",
 		"--memory-limit=lots":          "a size such as",
 		"--min-every=2months":          "--min-every",
+		"--history=3M":                 "3mo for months, 3m for minutes",
+		"--history=0s":                 "above zero",
 		"--disable-capability=WARP":    "WARP",
 		"--secure-file-priv=/no/where": "/no/where",
 		"--listen=0.0.0.0:0":           "root has no password",

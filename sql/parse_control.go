@@ -158,7 +158,7 @@ func (p *parser) retention() *calendar.Duration {
 }
 
 func (p *parser) optionDuration(option string) *calendar.Duration {
-	d, err := calendar.ParseDuration(p.durationText())
+	d, err := calendar.ParseAge(p.durationText())
 	if err != nil {
 		p.fail(refusal("%s: %v", option, err))
 	}

@@ -36,7 +36,7 @@ type serverFlags struct {
 	MaxWindowBuckets   int      `group:"Limits" default:"100000" help:"Most buckets in one window of a continuous query."`
 
 	MinEvery            calendar.Duration `group:"Background work" default:"1s" help:"Shortest period of a continuous query."`
-	History             calendar.Duration `group:"Background work" default:"1d" help:"How long a table's changes are kept for @incr."`
+	History             age               `group:"Background work" default:"1d" help:"How long a table's changes are kept for @incr."`
 	MaintenanceInterval period            `group:"Background work" default:"1m" help:"Time between two looks for tables that are owed maintenance."`
 	Lease               period            `group:"Background work" default:"5s" help:"How long a node's claims outlast it."`
 	DisableCapability   []string          `group:"Background work" placeholder:"NAME" help:"Withhold a capability during a rolling upgrade."`
@@ -48,7 +48,7 @@ func (f *serverFlags) config(dataDir string) cqsql.Config {
 	return cqsql.Config{
 		DataDir: dataDir, RootPassword: os.Getenv("CQSQL_ROOT_PASSWORD"), TimeZone: f.TimeZone, FileDir: f.SecureFilePriv,
 		NodeName: f.NodeName, DisabledCapabilities: f.DisableCapability, MinEvery: f.MinEvery,
-		History: f.History, MaintenanceInterval: time.Duration(f.MaintenanceInterval), Lease: time.Duration(f.Lease),
+		History: calendar.Duration(f.History), MaintenanceInterval: time.Duration(f.MaintenanceInterval), Lease: time.Duration(f.Lease),
 		MemoryLimit: int64(f.MemoryLimit), QueryMemoryLimit: int64(f.QueryMemoryLimit), CacheSize: int64(f.CacheSize),
 		MaxTransactionSize: int64(f.MaxTransactionSize), MaxPacket: int64(f.MaxAllowedPacket),
 		MaxConnections: f.MaxConnections, MaxNestingDepth: f.MaxNestingDepth, MaxWindowBuckets: f.MaxWindowBuckets,
@@ -67,6 +67,18 @@ func (f *serverFlags) serveOptions() (cqsql.ServeOptions, error) {
 	}
 	options.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	return options, nil
+}
+
+// age is how long something is kept.
+type age calendar.Duration
+
+func (a *age) UnmarshalText(text []byte) error {
+	d, err := calendar.ParseAge(string(text))
+	if err == nil && d.IsZero() { // which the engine would take for its default
+		err = errors.New("expected a duration above zero, such as 1s")
+	}
+	*a = age(d)
+	return err
 }
 
 // period is a length of time above zero that needs no calendar.

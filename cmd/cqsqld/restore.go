@@ -48,6 +48,9 @@ func (c *restoreCommand) Run(ctx context.Context) (err error) {
 	}
 	verdict := map[bool]string{false: "Restored", true: "Verified"}[c.DryRun]
 	_, err = fmt.Fprintf(in.status, "%s the backup of %s (%s).\n", verdict, manifest.Taken.Format(time.RFC3339), byteSize(in.read))
+	if err == nil && !c.DryRun {
+		_, err = fmt.Fprintln(in.status, "Retention removes no row for a day from the server's first start. MAINTAIN TABLE t RETAIN ends that for a table.")
+	}
 	return err
 }
 

@@ -44,6 +44,19 @@ func ParseDuration(text string) (Duration, error) {
 	return total, nil
 }
 
+// ParseAge is ParseDuration for how long data is kept. It refuses a capital M that is
+// not spelt out as months: many tools mean months by it, and minutes would delete the data.
+func ParseAge(text string) (Duration, error) {
+	d, err := ParseDuration(text)
+	for rest := text; err == nil && rest != ""; {
+		var number, unit string
+		if number, unit, rest = cutPart(rest); unit[0] == 'M' && units[strings.ToLower(unit)].Months == 0 {
+			return Duration{}, fmt.Errorf("invalid duration %.64q: a capital M is ambiguous; write %.20[2]smo for months, %.20[2]sm for minutes or %.20[2]sms for milliseconds", text, number)
+		}
+	}
+	return d, err
+}
+
 func cutPart(text string) (number, unit, rest string) {
 	rest = strings.TrimLeft(text, digits)
 	number = text[:len(text)-len(rest)]

@@ -60,6 +60,7 @@ func contents(t testing.TB, s store.Store) storetest.Model {
 	all := storetest.ReadNewest(t, s, everything)
 	require.Contains(t, all, string(store.FormatKey))
 	delete(all, string(store.FormatKey))
+	delete(all, string(RestoredKey))
 	return all
 }
 
@@ -75,6 +76,7 @@ func TestRestoreGivesTheDataAndNothingOfTheProcesses(t *testing.T) {
 	manifest, err := Restore(t.Context(), bytes.NewReader(file), to)
 	require.NoError(t, err)
 	require.Equal(t, taken, manifest)
+	require.Contains(t, storetest.ReadNewest(t, to, everything), string(RestoredKey))
 	require.True(t, maps.Equal(data, contents(t, to)))
 
 	_, err = Restore(t.Context(), bytes.NewReader(file), to)

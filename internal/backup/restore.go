@@ -18,6 +18,9 @@ const batchBytes = 32 << 20
 // unfinishedKey is present from a restore's first write to its last, and says which restore that is.
 var unfinishedKey = codec.MetaKey("restoring")
 
+// RestoredKey is left by a restore, for the first server on the store to act on and delete.
+var RestoredKey = codec.MetaKey("restored")
+
 // What is wrong with a store.
 var (
 	ErrNotEmpty   = errors.New("the store is not empty: restore into a new folder or database, on which no server has run")
@@ -116,6 +119,7 @@ func (r *restore) copy(ctx context.Context) error {
 	}
 	var last store.Batch
 	last.Delete(unfinishedKey)
+	last.Put(RestoredKey, r.token)
 	return r.commit(ctx, &last)
 }
 

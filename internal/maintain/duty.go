@@ -51,6 +51,7 @@ type duty struct {
 	policy   *policy
 	version  schema.Version
 	extent   changelog.Extent
+	reprieve reprieve
 	state
 	encoded []byte      // the state as stored; nil if it is not
 	lease   nodes.Lease // of the claimant
@@ -60,6 +61,10 @@ type duty struct {
 }
 
 func (d *duty) inFlight() bool { return d.flying || d.foreign && d.lease.Holds(d.now) }
+
+func (d *duty) isReprieved() bool {
+	return d.activity == retain && !d.policy.Retention.IsZero() && d.now.Before(d.reprieve.Until)
+}
 
 // basis is what makes the duty owed again by changing, though no row does.
 func (d *duty) basis() string {
@@ -107,7 +112,7 @@ func (d *duty) idleFor() time.Duration {
 
 // isDue reports whether work is owed and not deferred.
 func (d *duty) isDue() bool {
-	if d.inFlight() || !d.isOwed() {
+	if d.inFlight() || d.isReprieved() || !d.isOwed() {
 		return false
 	}
 	least := d.policy.minInterval

@@ -86,9 +86,13 @@ func New(config Config) *Manager {
 }
 
 // Start begins the passes.
-func (m *Manager) Start() {
+func (m *Manager) Start(ctx context.Context) error {
+	if err := m.grantReprieves(ctx); err != nil {
+		return err
+	}
 	m.running.Go(m.schedule)
 	m.running.Go(m.keepLease)
+	return nil
 }
 
 // Close stops the passes and the jobs, and gives up their claims.

@@ -16,6 +16,9 @@ func (f *flight) retain(ctx context.Context) error {
 	if f.policy.Retention.IsZero() {
 		return nil
 	}
+	if f.Unfinished = f.isReprieved(); f.Unfinished {
+		return nil
+	}
 	session, err := f.Engine.NewBackgroundSession(exec.Login{Account: owner})
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package maintain
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -16,7 +17,7 @@ import (
 )
 
 func (m *Manager) handleStatements() {
-	exec.Handle(m.Engine, exec.Handler[*syntax.SetMaintenance]{Effect: parse.Defines, Run: setPolicy})
+	exec.Handle(m.Engine, exec.Handler[*syntax.SetMaintenance]{Effect: parse.Defines, Run: m.setPolicy})
 	exec.Handle(m.Engine, exec.Handler[*syntax.MaintainTable]{
 		Effect: parse.Defines, Columns: sql.Schema{{Name: "JOB_ID", Type: exec.IDType}}, Run: m.maintain,
 	})
@@ -42,7 +43,7 @@ func alterable(st *exec.Statement, tables *schema.Schema, name syntax.Name) (*sc
 	return def, nil
 }
 
-func setPolicy(st *exec.Statement, stmt *syntax.SetMaintenance) error {
+func (m *Manager) setPolicy(st *exec.Statement, stmt *syntax.SetMaintenance) error {
 	tables, err := st.Catalog().Schema(st.Context())
 	if err != nil {
 		return err
@@ -58,7 +59,7 @@ func setPolicy(st *exec.Statement, stmt *syntax.SetMaintenance) error {
 	p, err := amended(def, table.Rows(), stmt, st.Session().Zone().Location().String())
 	if err == nil && !p.Retention.IsZero() && (stmt.Retention != nil || stmt.TimeColumn != "" || stmt.TimeUnit != 0) {
 		if err = st.Require(sql.PrivilegeType_Delete, def.Database, def.Name); err == nil {
-			err = checkNoChildren(tables, def)
+			err = cmp.Or(checkNoChildren(tables, def), m.warnOfReprieve(st, def))
 		}
 	}
 	if err != nil {
@@ -85,8 +86,13 @@ func (m *Manager) maintain(st *exec.Statement, stmt *syntax.MaintainTable) error
 		if err := st.Require(sql.PrivilegeType_Delete, def.Database, def.Name); err != nil {
 			return err
 		}
-		if !retains {
+		switch {
+		case !retains:
 			st.Warn(sqlerr.WrongArguments, "The retention of %s is off, so no row is removed", def.FullName())
+		case stmt.Activity == "":
+			err = m.warnOfReprieve(st, def)
+		default:
+			err = m.liftReprieve(st.Context(), def.ID)
 		}
 	}
 	ids := map[activity]kill.ID{}

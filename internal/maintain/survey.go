@@ -32,8 +32,10 @@ func (m *Manager) survey(ctx context.Context, first, last codec.TableID) (duties
 		now := m.Now()
 		add := func(def *schema.Table, of ...activity) {
 			p, policyErr := m.policyOf(def)
+			held, heldErr := decodeReprieve(states[string(reprieveKey(def.ID))])
+			policyErr = errors.Join(policyErr, heldErr)
 			for _, a := range of {
-				d := duty{table: def, activity: a, policy: &p, version: version, extent: extents[def.ID], now: now}
+				d := duty{table: def, activity: a, policy: &p, version: version, extent: extents[def.ID], reprieve: held, now: now}
 				d.encoded = states[string(stateKey(def.ID, a))]
 				var stateErr error
 				// A state that cannot be read holds nothing that the next run cannot find out again.
@@ -105,6 +107,9 @@ func (d *duty) info() Info {
 	info := Info{
 		Schema: d.table.Database, Table: d.table.Name, Activity: string(d.activity), State: "IDLE", Policy: d.policy.describe(d.table, d.activity),
 		Latest: d.extent.Latest, Measured: d.Measured, LastRun: d.LastRun, Job: d.Job, HeldBy: d.HeldBy, Error: d.Error,
+	}
+	if d.isReprieved() {
+		info.HeldBy = d.reprieve.String()
 	}
 	if d.Claim != nil {
 		info.LeaseNode, info.LeaseExpiry = d.Claim.Node.String(), d.lease.Expiry
