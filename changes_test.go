@@ -148,6 +148,45 @@ func TestWindowsFollowEachOtherWhenTheClockIsSetBack(t *testing.T) {
 	assert.Equal(t, []string{"2", "3"}, w.Rows("SELECT id FROM t@incr('startTso' = ?)", done))
 }
 
+func TestAWindowDoesNotRunFromOneTableIntoAnother(t *testing.T) {
+	for name, statements := range map[string]string{
+		"renamed":          "RENAME TABLE t TO old; RENAME TABLE u TO t",
+		"altered":          "ALTER TABLE t RENAME TO old; ALTER TABLE u RENAME TO T",
+		"swapped":          "RENAME TABLE t TO x, u TO t, x TO u",
+		"swapped and back": "RENAME TABLE t TO x, u TO t, x TO u; RENAME TABLE t TO x, u TO t, x TO u",
+		"made anew":        "DROP TABLE t; CREATE TABLE t LIKE u",
+		"copied":           "DROP TABLE t; CREATE TABLE t AS SELECT * FROM u",
+		"after a view":     "DROP TABLE t; CREATE VIEW t AS SELECT 1; DROP VIEW t; CREATE TABLE t LIKE u",
+		"from elsewhere":   "CREATE DATABASE d; CREATE TABLE d.t LIKE u; RENAME TABLE t TO d.old, d.t TO t",
+		"with its schema":  "DROP DATABASE test; CREATE DATABASE test; USE test; CREATE TABLE t (id INT PRIMARY KEY, v INT)",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newFaultyWorld(t, nil)
+			w.Exec("CREATE TABLE u LIKE t; INSERT INTO t VALUES (1, 1)")
+			before := w.Row("SELECT COMMIT_WATERMARK()")
+			w.Exec("INSERT INTO u VALUES (2, 2);" + statements)
+			taken := w.Row("SELECT LAST_COMMIT_TSO()")
+			w.Exec("INSERT INTO t VALUES (3, 3); RENAME TABLE t TO away; RENAME TABLE away TO t; MAINTAIN TABLE t")
+			w.crash(0)
+			assert.Contains(t, w.Fails(1210, "SELECT id FROM t@incr('startTso' = ?)", before), "(TSO "+taken+")")
+			w.Fails(1210, "SELECT id FROM t@incr('startTso' = ?)", taken)
+			w.Fails(1210, "SELECT id FROM t@incr('endTso' = ?)", before)
+			assert.Equal(t, []string{"3"}, w.Rows("SELECT id FROM t@incr('startTso' = "+taken+" + 1)"))
+			assert.ElementsMatch(t, w.Rows("SELECT id FROM t"), w.Rows("SELECT id FROM t@incr('startTso' = 0)"))
+		})
+	}
+}
+
+func TestAHistoryFollowsItsTableToANameThatWasNoOthers(t *testing.T) {
+	w := newFaultyWorld(t, nil)
+	before := w.Row("SELECT COMMIT_WATERMARK()")
+	w.Exec("INSERT INTO t VALUES (1, 1); RENAME TABLE t TO u")
+	assert.Equal(t, []string{"1"}, w.Rows("SELECT id FROM u@incr('startTso' = ?)", before))
+	w.Fails(1146, "RENAME TABLE u TO x, missing TO u")
+	w.Exec("RENAME TABLE u TO t; ALTER TABLE t DROP PRIMARY KEY; CREATE TEMPORARY TABLE t (n INT); DROP TEMPORARY TABLE t")
+	assert.Equal(t, []string{"1"}, w.Rows("SELECT id FROM t@incr('startTso' = ?)", before))
+}
+
 // consumer rebuilds t from adjacent windows, and checks each change against what it has.
 type consumer struct {
 	kind, done string

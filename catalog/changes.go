@@ -152,6 +152,9 @@ func (a *Access) admit(ctx context.Context, def *schema.Table, r changeRequest) 
 		err = sqlerr.New(sqlerr.HistoryExpired, "The history of %s is kept only from TSO %d (%s): see its maintenance option history",
 			def.FullName(), expired+1, a.shown(expired+1))
 	}
+	if err == nil {
+		err = a.checkSuccession(ctx, w, r)
+	}
 	return w, err
 }
 

@@ -108,6 +108,9 @@ func (a *Access) newVersion(ctx context.Context) error {
 		return err
 	}
 	a.schema, a.version = base.With(a.draft.changes...), schema.NewVersion()
+	if err := a.noteSuccessions(ctx, base); err != nil {
+		return err
+	}
 	a.catalog.schemas.Add(a.version, a.schema)
 	committed, accounts := a.schema, a.catalog.accounts
 	a.Statement.AfterCommit(func(tso.TSO) {

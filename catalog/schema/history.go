@@ -19,6 +19,15 @@ type InitialValue struct {
 // Cell returns the value as it was stored.
 func (v InitialValue) Cell() codec.Cell { return codec.Cell{Bits: v.Bits, Bytes: v.Bytes} }
 
+// TableAt returns the table that is stored under a key, or zero.
+func (s *Schema) TableAt(key Key) codec.TableID {
+	stored, _ := s.records.Get(Change{Key: key})
+	if table, ok := stored.Record.(*Table); ok {
+		return table.ID
+	}
+	return 0
+}
+
 // KeyGeneration returns how often the table had been given new keys when a row was written.
 func (t *Table) KeyGeneration(row []byte) (generation uint32, err error) {
 	number, err := codec.LayoutNumber(row)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -97,6 +98,9 @@ func (p *proposal) Batch(ts tso.TSO) *store.Batch {
 	}
 	for _, d := range w.ranges {
 		batch.DeleteRange(d.span)
+	}
+	for _, s := range w.stamps {
+		batch.Put(s.key, binary.BigEndian.AppendUint64(slices.Clip(s.value), uint64(ts)))
 	}
 	return batch
 }

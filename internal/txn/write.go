@@ -2,6 +2,7 @@ package txn
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/store"
@@ -19,6 +20,17 @@ type RowWrite struct {
 
 // Put buffers a copy of a write that is no row change. It takes no lock.
 func (s *Statement) Put(key, value []byte) error { return s.write(plainPut, key, value) }
+
+// PutStamped has the commit store under key a value followed by its TSO, in eight bytes, big-endian.
+// Views do not show that, and it must be the transaction's only write of the key.
+func (s *Statement) PutStamped(key, value []byte) error {
+	if err := s.admit(0); err != nil {
+		return err
+	}
+	w := &s.txn.writes
+	w.stamps = append(w.stamps, stamp{step: w.step(), key: slices.Clone(key), value: slices.Clone(value)})
+	return nil
+}
 
 // Delete buffers the removal of a key that is no row. It takes no lock.
 func (s *Statement) Delete(key []byte) error { return s.write(plainDelete, key, nil) }

@@ -29,6 +29,7 @@ type writeSet struct {
 	buffer buffer
 	runs   []run
 	ranges []rangeDelete
+	stamps []stamp
 	hooks  []hook
 	guards []store.Guard // which no rollback takes back
 }
@@ -48,6 +49,11 @@ type rangeDelete struct {
 	step int64
 	span store.Span
 	end  ref // it also removes the buffered records below this
+}
+
+type stamp struct {
+	step       int64
+	key, value []byte
 }
 
 type hook struct {
@@ -120,6 +126,7 @@ func (w *writeSet) rollbackTo(m Mark) {
 	w.buffer.truncate(m.end, w.steps-m.steps)
 	w.runs = cutTail(w.runs, func(r run) bool { return r.step > m.steps })
 	w.ranges = cutTail(w.ranges, func(d rangeDelete) bool { return d.step > m.steps })
+	w.stamps = cutTail(w.stamps, func(s stamp) bool { return s.step > m.steps })
 	w.hooks = cutTail(w.hooks, func(h hook) bool { return h.step > m.steps })
 	w.tally = m.tally
 }
