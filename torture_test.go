@@ -168,3 +168,23 @@ func TestAServerThatCannotFlushStops(t *testing.T) {
 	s = startFaultyServer(t, dir, *tortureSeed)
 	require.Equal(t, fmt.Sprint(acknowledged), s.client().Row("SELECT COUNT(*) FROM t WHERE n < ?", acknowledged))
 }
+
+func TestANearlyFullDiskTakesWhatFreesSpace(t *testing.T) {
+	embeddedOnly(t, "it is the disk that fills")
+	s := startFaultyServer(t, t.TempDir(), *tortureSeed)
+	c := sqltest.Dial(t, s.Address, "root", "", "")
+	c.Exec(`CREATE DATABASE test; USE test; CREATE TABLE t (id INT PRIMARY KEY, ts TIMESTAMP, filler LONGBLOB, KEY (ts));
+		CREATE TABLE child (id INT, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE);
+		INSERT INTO t VALUES (1, NOW(), ''), (2, NOW(), REPEAT('x', 3000000)), (3, '2020-01-01', ''), (4, NOW(), ''); INSERT INTO child VALUES (2);
+		CREATE CQ counts BEGIN SELECT COUNT(*) AS n INTO counts FROM t GROUP BY time(1d) END`)
+	require.True(t, s.suffer(nearlyFull))
+	require.Eventually(t, func() bool { // the free space is read anew now and then
+		_, err := c.Try("UPDATE t SET filler = UUID() WHERE id = 4")
+		return sqltest.Number(err) == int(sqlerr.DiskFull)
+	}, sqltest.Patience, time.Millisecond)
+	c.Fails(1021, "REPLACE INTO t VALUES (4, NOW(), 'more')")
+	c.Exec("DELETE FROM t WHERE id = 1; BEGIN; DELETE FROM t WHERE LENGTH(filler) > 1000; COMMIT; DROP CQ counts; DROP TABLE child")
+	c.Exec("ALTER TABLE t SET MAINTENANCE (retention = '1y', history = '1s'); MAINTAIN TABLE t")
+	require.Equal(t, []string{"4"}, c.Rows("SELECT id FROM t"))
+	c.Fails(1021, "INSERT INTO t VALUES (5, NOW(), '')")
+}

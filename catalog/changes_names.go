@@ -34,11 +34,13 @@ func decodeSuccession(encoded []byte) (s succession, _ error) {
 
 // noteSuccessions stores what the statement has done to the names of tables since before.
 func (a *Access) noteSuccessions(ctx context.Context, before *schema.Schema) error {
+	noted := map[schema.Key]bool{}
 	for _, change := range a.draft.changes {
 		was, is := before.TableAt(change.Key), a.schema.TableAt(change.Key)
-		if was == is {
+		if was == is || noted[change.Key] {
 			continue
 		}
+		noted[change.Key] = true
 		key := successionKey(change.Key)
 		encoded, _, err := a.Statement.Current(ctx, key)
 		if err != nil {

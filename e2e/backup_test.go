@@ -257,6 +257,25 @@ func TestCheckFindsWhatIsWrong(t *testing.T) {
 	}
 }
 
+func TestCheckTableCallsAFailedChecksumCorrupt(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := serve(t, dir)
+	s.root("").Exec("CREATE DATABASE test; USE test;" + fillBlobs + "; CREATE TABLE sound (n INT); OPTIMIZE TABLE blobs; ALTER TABLE blobs SET MAINTENANCE (history = '0s'); MAINTAIN TABLE blobs")
+	require.NoError(t, s.Stop())
+	files, err := filepath.Glob(filepath.Join(dir, "*.sst"))
+	require.NoError(t, err)
+	for _, file := range files {
+		if data := []byte(fileText(t, file)); len(data) > 1<<20 {
+			data[len(data)/2]++
+			require.NoError(t, os.WriteFile(file, data, 0o600))
+		}
+	}
+	rows := serve(t, dir).root("test").Rows("CHECK TABLE blobs, sound")
+	require.Equal(t, []string{"test.blobs | check | error | Corrupt", "test.sound | check | status | OK"}, rows[1:])
+	require.Contains(t, rows[0], "checksum")
+}
+
 func TestCheckNeedsAStoppedServersFolder(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "data")

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -55,6 +56,15 @@ func TestAllIsThereAfterARestart(t *testing.T) {
 	clerk := sqltest.Dial(t, s.Address, "clerk", "s3cret-clerk", "shop")
 	require.Equal(t, "Tea", clerk.Row("SELECT * FROM cheap"))
 	clerk.Fails(1142, "DELETE FROM sales")
+}
+
+func TestAHangupDoesNotEndTheServer(t *testing.T) {
+	t.Parallel()
+	s, c := fresh(t)
+	require.NoError(t, s.Signal(syscall.SIGHUP))
+	c.Exec("CREATE TABLE t (n INT)")
+	require.NoError(t, s.Signal(syscall.SIGTERM))
+	require.NoError(t, s.Wait(), "only the second signal ends it")
 }
 
 func TestBadFlagsAreNamed(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/exec/engineerr"
-	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/nodes"
@@ -75,5 +74,4 @@ var knownErrors = []struct {
 	{store.ErrKeyTooLong, sqlerr.KeyTooLong, ""},
 	{nodes.ErrGone, sqlerr.NodeUnreachable, ""},
 	{store.ErrCorrupt, sqlerr.StorageFailed, ""},
-	{codec.ErrCorrupt, sqlerr.StorageFailed, ""},
 }

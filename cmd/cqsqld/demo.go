@@ -19,6 +19,8 @@ const demoZone = "America/New_York"
 var demoMeters = []string{"bakery", "library", "workshop"}
 
 func (c *demoCommand) Run(ctx context.Context) (err error) {
+	ctx, stop := alsoEndedByHangup(ctx)
+	defer stop()
 	dir, err := os.MkdirTemp("", "cqsql-demo-")
 	if err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/cqsql/cqsql"
@@ -22,6 +24,8 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
+	// Tools that rotate logs send the first. The second comes when what reads the log has gone.
+	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
 	if c.Store == "" {
 		c.DataDir = cmp.Or(c.DataDir, "./cqsql-data")
 	}

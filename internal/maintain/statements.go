@@ -65,6 +65,7 @@ func (m *Manager) setPolicy(st *exec.Statement, stmt *syntax.SetMaintenance) err
 	if err != nil {
 		return err
 	}
+	st.Store().MarkEssential()
 	return table.SetPolicy(st.Context(), p)
 }
 

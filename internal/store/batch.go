@@ -53,6 +53,8 @@ type Batch struct {
 	// Essential marks a small write that the server needs in order to run or to
 	// free space. It may use disk space that is closed to other batches.
 	Essential bool
+	// Deletes marks a batch of any size that removes more than it adds. It may use part of that space.
+	Deletes bool
 }
 
 // Put sets key to value.

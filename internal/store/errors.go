@@ -1,6 +1,10 @@
 package store
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/cqsql/cqsql/internal/codec"
+)
 
 // Refusals. A batch that gets one of these did not land and never will.
 var (
@@ -15,8 +19,8 @@ var (
 // ErrUnavailable marks a failure to reach the store, or of the store itself, that may pass.
 var ErrUnavailable = errors.New("the store is unavailable")
 
-// ErrCorrupt marks stored bytes that cannot be what this program wrote.
-var ErrCorrupt = errors.New("stored data is corrupt")
+// ErrCorrupt marks stored bytes that cannot be what this program wrote, whether a checksum or a decoder has found them.
+var ErrCorrupt = codec.ErrCorrupt
 
 type notCommittedError struct{ error }
 

@@ -76,7 +76,7 @@ func (w *writeSet) tables() []codec.TableID {
 }
 
 func (w *writeSet) freesSpace() bool {
-	return len(w.ranges) > 0 || slices.ContainsFunc(w.runs, func(r run) bool { return r.retired > 0 })
+	return w.essential || len(w.ranges) > 0 || slices.ContainsFunc(w.runs, func(r run) bool { return r.retired > 0 })
 }
 
 // proposal is a transaction's side of its commit.
@@ -95,6 +95,7 @@ func (p *proposal) Batch(ts tso.TSO) *store.Batch {
 		StreamBytes: 2*w.bytes + overheadPerStep*min(w.steps, 1024), // a row is stored again as a change
 		Guards:      w.guards,
 		Essential:   w.freesSpace() && w.bytes < essentialBytes,
+		Deletes:     w.removals > 0,
 	}
 	for _, d := range w.ranges {
 		batch.DeleteRange(d.span)

@@ -84,6 +84,9 @@ func (s *Statement) LogRetired(table codec.TableID, bytes uint64) error {
 	return nil
 }
 
+// MarkEssential lets a small commit onto a disk that is nearly full, as it leads to space being freed.
+func (s *Statement) MarkEssential() { s.txn.writes.essential = true }
+
 // Expect makes the commit fail with store.ErrGuardFailed unless key then holds value.
 func (s *Statement) Expect(key, value []byte) {
 	s.txn.writes.guards = append(s.txn.writes.guards, store.Guard{Key: key, Value: value, Present: value != nil})

@@ -16,10 +16,12 @@ type Mark struct {
 
 // tally counts what a writeSet holds.
 type tally struct {
-	steps int64 // additions of every kind, which puts marks in order
-	bytes int64
-	rows  int64
-	seq   uint64 // row changes and truncations
+	steps     int64 // additions of every kind, which puts marks in order
+	bytes     int64
+	rows      int64
+	seq       uint64 // row changes and truncations
+	removals  int64  // of keys, less the keys that are put
+	essential bool
 }
 
 // writeSet is all that a transaction will do at its commit. Everything in it
@@ -71,6 +73,11 @@ func (w *writeSet) step() int64 {
 func (w *writeSet) add(kind recordKind, key, value []byte) {
 	w.step()
 	w.bytes += int64(len(key) + len(value))
+	if (record{kind: kind}).removes() {
+		w.removals++
+	} else {
+		w.removals--
+	}
 	w.buffer.add(kind, key, value)
 }
 

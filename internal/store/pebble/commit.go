@@ -29,7 +29,7 @@ func (s *Store) Commit(ctx context.Context, batch *store.Batch) error {
 	}
 	defer s.writers.Done()
 	size := batch.Bytes()
-	if err := s.disk.admit(size, batch.Essential); err != nil {
+	if err := s.disk.admit(size, reserveOf(batch)); err != nil {
 		return err
 	}
 	if size >= s.ingestBytes && canIngest(batch) {

@@ -14,6 +14,8 @@ import (
 const (
 	// reserveBytes is left free for flushes and compactions.
 	reserveBytes = 256 << 20
+	// deleteReserveBytes is what deletions leave. They first take space, and the maintenance that gives it back must still run.
+	deleteReserveBytes = 64 << 20
 	// essentialReserveBytes, which is room for a log and a flush, is what essential batches leave, and what it takes to start.
 	essentialReserveBytes = 32 << 20
 	// diskReadingLife is how long a reading of the free space is trusted.
@@ -33,11 +35,19 @@ type diskGuard struct {
 	full   bool // as the log was last told
 }
 
-func (g *diskGuard) admit(size int64, essential bool) error {
-	needed := size + reserveBytes
-	if essential {
-		needed = size + essentialReserveBytes
+// reserveOf returns the free space that a batch must leave.
+func reserveOf(batch *store.Batch) int64 {
+	switch {
+	case batch.Essential:
+		return essentialReserveBytes
+	case batch.Deletes:
+		return deleteReserveBytes
 	}
+	return reserveBytes
+}
+
+func (g *diskGuard) admit(size, reserve int64) error {
+	needed := size + reserve
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.free < needed || time.Since(g.readAt) > diskReadingLife {

@@ -80,7 +80,7 @@ func Open(dir string, opts Options) (*Store, error) {
 	s.options = s.pebbleOptions(opts)
 	var err error
 	if !opts.ReadOnly { // Pebble would try for ever to flush what it recovers
-		err = s.disk.admit(0, true)
+		err = s.disk.admit(0, essentialReserveBytes)
 	}
 	if err == nil {
 		s.stall.enter()
@@ -182,7 +182,7 @@ func (s *Store) Close() error {
 // found, whereas a log's damaged end looks like a write that a power cut tore, and is dropped.
 func (s *Store) emptyLog() {
 	const patience = 3 * time.Second
-	if s.options.ReadOnly || s.disk.admit(0, true) != nil {
+	if s.options.ReadOnly || s.disk.admit(0, essentialReserveBytes) != nil {
 		return
 	}
 	defer s.log.exitOnPanic()

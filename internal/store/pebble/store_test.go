@@ -182,6 +182,9 @@ func TestWritesStopBeforeTheDiskIsFull(t *testing.T) {
 	essential.Essential = true
 	require.NoError(t, s.Commit(t.Context(), essential))
 
+	deletion := &store.Batch{Deletes: true, StreamBytes: 150 << 20}
+	require.ErrorIs(t, s.Commit(t.Context(), deletion), store.ErrDiskFull, "it would leave too little for maintenance")
+
 	disk.free.Store(300 << 20)
 	require.NoError(t, s.Commit(t.Context(), put("t3")))
 	large := put("t4")
