@@ -18,6 +18,7 @@ import (
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/internal/check"
 	"github.com/cqsql/cqsql/internal/peer"
+	"github.com/cqsql/cqsql/internal/pgtest"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/sqltest"
 	"github.com/cqsql/cqsql/internal/store/pebble"
@@ -57,6 +58,33 @@ func TestTortureCrashes(t *testing.T) {
 		requireSound(t, disk, "data")
 		w.restartOn(disk, time.Duration(x.rng.IntN(4000))*time.Millisecond)
 		x.doomed.Store(false)
+		x.verify(w.Client)
+	}
+	x.verifyDerived(w.Client)
+	x.summarize()
+}
+
+func TestTortureOnPostgreSQL(t *testing.T) {
+	if !pgtest.Chosen() {
+		t.Skip("for PostgreSQL")
+	}
+	server, w := pgtest.Private(t), &world{t: t, config: tortureConfig, disk: storetest.NewDisk()}
+	w.url, w.config.NodeName = server.URL("postgres"), "world"
+	require.NoError(t, w.open())
+	t.Cleanup(w.close)
+	x := newTorture(t, *tortureSeed, w.now, w.Client)
+	for round := range max(*tortureCrashes/4, 2) {
+		db := w.engine.DB("test")
+		if round%2 == 0 { // every answer is still a promise
+			x.work(db, 1+x.rng.IntN(150), func() {
+				server.Crash()
+				require.NoError(t, server.Start(t.Context()))
+			})
+		}
+		x.work(db, 1+x.rng.IntN(150), func() { w.freeze() })
+		require.NoError(t, db.Close())
+		w.restartOn(w.disk, time.Duration(x.rng.IntN(4000))*time.Millisecond)
+		require.NoError(t, check.Store(t.Context(), w.store, func(f check.Finding) { require.NoError(t, f.Fault, f.Part) }))
 		x.verify(w.Client)
 	}
 	x.verifyDerived(w.Client)

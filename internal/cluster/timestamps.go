@@ -50,9 +50,9 @@ func (i issuer) Postpone(d tso.Doubt) {
 	n := i.node
 	go func() {
 		for pause(n.ctx, retryInterval) {
-			if landed, err := d.Resolve(n.ctx, n.config.Store); err == nil {
+			if outcome, err := d.Resolve(n.ctx, n.config.Store); err == nil {
 				i.settled()
-				d.Finish(landed, n.config.Log)
+				d.Finish(outcome, n.config.Log)
 				return
 			}
 		}

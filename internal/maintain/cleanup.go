@@ -7,12 +7,14 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/changelog"
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/tso"
 )
 
 // cleanUp removes what belongs to no table, and gives back its space.
@@ -48,7 +50,8 @@ func (f *flight) findOrphanedRecords(ctx context.Context, batch *store.Batch) (t
 	// Taken first: a table that has a record below it, and is not in the schema, is gone.
 	watermark := f.Engine.Timestamps.Watermark()
 	tables = map[codec.TableID]bool{}
-	return tables, store.View(ctx, f.Store, func(from store.Reader) error {
+	var forgotten tso.TSO
+	err = store.View(ctx, f.Store, func(from store.Reader) error {
 		stored, _, err := f.Engine.Catalog.SchemaIn(ctx, from)
 		if err != nil {
 			return err
@@ -57,10 +60,17 @@ func (f *flight) findOrphanedRecords(ctx context.Context, batch *store.Batch) (t
 			tables[def.ID] = true
 		}
 		histories, historiesErr := idsUnder[codec.TableID](ctx, from, codec.PrefixChanges)
-		for _, id := range histories {
-			if !tables[id] {
-				batch.DeleteRange(store.Span{Start: changelog.TableSpan(id).Start, End: changelog.RecordKey(id, watermark)})
+		for _, id := range slices.DeleteFunc(histories, func(id codec.TableID) bool { return tables[id] }) {
+			end := watermark
+			if id == changelog.NoTable {
+				end = min(end, tso.FromTime(f.now.Add(-witnessLife)))
 			}
+			last, err := changelog.LastBelow(ctx, from, id, end)
+			if err != nil {
+				return err
+			}
+			forgotten = max(forgotten, last)
+			batch.DeleteRange(store.Span{Start: changelog.TableSpan(id).Start, End: changelog.RecordKey(id, end)})
 		}
 		kept, keptErr := idsUnder[codec.TableID](ctx, from, codec.PrefixUpkeep)
 		for _, id := range kept {
@@ -70,7 +80,14 @@ func (f *flight) findOrphanedRecords(ctx context.Context, batch *store.Batch) (t
 		}
 		return errors.Join(historiesErr, keptErr)
 	})
+	if err != nil {
+		return nil, err
+	}
+	return tables, tso.Forget(ctx, f.Store, forgotten)
 }
+
+// witnessLife is how long the empty record of a commit that changed no table is kept, for a paused node to look up.
+const witnessLife = time.Hour
 
 // findOrphanedSpaces has batch remove the spaces that are not in use, and returns those that are.
 func (f *flight) findOrphanedSpaces(ctx context.Context, batch *store.Batch) (used map[codec.SpaceID]bool, err error) {

@@ -30,6 +30,9 @@ func (f *flight) expire(ctx context.Context) error {
 	if err != nil || last == 0 {
 		return err
 	}
+	if err := tso.Forget(ctx, f.Store, last); err != nil {
+		return err
+	}
 	batch := f.guarded()
 	changelog.Expire(batch, f.table.ID, last)
 	if err := f.commit(ctx, batch); err != nil {

@@ -40,7 +40,17 @@ func FindPostgres() (string, error) {
 }
 
 // StartPostgres starts a server on new data, which Remove deletes. Each setting is name=value.
-func StartPostgres(ctx context.Context, settings ...string) (_ *Postgres, err error) {
+func StartPostgres(ctx context.Context, settings ...string) (*Postgres, error) {
+	return startPostgres(ctx, settings, "initdb", "--username=cqsql", "--auth=trust", "--encoding=UTF8", "--locale=C")
+}
+
+// StartStandby starts a copy of the server that follows it, under the name walreceiver.
+func (p *Postgres) StartStandby(ctx context.Context) (*Postgres, error) {
+	return startPostgres(ctx, p.settings, "pg_basebackup", "--dbname="+p.URL("postgres"), "--write-recovery-conf", "--checkpoint=fast")
+}
+
+// startPostgres starts a server on the data that one of its programs makes.
+func startPostgres(ctx context.Context, settings []string, maker string, args ...string) (_ *Postgres, err error) {
 	p := &Postgres{settings: settings}
 	if p.programs, err = FindPostgres(); err != nil {
 		return nil, err
@@ -53,7 +63,7 @@ func StartPostgres(ctx context.Context, settings ...string) (_ *Postgres, err er
 		return nil, err
 	}
 	if err = p.leaveRoot(); err == nil {
-		err = run(p.program("initdb", "--pgdata=data", "--username=cqsql", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C"))
+		err = run(p.program(maker, append(args, "--pgdata=data", "--no-sync")...))
 	}
 	if err == nil {
 		err = p.Start(ctx)
@@ -114,6 +124,29 @@ func (p *Postgres) Remove() error {
 // URL returns that of a database.
 func (p *Postgres) URL(database string) string {
 	return "postgres://cqsql@" + p.Address + "/" + database + "?sslmode=disable"
+}
+
+// StartPooler starts the PgBouncer at a path, in session mode, in front of the server. It returns the URL of a database through it.
+func (p *Postgres) StartPooler(ctx context.Context, path, database string) (_ *Process, url string, _ error) {
+	port, err := freePort()
+	if err != nil {
+		return nil, "", err
+	}
+	settings := fmt.Sprintf("[databases]\n* = host=127.0.0.1 port=%d user=cqsql\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\n"+
+		"unix_socket_dir =\nauth_type = any\npool_mode = session\ndefault_pool_size = 109\nmax_client_conn = 109\n", p.port, port)
+	if err := os.WriteFile(filepath.Join(p.dir, "pooler.ini"), []byte(settings), 0o644); err != nil { //nolint:gosec // it runs as another user
+		return nil, "", err
+	}
+	command := p.program("", "pooler.ini")
+	command.Path = path
+	pooler, err := start(command, filepath.Join(p.dir, "pooler.log"))
+	if err != nil {
+		return nil, "", err
+	}
+	front := Postgres{Address: fmt.Sprintf("127.0.0.1:%d", port)}
+	db := front.Connect(database)
+	defer db.Close()
+	return pooler, front.URL(database), pooler.awaitPing(ctx, db)
 }
 
 // Connect returns a pool for a database.

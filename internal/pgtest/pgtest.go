@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -36,6 +38,47 @@ func Private(t testing.TB) *peer.Postgres {
 	server := start(t)
 	t.Cleanup(func() { require.NoError(t, server.Remove()) })
 	return server
+}
+
+// Standby returns a server that follows a private one, which waits for it at each commit.
+func Standby(t testing.TB, primary *peer.Postgres) *peer.Postgres {
+	t.Helper()
+	standby, err := primary.StartStandby(context.Background())
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, standby.Remove()) })
+	admin := Connect(t, primary.URL("postgres"))
+	for _, text := range []string{"ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()"} {
+		_, err := admin.Exec(t.Context(), text)
+		require.NoError(t, err)
+	}
+	Await(t, admin, "SELECT FROM pg_stat_replication WHERE sync_state = 'sync'")
+	return standby
+}
+
+// Promote makes a standby the primary.
+func Promote(t testing.TB, standby *peer.Postgres) {
+	t.Helper()
+	_, err := Connect(t, standby.URL("postgres")).Exec(t.Context(), "SELECT pg_promote()")
+	require.NoError(t, err)
+}
+
+// Pooled returns the URL of a private server's database through PgBouncer.
+func Pooled(t testing.TB, server *peer.Postgres, database string) string {
+	t.Helper()
+	path, err := exec.LookPath("pgbouncer")
+	if err != nil {
+		path = testtool.File(t, "/usr/sbin/pgbouncer")
+	}
+	pooler, url, err := server.StartPooler(context.Background(), path, database)
+	require.NoError(t, err)
+	t.Cleanup(pooler.Kill)
+	return url
+}
+
+// Await repeats a query until it has a row.
+func Await(t testing.TB, conn *pgx.Conn, query string) {
+	t.Helper()
+	require.Eventually(t, func() bool { return conn.QueryRow(t.Context(), query).Scan() == nil }, time.Minute, 5*time.Millisecond, query)
 }
 
 // shared runs while any test uses it.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -24,7 +25,7 @@ type Proposal interface {
 	Owner() kill.ID
 	// Batch returns the writes as they are to be stored under ts.
 	Batch(ts TSO) *store.Batch
-	// Witness returns a key that exists if and only if that batch landed.
+	// Witness returns a key that exists if and only if that batch landed, until Forget.
 	Witness(ts TSO) []byte
 	// Settled is called once, on any goroutine, if and only if Commit fails with
 	// ErrUnknownOutcome: when the outcome is known, or the service closes. It
@@ -66,13 +67,16 @@ func Commit(ctx context.Context, s store.Store, issuer Issuer, p Proposal) (TSO,
 }
 
 func settle(ctx context.Context, s store.Store, issuer Issuer, d Doubt, answer error) (TSO, error) {
-	landed, err := d.Resolve(context.WithoutCancel(ctx), s)
+	outcome, err := d.Resolve(context.WithoutCancel(ctx), s)
+	if outcome == Forgotten {
+		err = errors.New("the history that would tell has been removed")
+	}
 	if err != nil {
 		issuer.Postpone(d)
 		return 0, fmt.Errorf("%w: %w; %w", ErrUnknownOutcome, answer, err)
 	}
 	issuer.Release(d.TSO)
-	if !landed {
+	if outcome == NotLanded {
 		return 0, store.NotCommitted(fmt.Errorf("the commit did not land: %w", answer))
 	}
 	return d.TSO, nil
@@ -85,27 +89,57 @@ type Doubt struct {
 	witness []byte
 }
 
+// Outcome is what the store says of a commit that has been fenced.
+type Outcome string
+
+// The outcomes.
+const (
+	Landed    Outcome = "landed"
+	NotLanded Outcome = "not landed"
+	// Forgotten is for a node that lost its hold on the watermark, as a paused one does, and looked too late.
+	Forgotten Outcome = "forgotten"
+)
+
+var forgottenKey = codec.MetaKey("forgotten")
+
+// Forget must come before the removal of witnesses up to last, so that their absence is not taken for proof.
+func Forget(ctx context.Context, s store.Store, last TSO) error {
+	_, err := store.UpdateNumber(ctx, s, forgottenKey, func(stored uint64) uint64 { return max(stored, uint64(last)) })
+	return err
+}
+
 // Resolve fixes the outcome, by fencing the commit, and then looks it up.
-func (d Doubt) Resolve(ctx context.Context, s store.Store) (landed bool, err error) {
+func (d Doubt) Resolve(ctx context.Context, s store.Store) (Outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	if err := s.AdvanceFence(ctx, uint64(d.TSO)); err != nil {
-		return false, fmt.Errorf("advance the fence: %w", err)
+		return "", fmt.Errorf("advance the fence: %w", err)
 	}
 	return d.lookUp(ctx, s)
 }
 
-func (d Doubt) lookUp(ctx context.Context, s store.Store) (landed bool, err error) {
-	if _, landed, err = store.Get(ctx, s, d.witness); err != nil {
-		return false, fmt.Errorf("look the commit up: %w", err)
+func (d Doubt) lookUp(ctx context.Context, s store.Store) (Outcome, error) {
+	_, landed, err := store.Get(ctx, s, d.witness)
+	if landed {
+		return Landed, nil
 	}
-	return landed, nil
+	var forgotten uint64
+	if err == nil { // second, so that it covers a removal which the first read has seen
+		forgotten, err = store.ReadNumber(ctx, s, forgottenKey)
+	}
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("look the commit up: %w", err)
+	case d.TSO <= TSO(forgotten):
+		return Forgotten, nil
+	}
+	return NotLanded, nil
 }
 
 // Finish tells the proposal of a postponed commit what came of it.
-func (d Doubt) Finish(landed bool, log zerolog.Logger) {
-	log.Warn().Uint64("tso", uint64(d.TSO)).Bool("landed", landed).Msg("a commit with no known outcome is settled")
-	if !landed {
+func (d Doubt) Finish(outcome Outcome, log zerolog.Logger) {
+	log.Warn().Uint64("tso", uint64(d.TSO)).Str("outcome", string(outcome)).Msg("a commit with no known outcome is settled")
+	if outcome != Landed {
 		d.TSO = 0
 	}
 	d.Settled(d.TSO)

@@ -30,7 +30,7 @@ func (s *Service) resolveDoubts(ctx context.Context) error {
 		if !ok {
 			return nil
 		}
-		landed, err := d.lookUp(ctx, s.store)
+		outcome, err := d.lookUp(ctx, s.store)
 		if err != nil {
 			return err
 		}
@@ -38,7 +38,7 @@ func (s *Service) resolveDoubts(ctx context.Context) error {
 		s.doubts = slices.Delete(s.doubts, 0, 1)
 		s.mu.Unlock()
 		s.Release(d.TSO)
-		d.Finish(landed, s.log)
+		d.Finish(outcome, s.log)
 	}
 }
 

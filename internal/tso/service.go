@@ -48,6 +48,7 @@ type Service struct {
 	log   zerolog.Logger
 
 	upkeepTurn chan struct{} // holds a token while someone writes the fence or the ceiling
+	raising    time.Duration // what the last raise of the ceiling took; for the holder of that token
 	stop       context.CancelFunc
 	background sync.WaitGroup
 
@@ -187,7 +188,11 @@ func (s *Service) Issue(ctx context.Context) (TSO, error) {
 		if ts, ok := s.register(); ok {
 			return ts, nil
 		}
-		if err := s.upkeep(ctx); err != nil {
+		err := s.upkeep(ctx)
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil { // our timeout, not the statement's
+			err = fmt.Errorf("%w: it did not answer in time", store.ErrUnavailable)
+		}
+		if err != nil {
 			return 0, fmt.Errorf("%w: %w", ErrInactive, err)
 		}
 	}

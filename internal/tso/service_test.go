@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -177,4 +178,26 @@ func TestWaitPastWaitsForTheClock(t *testing.T) {
 	require.ErrorIs(t, r.WaitPast(t.Context(), 2*future), tso.ErrClosed)
 	_, err = r.Fresh(t.Context())
 	require.ErrorIs(t, err, tso.ErrClosed)
+}
+
+// slowStore takes longer over each commit than the ceiling usually leads the clock by.
+type slowStore struct{ store.Store }
+
+func (s slowStore) Commit(ctx context.Context, batch *store.Batch) error {
+	time.Sleep(3 * time.Second)
+	return s.Store.Commit(ctx, batch)
+}
+
+func TestASlowStoreStillGivesTimestamps(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, err := tso.Open(t.Context(), tso.Config{Store: slowStore{storetest.InMemory(t)}})
+		require.NoError(t, err)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		for range 3 {
+			_, err := s.Fresh(ctx)
+			require.NoError(t, err)
+		}
+		require.NoError(t, s.Close())
+	})
 }

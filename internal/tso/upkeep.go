@@ -85,7 +85,8 @@ func (s *Service) calibrate(ctx context.Context) error {
 }
 
 func (s *Service) raiseCeiling(ctx context.Context, last TSO) error {
-	wanted := max(FromTime(s.now()).add(leadOverClock), last.add(leadOverLast))
+	// On a slow store the usual lead would be used up before it was stored, and so would the next, for ever.
+	began, wanted := time.Now(), max(FromTime(s.now()).add(leadOverClock+s.raising), last.add(leadOverLast))
 	ceiling, err := store.UpdateNumber(ctx, s.store, ceilingKey, func(stored uint64) uint64 {
 		return max(stored, uint64(wanted))
 	})
@@ -94,7 +95,7 @@ func (s *Service) raiseCeiling(ctx context.Context, last TSO) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ceiling = TSO(ceiling)
+	s.ceiling, s.raising = TSO(ceiling), time.Since(began).Truncate(upkeepInterval)
 	s.signal()
 	return nil
 }

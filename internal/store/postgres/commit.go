@@ -41,7 +41,7 @@ func (s *Store) Commit(ctx context.Context, batch *store.Batch) error {
 
 func isRange(op store.Op) bool { return op.Kind == store.OpDeleteRange }
 
-// AdvanceFence implements store.Store.
+// AdvanceFence implements store.Store. It always writes, so once a standby has confirmed it, that has all earlier commits too.
 func (s *Store) AdvanceFence(ctx context.Context, tso uint64) error {
 	defer s.MarkStale()
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*s.Patience, errNoAnswer)

@@ -17,9 +17,14 @@ const (
 	deadlockDetected   = "40P01"
 	diskFull           = "53100"
 	tooManyConnections = "53300"
+	dataCorrupted      = "XX001"
+	indexCorrupted     = "XX002"
 )
 
-var errNoAnswer = fmt.Errorf("%w: PostgreSQL did not answer in time", store.ErrUnavailable)
+var (
+	errNoAnswer     = fmt.Errorf("%w: PostgreSQL did not answer in time", store.ErrUnavailable)
+	errUnreplicated = fmt.Errorf("%w: PostgreSQL's synchronous standby has not confirmed a commit", store.ErrUnavailable)
+)
 
 func codeOf(err error) string {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
@@ -48,8 +53,8 @@ func explain(ctx context.Context, err error) error {
 		return own.error
 	}
 	switch code := codeOf(err); {
-	case err == nil:
-		return nil
+	case err == nil, errors.Is(err, errUnreplicated):
+		return err
 	case code == guardFailed:
 		return store.ErrGuardFailed
 	case code == fenced:
@@ -58,6 +63,8 @@ func explain(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	case code == diskFull && provesRollback(err):
 		return fmt.Errorf("%w: PostgreSQL: %w", store.ErrDiskFull, err)
+	case code == dataCorrupted, code == indexCorrupted:
+		return fmt.Errorf("%w: PostgreSQL: %w", store.ErrCorrupt, err)
 	case code == tooManyConnections:
 		return fmt.Errorf("%w: PostgreSQL is at its max_connections: %w", store.ErrExhausted, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"math"
 	"sort"
 
 	"github.com/cqsql/cqsql/internal/store"
@@ -14,7 +15,12 @@ const (
 	firstPage, largestPage = 16, 4096
 	pageGrowth             = 4
 	pageBytes              = 1 << 20
+	// mostPageBytes bounds the values of a page of several rows, as the page before it says nothing certain of them.
+	mostPageBytes = 8 * pageBytes
 )
+
+// nullLength stands for the length of an array's element that is NULL.
+const nullLength = math.MaxUint32
 
 // aboveAll stands for the end of a span that has none.
 var aboveAll = bytes.Repeat([]byte{0xff}, maxKeyLen+1)
@@ -79,28 +85,42 @@ func (it *iterator) Seek(key []byte) bool {
 // fetch moves to the first entry of the next page.
 func (it *iterator) fetch() bool {
 	it.page, it.entries, it.at = it.page[:0], it.entries[:0], 0
-	if it.err != nil || it.rest.Empty() {
-		return false
+	for len(it.entries) == 0 && it.err == nil && !it.rest.Empty() {
+		it.readPage()
 	}
-	scan := scanForward
+	return len(it.entries) > 0
+}
+
+// readPage reads up to the first value that is too long for a page of so many rows, which may be the very first.
+func (it *iterator) readPage() {
+	scan, allowed := scanForward, uint64(mostPageBytes/it.limit)
 	if it.backward {
 		scan = scanBackward
 	}
-	it.err = it.reader.query(it.ctx, request{scan, bounds(it.rest, bigint(uint64(it.limit)))}, func(row [][]byte) {
-		it.page = append(append(it.page, row[0]...), row[1]...)
+	if it.limit == 1 {
+		allowed = math.MaxInt64
+	}
+	tooLong := 0 // the page's longest value, if that has cut it short
+	it.err = it.reader.query(it.ctx, request{scan, bounds(it.rest, bigint(uint64(it.limit)), bigint(allowed))}, func(row [][]byte) {
+		it.page = append(append(it.page[:0], row[0]...), row[1]...)
 		for key, value := arrayHeader, len(row[0])+arrayHeader; key < len(row[0]); {
+			if binary.BigEndian.Uint32(it.page[value:]) == nullLength {
+				tooLong = int(binary.BigEndian.Uint32(row[2]))
+				return
+			}
 			e := entry{it.elementAt(key), it.elementAt(value)}
 			it.entries, key, value = append(it.entries, e), e.key.end, e.value.end
 		}
 	})
 	if it.err != nil {
 		it.entries = nil
-		return false
+		return
 	}
 	n := len(it.entries)
 	switch it.covered = it.rest; {
-	case n < it.limit:
+	case n < it.limit && tooLong == 0:
 		it.rest = store.Span{End: []byte{}}
+	case n == 0:
 	case it.backward:
 		it.rest.End = own(it.keyAt(n - 1))
 		it.covered.Start = it.rest.End
@@ -108,8 +128,11 @@ func (it *iterator) fetch() bool {
 		it.rest.Start = store.Successor(it.keyAt(n - 1))
 		it.covered.End = it.rest.Start
 	}
-	it.limit = max(min(it.limit*pageGrowth, largestPage, pageBytes*n/(len(it.page)+1)), 1)
-	return n > 0
+	if tooLong > 0 {
+		it.limit = max(mostPageBytes/tooLong, 1)
+	} else {
+		it.limit = max(min(it.limit*pageGrowth, largestPage, pageBytes*n/(len(it.page)+1)), 1)
+	}
 }
 
 func (it *iterator) keyAt(i int) []byte {

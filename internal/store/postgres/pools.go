@@ -4,54 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/cqsql/cqsql/internal/store"
 )
-
-const (
-	applicationName  = "cqsql"
-	defaultSnapshots = 32
-	// A page is mostly read before a cancel request could arrive, so that is sent after a grace.
-	cancelGrace, cancelDeadline = 10 * time.Millisecond, 500 * time.Millisecond
-)
-
-// Every statement here has one good plan, through the index, whatever the statistics say.
-var settings = map[string]string{
-	"application_name": applicationName, "default_transaction_isolation": "read committed",
-	"enable_seqscan": "off", "enable_bitmapscan": "off", "enable_sort": "off", "jit": "off",
-	"plan_cache_mode": "force_generic_plan", "max_parallel_workers_per_gather": "0",
-	"statement_timeout": "0", "lock_timeout": "0", "idle_in_transaction_session_timeout": "0",
-}
-
-func configure(url string, patience time.Duration) (*pgxpool.Config, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		return nil, fmt.Errorf("the store's URL: %w", err)
-	}
-	if !strings.Contains(url, "pool_max_conns=") {
-		config.MaxConns = defaultSnapshots
-	}
-	config.MaxConnIdleTime, config.HealthCheckPeriod, config.PingTimeout = 20*time.Second, 10*time.Second, patience
-	conn := config.ConnConfig
-	maps.Copy(conn.RuntimeParams, settings)
-	if conn.ConnectTimeout == 0 {
-		conn.ConnectTimeout = 2 * patience
-	}
-	conn.BuildContextWatcherHandler = func(c *pgconn.PgConn) ctxwatch.Handler {
-		return &pgconn.CancelRequestContextWatcherHandler{Conn: c, CancelRequestDelay: cancelGrace, DeadlineDelay: cancelDeadline}
-	}
-	return config, nil
-}
 
 // share is the connections that one kind of work may use, so that no kind starves another.
 type share struct {
@@ -77,9 +38,7 @@ func (p *pools) open(ctx context.Context, config *pgxpool.Config, patience time.
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		ctx, cancel := context.WithTimeout(ctx, 2*patience)
 		defer cancel()
-		// Stricter settings, which wait for standbys, are kept.
-		const durable = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
-		if err := errors.Join(conn.PgConn().Exec(ctx, durable).Close(), prepareAll(ctx, conn.PgConn())); err != nil {
+		if err := prepareAll(ctx, conn.PgConn()); err != nil {
 			return err
 		}
 		p.sockets.Store(conn, conn.PgConn().Conn())

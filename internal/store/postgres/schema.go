@@ -27,15 +27,12 @@ func createSchema(ctx context.Context, config *pgxpool.Config) error {
 	}
 	defer conn.Close(ctx) //nolint:errcheck // all is committed by then
 	var server, version int
-	var exists, standby bool
-	if err := conn.QueryRow(ctx, "SELECT current_setting('server_version_num')::int, pg_is_in_recovery()").Scan(&server, &standby); err != nil {
+	var exists bool
+	if err := conn.QueryRow(ctx, "SELECT current_setting('server_version_num')::int").Scan(&server); err != nil {
 		return err
 	}
-	switch {
-	case server < oldestServer:
+	if server < oldestServer {
 		return fmt.Errorf("the server has version %d, and 15 or later is needed", server/1_00_00)
-	case standby:
-		return fmt.Errorf("%s is a read-only standby", config.ConnConfig.Host)
 	}
 	// IF NOT EXISTS does not arbitrate between sessions. The lock goes with the connection.
 	if _, err := conn.Exec(ctx, "SELECT pg_advisory_lock(1668379505, 0)"); err != nil {

@@ -38,7 +38,8 @@ const (
 const (
 	inSpan = " WHERE k >= $1 AND k < $2 "
 	// A page comes as one row, which costs both sides less than many. An aggregate keeps the order of a subquery that is all its input.
-	asArrays = "SELECT array_agg(k), array_agg(v) FROM (SELECT k, v FROM cqsql.kv"
+	// A value longer than $4 comes as NULL, which bounds the page. Measuring a value does not read it.
+	asArrays = "SELECT array_agg(k), array_agg(CASE WHEN length(v) <= $4::bigint THEN v END), max(length(v)) FROM (SELECT k, v FROM cqsql.kv"
 	// sampledPercent comes to 300 pages.
 	sampledPercent = "least(100, 100.0 * 300 * 8192 / greatest(pg_relation_size('cqsql.kv'), 1))"
 	inSample       = " FROM cqsql.kv TABLESAMPLE SYSTEM (" + sampledPercent + ")" + inSpan
@@ -108,7 +109,11 @@ func send(ctx context.Context, conn *pgconn.PgConn, each eachRow, requests ...re
 			break // answers has it too
 		}
 	}
-	return answers.Close()
+	err := answers.Close()
+	if wasUnreplicated(conn) {
+		return errUnreplicated
+	}
+	return err
 }
 
 func bigint(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, min(n, math.MaxInt64)) }

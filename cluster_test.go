@@ -1,0 +1,92 @@
+package cqsql_test
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/internal/pgtest"
+	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/store/postgres"
+	"github.com/cqsql/cqsql/internal/store/storetest"
+)
+
+// node is one of several engines in a database, with a client in test.
+type node struct {
+	*sqltest.Client
+	engine *cqsql.Engine
+	store  *pausing
+}
+
+// pausing is the store of a node that can stop between a commit and its answer, and renew no lease meanwhile.
+type pausing struct {
+	*postgres.Store
+	armed, paused   atomic.Bool
+	landed, resumed chan struct{}
+}
+
+func (s *pausing) Commit(ctx context.Context, batch *store.Batch) error {
+	if s.paused.Load() {
+		<-s.resumed
+	}
+	err := s.Store.Commit(ctx, batch)
+	if batch.TSO == 0 || !s.armed.Swap(false) {
+		return err
+	}
+	s.paused.Store(true)
+	close(s.landed)
+	<-s.resumed
+	return storetest.ErrTimeout
+}
+
+func joinNode(t *testing.T, url string, config cqsql.Config) node {
+	t.Helper()
+	shared, err := postgres.Open(t.Context(), url, postgres.Options{Patience: sqltest.Patience})
+	require.NoError(t, err)
+	n := node{store: &pausing{Store: shared, landed: make(chan struct{}), resumed: make(chan struct{})}}
+	n.engine, err = cqsql.OpenOn(t.Context(), config, n.store, time.Now)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, n.engine.Close()) })
+	n.Client = sqltest.Use(t, n.engine.DB(""))
+	n.Exec("CREATE DATABASE IF NOT EXISTS test; USE test")
+	return n
+}
+
+func TestAPausedNodeNeverCallsALandedCommitFailed(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		statement, meanwhile string
+		answer               int
+	}{
+		"DDL":                   {"CREATE TABLE made (n INT)", "MAINTAIN TABLE other CLEANUP", 0},
+		"its table is dropped":  {"INSERT INTO t VALUES (1)", "DROP TABLE t; MAINTAIN TABLE other CLEANUP", 1180},
+		"its history has ended": {"INSERT INTO t VALUES (1)", "ALTER TABLE t SET MAINTENANCE (history = '0s'); MAINTAIN TABLE t EXPIRE", 1180},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			url := pgtest.Database(t)
+			leader := joinNode(t, url, cqsql.Config{NodeName: "leader"})
+			leader.Exec("CREATE TABLE t (n INT); CREATE TABLE other (n INT)")
+			follower := joinNode(t, url, cqsql.Config{NodeName: "follower", Lease: time.Second})
+			resume := sync.OnceFunc(func() { close(follower.store.resumed) })
+			defer resume()
+			follower.store.armed.Store(true)
+			answer := follower.Go(c.statement)
+			<-follower.store.landed
+			leader.Exec("INSERT INTO other VALUES (1)")
+			leader.Await("SELECT 1 FROM DUAL WHERE COMMIT_WATERMARK() > LAST_COMMIT_TSO()")
+			leader.Exec(c.meanwhile)
+			resume()
+			err := <-answer
+			assert.Equal(t, c.answer == 0, err == nil, "%v", err)
+			assert.Equal(t, c.answer, sqltest.Number(err), "%v", err)
+		})
+	}
+}
