@@ -2,6 +2,7 @@ package cqsql_test
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/internal/pgtest"
 	"github.com/cqsql/cqsql/internal/sqltest"
 	"github.com/cqsql/cqsql/internal/store"
@@ -89,4 +91,30 @@ func TestAPausedNodeNeverCallsALandedCommitFailed(t *testing.T) {
 			assert.Equal(t, c.answer, sqltest.Number(err), "%v", err)
 		})
 	}
+}
+
+func TestOnlyTheNewestZoneRulesWriteBuckets(t *testing.T) {
+	t.Parallel()
+	url, config := pgtest.Database(t), cqsql.Config{NodeName: "older", MinEvery: calendar.Duration{Fixed: time.Millisecond}}
+	older := joinNode(t, url, config)
+	config.NodeName = "newer"
+	newer := joinNode(t, url, config.WithZoneRules("2999a"))
+	require.Equal(t, []string{"2999a", calendar.ZoneRules()}, older.Rows("SELECT ZONE_RULES FROM sys.NODES ORDER BY NAME"))
+	id := newer.Row("SELECT @@node_id")
+	older.Exec("CREATE TABLE t (ts TIMESTAMP(3) PRIMARY KEY); INSERT INTO t VALUES ('2024-01-01')")
+	for i := range 8 {
+		older.Exec(fmt.Sprintf("CREATE CQ q%d TIME ZONE 'Europe/Berlin' BEGIN SELECT COUNT(*) AS n INTO t%[1]d FROM t GROUP BY time(500ms) END", i))
+	}
+	const allHaveRun = "SELECT 1 FROM sys.CONTINUOUS_QUERIES HAVING MIN(NEXT_EXECUTION_TIME) > ? + INTERVAL 1 SECOND"
+	older.Await(allHaveRun, time.Now())
+	const refresh = "REFRESH CQ q0 FROM '2024-01-01' TO '2024-01-01 02:00'"
+	assert.Contains(t, older.Fails(5110, refresh), "node newer ("+id+")")
+	assert.Empty(t, older.Rows("SELECT * FROM t0"))
+	newer.Exec(refresh)
+	assert.Len(t, older.Rows("SELECT * FROM t0"), 1)
+
+	require.NoError(t, newer.engine.Close())
+	older.Await("SELECT 1 FROM sys.CONTINUOUS_QUERIES HAVING SUM(LAST_ERROR LIKE '%newest time zone rules%') = 8")
+	older.Exec("DROP NODE ?", id)
+	older.Await(allHaveRun, time.Now())
 }

@@ -69,7 +69,8 @@ type Config struct {
 	// Log takes the server's messages. Default: they are dropped.
 	Log zerolog.Logger
 
-	now func() time.Time // nil for the machine's clock, or the store's
+	now       func() time.Time // nil for the machine's clock, or the store's
+	zoneRules string           // the version that this node declares
 }
 
 // DefaultMemoryLimit returns the default of Config.MemoryLimit on this machine.
@@ -96,6 +97,7 @@ func (c *Config) complete() error {
 	if c.LongQueryTime = cmp.Or(c.LongQueryTime, 10*time.Second); c.LongQueryTime < 0 {
 		return errors.New("the time of a slow statement is negative")
 	}
+	c.zoneRules = cmp.Or(c.zoneRules, calendar.ZoneRules())
 	c.PeerListen = cmp.Or(c.PeerListen, "127.0.0.1:0")
 	return errors.Join(c.completeLimits(), c.completeFileDir())
 }
@@ -156,7 +158,7 @@ func (c *Config) completeFileDir() (err error) {
 
 func (c *Config) zone() (*time.Location, error) {
 	if c.TimeZone == "" {
-		return machine.Zone(), nil
+		return machine.Zone()
 	}
 	return calendar.LoadZone(c.TimeZone)
 }

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-	_ "time/tzdata" // zones must not depend on the machine
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
@@ -146,6 +145,7 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 	exec.Handle(e.exec, backupHandler(s, f.now))
 	queries = cq.New(cq.Config{
 		Engine: e.exec, Store: s, Watermarks: f.timestamps, Log: c.Log, Now: f.now, MinEvery: c.MinEvery, LackingCalendar: f.lackingCalendar,
+		CheckZoneRules: f.checkZoneRules,
 	})
 	upkeep = maintain.New(maintain.Config{
 		Engine: e.exec, Store: s, Consumers: queries, Log: c.Log, Now: f.now, History: c.History, Interval: c.MaintenanceInterval, Lease: c.Lease,

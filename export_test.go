@@ -15,3 +15,9 @@ func OpenOn(ctx context.Context, config Config, s store.Store, now func() time.T
 	}
 	return openOn(ctx, config, time.UTC, s)
 }
+
+// WithZoneRules has a node declare another version of the rules than its own.
+func (c Config) WithZoneRules(version string) Config {
+	c.zoneRules = version
+	return c
+}

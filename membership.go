@@ -40,6 +40,7 @@ type membership interface {
 	Drop(ctx context.Context, id kill.NodeID) error
 	nodes(ctx context.Context) ([]views.Node, error)
 	lackingCalendar(ctx context.Context, from store.Reader) ([]string, []store.Guard, error)
+	checkZoneRules(ctx context.Context) error
 }
 
 // joined is the membership of a node in a cluster.
@@ -48,7 +49,7 @@ type joined struct{ *cluster.Node }
 func (e *Engine) joinCluster(ctx context.Context, s cluster.Store, id kill.NodeID) (footing, error) {
 	c := &e.config
 	node, err := cluster.Join(ctx, cluster.Config{
-		Store: s, ID: id, Name: c.NodeName, Listen: c.PeerListen, Advertise: c.PeerAdvertise, Version: Version(),
+		Store: s, ID: id, Name: c.NodeName, Listen: c.PeerListen, Advertise: c.PeerAdvertise, Version: Version(), ZoneRules: c.zoneRules,
 		Capabilities: c.capabilities(), Lease: c.Lease, Clock: c.now, LockWatcher: e.events.LockWait, Log: c.Log,
 		Admit: func(ctx context.Context) error { return c.admit(ctx, s) },
 	})
@@ -69,7 +70,7 @@ func (j joined) nodes(ctx context.Context) ([]views.Node, error) {
 	for i, m := range members {
 		list[i] = views.Node{
 			ID: m.ID, Name: m.Name, Leader: m.Leader, State: m.State, SQLAddress: m.SQLAddress,
-			Version: m.Version, Capabilities: m.Capabilities, LastSeen: m.Renewed,
+			Version: m.Version, ZoneRules: m.ZoneRules, Capabilities: m.Capabilities, LastSeen: m.Renewed,
 		}
 	}
 	return list, err
@@ -78,6 +79,15 @@ func (j joined) nodes(ctx context.Context) ([]views.Node, error) {
 func (j joined) lackingCalendar(ctx context.Context, from store.Reader) ([]string, []store.Guard, error) {
 	names, guard, err := j.Lacking(ctx, from, cq.CalendarCapability)
 	return names, []store.Guard{guard}, err
+}
+
+func (j joined) checkZoneRules(ctx context.Context) error {
+	newer, err := j.NewerZoneRules(ctx)
+	if newer == nil {
+		return err
+	}
+	return sqlerr.New(sqlerr.ZoneRulesBehind, "Only nodes with the newest time zone rules write the buckets of continuous queries, and node %s (%s) has newer ones, %s: "+
+		"use such a node, upgrade this one, or DROP NODE that one if it is gone", newer.Name, newer.ID, newer.ZoneRules)
 }
 
 // alone is the membership of the one node of an embedded store.
@@ -89,7 +99,7 @@ type alone struct {
 
 func (e *Engine) standAlone(ctx context.Context, s store.Store, id kill.NodeID) (footing, error) {
 	c := &e.config
-	a := &alone{now: c.now, self: views.Node{ID: id, Name: c.NodeName, Leader: true, State: nodes.Alive, Version: Version(), Capabilities: c.capabilities()}}
+	a := &alone{now: c.now, self: views.Node{ID: id, Name: c.NodeName, Leader: true, State: nodes.Alive, Version: Version(), ZoneRules: c.zoneRules, Capabilities: c.capabilities()}}
 	if a.now == nil {
 		a.now = time.Now
 	}
@@ -130,6 +140,8 @@ func (a *alone) lackingCalendar(context.Context, store.Reader) ([]string, []stor
 	}
 	return []string{a.self.Name}, nil, nil
 }
+
+func (*alone) checkZoneRules(context.Context) error { return nil }
 
 func (c *Config) capabilities() []string {
 	return slices.DeleteFunc([]string{cq.CalendarCapability}, func(name string) bool { return slices.Contains(c.DisabledCapabilities, name) })

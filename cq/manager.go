@@ -38,6 +38,8 @@ type Config struct {
 	MinEvery   calendar.Duration
 	// LackingCalendar returns the nodes that lack CalendarCapability, and guards that hold until more may.
 	LackingCalendar func(ctx context.Context, reader store.Reader) ([]string, []store.Guard, error)
+	// CheckZoneRules fails if a node with newer time zone rules than this one's is registered.
+	CheckZoneRules func(context.Context) error
 }
 
 // Manager runs the statements about continuous queries, and a runner for each query.

@@ -153,7 +153,8 @@ func (r *runner) begin(ctx context.Context, q *query) error {
 
 // isOutage reports whether a failure was the cluster's, and not the query's.
 func isOutage(err error) bool {
-	return errors.Is(err, store.ErrUnavailable) || sqlerr.Is(err, sqlerr.StorageFailed) || sqlerr.Is(err, sqlerr.Deadlock) || sqlerr.Is(err, sqlerr.CommitFailed)
+	return errors.Is(err, store.ErrUnavailable) || sqlerr.Is(err, sqlerr.StorageFailed) || sqlerr.Is(err, sqlerr.Deadlock) || sqlerr.Is(err, sqlerr.CommitFailed) ||
+		sqlerr.Is(err, sqlerr.ZoneRulesBehind)
 }
 
 func (q *query) currentOutlook(ctx context.Context, reader store.Reader, now time.Time) (outlook, error) {

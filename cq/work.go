@@ -81,6 +81,10 @@ func (w *work) transact(ctx context.Context, purpose string, do func(*writer) er
 		if sqlerr.Is(err, sqlerr.NoSuchQuery) || err == nil && q.Token != w.planned.Token {
 			return errStale
 		}
+		// With the lock held this sees every node that has written the query's buckets, so older rules never follow newer.
+		if err == nil {
+			err = w.CheckZoneRules(st.Context())
+		}
 		if err != nil {
 			return err
 		}

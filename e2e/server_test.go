@@ -1,8 +1,11 @@
 package e2e
 
 import (
+	"archive/zip"
 	"encoding/json"
+	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -65,6 +68,28 @@ func TestAHangupDoesNotEndTheServer(t *testing.T) {
 	c.Exec("CREATE TABLE t (n INT)")
 	require.NoError(t, s.Signal(syscall.SIGTERM))
 	require.NoError(t, s.Wait(), "only the second signal ends it")
+}
+
+func TestZonesDoNotDependOnTheMachine(t *testing.T) {
+	t.Parallel()
+	zones, err := zip.OpenReader("../cq/calendar/zones.zip")
+	require.NoError(t, err)
+	defer zones.Close()
+	tokyo, err := fs.ReadFile(zones, "Asia/Tokyo")
+	require.NoError(t, err)
+	others := t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(others, "Europe"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(others, "Europe", "Berlin"), tokyo, 0o600))
+	in := func(zone string) *exec.Cmd {
+		server := command(t, "--data-dir", t.TempDir())
+		server.Env = append(os.Environ(), "ZONEINFO="+others, "TZ="+zone, "CQSQL_HTTP=127.0.0.1:0", "CQSQL_LISTEN=127.0.0.1:0")
+		return server
+	}
+	require.Equal(t, "1970-01-01 01:00:00 | 2024-07-01 02:00:00 | "+zones.Comment, launch(t, in("Europe/Berlin")).root("").Row(
+		"SELECT FROM_UNIXTIME(0), CONVERT_TZ('2024-07-01', 'UTC', 'Europe/Berlin'), ZONE_RULES FROM sys.NODES"))
+	output, err := in("Europe/Berln").CombinedOutput()
+	require.Error(t, err)
+	require.Contains(t, string(output), `TZ: unknown time zone "Europe/Berln"`)
 }
 
 func TestBadFlagsAreNamed(t *testing.T) {

@@ -18,6 +18,7 @@ type Node struct {
 	State        nodes.State
 	SQLAddress   string
 	Version      string
+	ZoneRules    string
 	Capabilities []string
 	LastSeen     time.Time
 }
@@ -32,5 +33,6 @@ func members(list func(context.Context) ([]Node, error)) *View {
 		word("VERSION", func(n Node) string { return n.Version }),
 		word("CAPABILITIES", func(n Node) string { return strings.Join(n.Capabilities, ",") }),
 		instant("LAST_SEEN", func(n Node) time.Time { return n.LastSeen }),
+		word("ZONE_RULES", func(n Node) string { return n.ZoneRules }),
 	)
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/cqsql/cqsql/cq/calendar"
 )
 
 type demoCommand struct{ serverFlags }
@@ -93,7 +95,7 @@ func setUpDemo(ctx context.Context, r *running, db *sql.DB) error {
 
 // demoReadings returns an INSERT of made-up hourly readings, from the start of this month a year ago.
 func demoReadings(now time.Time) string {
-	zone, _ := time.LoadLocation(demoZone) // the zones are built in
+	zone, _ := calendar.LoadZone(demoZone) // the zones are built in
 	year, month, _ := now.In(zone).Date()
 	var rows []string
 	for t := time.Date(year-1, month, 1, 0, 0, 0, 0, zone); t.Before(now); t = t.Add(time.Hour) {

@@ -1,6 +1,7 @@
 package calendar
 
 import (
+	"maps"
 	"math"
 	"strings"
 	"testing"
@@ -58,7 +59,7 @@ func TestDefaultAnchor(t *testing.T) {
 }
 
 func TestEveryZoneLoadsAndStartsAtMidnight(t *testing.T) {
-	for name := range strings.FieldsSeq(zoneList) {
+	for name := range maps.Values(zoneSpellings()) {
 		loaded := zone(strings.ToUpper(name))
 		require.Equal(t, name, loaded.String())
 		require.Equal(t, "1970-01-01 00:00:00", DefaultAnchor(duration("1mo"), loaded).Format(time.DateTime), name)

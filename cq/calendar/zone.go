@@ -1,28 +1,36 @@
 package calendar
 
 import (
-	_ "embed" // for zoneList
+	"archive/zip"
+	_ "embed" // for zoneArchive
 	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
-	_ "time/tzdata" // for machines that have no zone files
 )
 
-// zoneList names the zones in time/tzdata, which cannot list its own. Loading
-// only these keeps a user's text away from the file system.
+// zoneArchive is IANA's database, which is in the public domain, as scripts/zones compiles it. Package
+// time would prefer the machine's files and ZONEINFO, so that two servers could disagree on a bucket.
 //
-//go:embed zones.txt
-var zoneList string
+//go:embed zones.zip
+var zoneArchive string
 
 var (
+	zoneFiles = sync.OnceValue(func() *zip.Reader {
+		files, err := zip.NewReader(strings.NewReader(zoneArchive), int64(len(zoneArchive)))
+		if err != nil {
+			panic("the built-in time zones cannot be read: " + err.Error())
+		}
+		return files
+	})
 	zoneSpellings = sync.OnceValue(func() map[string]string {
 		spellings := make(map[string]string)
-		for name := range strings.FieldsSeq(zoneList) {
-			spellings[strings.ToLower(name)] = name
+		for _, file := range zoneFiles().File {
+			spellings[strings.ToLower(file.Name)] = file.Name
 		}
 		return spellings
 	})
@@ -30,9 +38,13 @@ var (
 	offsetZone  = regexp.MustCompile(`^([+-])(\d\d?):([0-5]\d)$`)
 )
 
+// ZoneRules returns the version of IANA's database that is built in, such as "2026a". Later versions sort later.
+func ZoneRules() string { return zoneFiles().Comment }
+
 // LoadZone returns the zone with an IANA name such as "Europe/Berlin" or "UTC",
 // in any letter case, or with an offset from "-13:59" to "+14:00". The zone's
 // String method gives the canonical spelling, which loads the same zone again.
+// The rules are the built-in ones, whatever the machine has.
 func LoadZone(name string) (*time.Location, error) {
 	key := strings.ToLower(name)
 	if zone, ok := loadedZones.Load(key); ok {
@@ -47,8 +59,15 @@ func LoadZone(name string) (*time.Location, error) {
 }
 
 func findZone(key string) (*time.Location, error) {
+	if key == "utc" {
+		return time.UTC, nil
+	}
 	if name, ok := zoneSpellings()[key]; ok {
-		return time.LoadLocation(name)
+		rules, err := fs.ReadFile(zoneFiles(), name)
+		if err != nil {
+			return nil, err
+		}
+		return time.LoadLocationFromTZData(name, rules)
 	}
 	parts := offsetZone.FindStringSubmatch(key)
 	if parts == nil {

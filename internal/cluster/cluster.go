@@ -45,6 +45,7 @@ type Config struct {
 	// Listen is the address for other nodes' calls, and Advertise, if set, the one that they are to use.
 	Listen, Advertise string
 	Version           string
+	ZoneRules         string
 	Capabilities      []string
 	// Admit refuses a store that this node cannot serve.
 	Admit func(context.Context) error
@@ -97,7 +98,7 @@ func Join(ctx context.Context, config Config) (_ *Node, err error) {
 		return nil, fmt.Errorf("%w: choose another address with --peer-listen", err)
 	}
 	n.ctx, n.stop = context.WithCancel(context.WithoutCancel(ctx))
-	n.self = Member{ID: config.ID, Name: config.Name, Version: config.Version, Capabilities: config.Capabilities}
+	n.self = Member{ID: config.ID, Name: config.Name, Version: config.Version, ZoneRules: config.ZoneRules, Capabilities: config.Capabilities}
 	if n.self.PeerAddress, err = advertised(config.Advertise, n.listener.Addr()); err == nil {
 		err = n.register(ctx, true)
 	}

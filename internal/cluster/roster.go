@@ -35,6 +35,7 @@ type Member struct {
 	SQLAddress   string      `json:"sqlAddress"`
 	PeerAddress  string      `json:"peerAddress"`
 	Version      string      `json:"version"`
+	ZoneRules    string      `json:"zoneRules,omitempty"` // empty for a release that goes by its machine's
 	Capabilities []string    `json:"capabilities"`
 	nodes.Lease
 	Stopped bool `json:"stopped,omitzero"`
@@ -89,7 +90,7 @@ func readRoster(ctx context.Context, from store.Reader, now time.Time) (*roster,
 			m.encoded, m.State = value, m.stateAt(now)
 			m.Leader = m.ID == r.term.Leader && m.State == nodes.Alive
 			r.members = append(r.members, m)
-			r.peers = append(r.peers, nodes.Peer{ID: m.ID, Name: m.Name, State: m.State, Slot: m.Slot, Leader: m.Leader})
+			r.peers = append(r.peers, nodes.Peer{ID: m.ID, Name: m.Name, State: m.State, Slot: m.Slot, Leader: m.Leader, ZoneRules: m.ZoneRules})
 		}
 		return err
 	})
@@ -156,4 +157,13 @@ func (n *Node) Lacking(ctx context.Context, from store.Reader, capability string
 		}
 	}
 	return names, store.Guard{Key: joinsKey, Value: r.encodedJoins, Present: r.encodedJoins != nil}, nil
+}
+
+// NewerZoneRules returns a node that is registered now, alive or not, and has newer rules than this one; or nil.
+func (n *Node) NewerZoneRules(ctx context.Context) (*Member, error) {
+	members, err := n.Members(ctx)
+	if at := slices.IndexFunc(members, func(m Member) bool { return m.ZoneRules > n.config.ZoneRules }); at >= 0 {
+		return &members[at], nil
+	}
+	return nil, err
 }

@@ -5,25 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/cqsql/cqsql/cq/calendar"
 )
-
-// Zone returns the machine's time zone, by name, or UTC if it has no name.
-func Zone() *time.Location {
-	link, _ := os.Readlink("/etc/localtime") // each of these may be missing
-	file, _ := os.ReadFile("/etc/timezone")
-	for _, name := range []string{strings.TrimPrefix(os.Getenv("TZ"), ":"), link, strings.TrimSpace(string(file))} {
-		if _, inDatabase, ok := strings.Cut(name, "zoneinfo/"); ok {
-			name = inDatabase
-		}
-		if zone, err := calendar.LoadZone(name); err == nil {
-			return zone
-		}
-	}
-	return time.UTC
-}
 
 // Memory returns the bytes of memory that the machine has, or its control group if that is less.
 func Memory() int64 {

@@ -40,6 +40,8 @@ type Peer struct {
 	// Slot is a small number that no other has. It sets its connection ids apart.
 	Slot   uint32
 	Leader bool
+	// ZoneRules is the version of its time zone rules, or empty if it does not say.
+	ZoneRules string
 }
 
 // Transport reaches the other nodes.
@@ -126,13 +128,22 @@ func (g *Group) Find(ctx context.Context, matches func(Peer) bool) (Peer, bool) 
 
 // Owns reports whether the background work named by key falls to this node. Little
 // of it moves when a node comes or goes. For a moment two nodes, or none, may say yes.
+//
+// Such work goes by calendars, so a node leaves it all to those with newer zone rules.
+// One that does not say which it has will take its share regardless.
 func (g *Group) Owns(key string) bool {
 	if g.Alone() {
 		return true
 	}
-	own := claim(g.self, key)
-	for _, p := range g.Peers() {
-		if p.State == Alive && claim(p.ID, key) > own {
+	own, peers, newest := claim(g.self, key), g.Peers(), ""
+	for _, p := range peers {
+		if p.State == Alive {
+			newest = max(newest, p.ZoneRules)
+		}
+	}
+	for _, p := range peers {
+		behind := p.ZoneRules != "" && p.ZoneRules < newest
+		if behind && p.ID == g.self || !behind && p.State == Alive && claim(p.ID, key) > own {
 			return false
 		}
 	}
