@@ -109,8 +109,7 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 		return err
 	}
 	e.membership = f.membership
-	tables := catalog.New(s, f.group)
-	e.closers = append(e.closers, func() error { return tables.Close(context.Background()) })
+	tables := catalog.New(s, f.group, f.sequences)
 
 	var queries *cq.Manager
 	var upkeep *maintain.Manager

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/cq"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/cluster"
@@ -30,9 +31,10 @@ type footing struct {
 		txn.Timestamps
 		exec.Timestamps
 	}
-	group *nodes.Group
-	slot  uint32
-	now   func() time.Time
+	sequences catalog.Sequences
+	group     *nodes.Group
+	slot      uint32
+	now       func() time.Time
 }
 
 type membership interface {
@@ -58,6 +60,7 @@ func (e *Engine) joinCluster(ctx context.Context, s cluster.Store, id kill.NodeI
 	}
 	e.closers = append(e.closers, node.Close)
 	f := footing{membership: joined{node}, locks: node.Coordinator(), timestamps: node.Coordinator(), group: node.Group(), slot: node.Slot(), now: c.now}
+	f.sequences = node.Coordinator()
 	if f.now == nil {
 		f.now = node.Now
 	}
@@ -113,7 +116,9 @@ func (e *Engine) standAlone(ctx context.Context, s store.Store, id kill.NodeID) 
 	e.closers = append(e.closers, timestamps.Close)
 	locks := lock.NewTable()
 	locks.Watcher = e.events.LockWait
-	return footing{membership: a, locks: locks, timestamps: timestamps, group: nodes.New(id, nil), now: a.now}, nil
+	sequences := store.NewCounters(s)
+	e.closers = append(e.closers, func() error { return sequences.Release(context.Background()) }) // so that they go on without a gap
+	return footing{membership: a, locks: locks, sequences: sequences, timestamps: timestamps, group: nodes.New(id, nil), now: a.now}, nil
 }
 
 func (a *alone) SetSQLAddress(address string) { a.sqlAddress.Store(&address) }

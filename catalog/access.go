@@ -39,13 +39,19 @@ type Scope struct {
 	RowsRead   *atomic.Int64
 	Bind       Binder
 	Timestamps Timestamps
+	Locked     LockedTables
+	Stride     Stride
 }
 
 // Access is one statement's way to the catalog, for one goroutine.
 type Access struct {
 	Scope
+	// Unrepeatable says that the statement has used up input or sent output, and cannot run again.
+	Unrepeatable bool
+
 	catalog  *Catalog
 	owned    map[codec.TableID]bool // tables that have had no writer since before this attempt read anything
+	awaited  []codec.TableID        // tables whose LOCK TABLES it has waited out
 	usedData bool
 	attempt
 }
@@ -63,13 +69,20 @@ type attempt struct {
 	hasRead  bool
 	failure  error
 
-	held     map[codec.TableID]lock.Mode
-	verified []byte  // the key last locked and found to be current
-	recent   *Cursor // that gave the engine its last row
-	lastView *schema.View
-	named    *Named // while somebody is taking note
-	open     []sql.RowIter
-	twins    map[codec.TableID]twinIndex
+	locking     Locking
+	inserts     []codec.TableID // into which it will insert
+	writeLocked [2]*writeLocks  // just before its snapshot, and just after
+	held        map[codec.TableID]lock.Mode
+	owedLocks   []lock.Request
+	lastLocked  []byte  // the row last locked in mode X
+	recent      *Cursor // that gave the engine its last row
+	lastView    *schema.View
+	named       *Named // while somebody is taking note
+	open        []sql.RowIter
+	twins       map[codec.TableID]twinIndex
+
+	blocks    []*block
+	insertIDs InsertIDs
 
 	now       tso.TSO          // where the statement's incremental reads end by default
 	snapshots []store.Snapshot // that they read
@@ -171,10 +184,12 @@ func (a *Access) Schema(ctx context.Context) (*schema.Schema, error) {
 	if a.schema != nil {
 		return a.schema, nil
 	}
+	a.writeLocked[0] = a.catalog.writeLocked.Load()
 	view, err := a.Statement.Latest(ctx)
 	if err != nil {
 		return nil, a.fail(err)
 	}
+	a.writeLocked[1] = a.catalog.writeLocked.Load()
 	if a.schema, a.version, err = a.catalog.schemas.Read(ctx, view); err != nil {
 		return nil, a.fail(err)
 	}

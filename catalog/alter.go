@@ -11,6 +11,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -30,6 +31,9 @@ func (t *Table) own(ctx context.Context) (*Access, error) {
 	}
 	if err := t.catchUp(ctx, a); err != nil || t.temporary {
 		return a, err
+	}
+	if a.Locked[t.def.ID] == lock.S {
+		return a, a.fail(t.errLockedForReading())
 	}
 	return a, a.ownTable(ctx, t.def)
 }

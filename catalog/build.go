@@ -124,5 +124,5 @@ func (b *build) finish(ctx context.Context) error {
 		return nil
 	}
 	b.access.catalog.setEstimate(b.def.Primary.Space, b.count)
-	return b.access.catalog.raiseSequence(ctx, b.def, b.rows, b.topRow)
+	return b.access.raiseSequence(ctx, b.def, b.rows, b.topRow)
 }

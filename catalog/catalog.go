@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/codec"
@@ -27,14 +28,16 @@ type Catalog struct {
 
 	shared         bool // with other nodes
 	unstoredSpaces nodes.Method[nodes.Nothing, []codec.SpaceID]
-	tellValueTaken func(sequence, value uint64)
 	tellAnalyzed   func(codec.SpaceID, uint64)
+
+	tellWriteLocks nodes.Method[writeLockNotice, nodes.Nothing]
+	writeLocked    atomic.Pointer[writeLocks]
 
 	objectIDs  *store.Counter // tables, spaces and sequences
 	hiddenKeys *store.Counter
+	sequences  Sequences
 
 	mu        sync.Mutex
-	sequences map[uint64]*store.Counter
 	estimates map[codec.SpaceID]*estimate
 	reserved  map[codec.SpaceID]<-chan struct{} // each until its transaction ends
 	temporary map[*Temporary]*schema.Schema
@@ -52,20 +55,20 @@ type Dependents interface {
 }
 
 // New returns the catalog kept in a store.
-func New(s store.Store, group *nodes.Group) *Catalog {
+func New(s store.Store, group *nodes.Group, sequences Sequences) *Catalog {
 	c := &Catalog{
 		store:      s,
 		shared:     !group.Alone(),
 		accounts:   newAccounts(),
 		objectIDs:  store.NewCounter(s, codec.MetaKey("object-ids")),
 		hiddenKeys: store.NewCounter(s, codec.MetaKey("hidden-keys")),
-		sequences:  map[uint64]*store.Counter{},
+		sequences:  sequences,
 		estimates:  map[codec.SpaceID]*estimate{},
 		reserved:   map[codec.SpaceID]<-chan struct{}{},
 		temporary:  map[*Temporary]*schema.Schema{},
 	}
 	c.unstoredSpaces = nodes.Define(group, "spaces", c.listUnstoredSpaces)
-	c.tellValueTaken = nodes.NumberedTopic(group, "sequence", c.skipValue)
+	c.tellWriteLocks = nodes.Define(group, "write-locks", c.noteWriteLocks)
 	c.tellAnalyzed = nodes.NumberedTopic(group, "analyzed", func(space codec.SpaceID, _ uint64) { c.forgetEstimate(space) })
 	return c
 }
@@ -88,16 +91,4 @@ func (c *Catalog) Schema(ctx context.Context) (_ *schema.Schema, err error) {
 		return nil, err
 	}
 	return current, c.accounts.follow(current)
-}
-
-// Close gives back the ids that were reserved and not used, so that
-// AUTO_INCREMENT goes on without a gap. No statement may be running.
-func (c *Catalog) Close(ctx context.Context) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var errs []error
-	for _, counter := range c.sequences {
-		errs = append(errs, counter.Release(ctx))
-	}
-	return errors.Join(errs...)
 }

@@ -14,7 +14,9 @@ import (
 type Cursor struct {
 	scan     Scan
 	ctx      context.Context
-	next     int // the piece to open when entries runs out
+	next     int         // the piece to open when entries runs out
+	rest     *store.Span // what is left of the piece before next, to be opened first
+	stepped  int         // entries that it has locked in steps
 	entries  store.Iterator
 	direct   bool // the entries are the rows themselves, and all are wanted
 	key, row []byte
@@ -27,6 +29,19 @@ func (s Scan) Open(ctx context.Context) *Cursor { return &Cursor{scan: s, ctx: c
 
 // Next moves to the next row. After false, look at Err.
 func (c *Cursor) Next() bool {
+	for c.advance() {
+		if !c.scan.locks.everyRow {
+			return true
+		}
+		var current bool
+		if current, c.err = c.lockRow(); current {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Cursor) advance() bool {
 	for c.err == nil {
 		if c.entries != nil && c.entries.Next() {
 			if c.direct {
@@ -39,7 +54,7 @@ func (c *Cursor) Next() bool {
 			}
 			continue
 		}
-		if c.err = c.Close(); c.err != nil || c.next == len(c.scan.pieces) {
+		if c.err = c.closeEntries(); c.err != nil || c.rest == nil && c.next == len(c.scan.pieces) {
 			return false
 		}
 		if c.openPiece() {
@@ -51,8 +66,22 @@ func (c *Cursor) Next() bool {
 
 // openPiece starts on the next piece, and reports whether that has found a row already.
 func (c *Cursor) openPiece() bool {
-	s, p := &c.scan, &c.scan.pieces[c.next]
-	c.next++
+	s := &c.scan
+	if c.rest == nil {
+		c.next++
+	}
+	p := s.pieces[c.next-1]
+	if c.rest != nil {
+		p.span, c.rest = *c.rest, nil
+	}
+	if s.point != nil {
+		return s.point.row != nil && c.acceptRow(s.point.key, s.point.row)
+	}
+	if s.locks.inSteps {
+		if p.span, c.err = c.lockStep(p); c.err != nil {
+			return false
+		}
+	}
 	if !p.single {
 		c.entries = p.box.Scan(c.ctx, s.view, p.span, s.direction)
 		c.direct = s.keys == s.rows.Primary && p.exact == nil
@@ -66,18 +95,25 @@ func (c *Cursor) openPiece() bool {
 // accept moves to the row that an entry stands for, unless it is not wanted.
 func (c *Cursor) accept(key, value []byte) bool {
 	s := &c.scan
-	c.key, c.row = key, value
-	if s.keys != s.rows.Primary && !c.follow(key, value) {
+	if s.keys == s.rows.Primary {
+		return c.acceptRow(key, value)
+	}
+	if !c.follow(key, value) || !c.acceptRow(c.key, c.row) {
 		return false
 	}
+	if s.view.Dirty() {
+		// An old snapshot may have an entry for a value that the buffered row no longer has.
+		c.buffers.entry, _ = s.keys.Entry(c.buffers.entry, c.key, c.row)
+		return bytes.Equal(c.buffers.entry, key)
+	}
+	return true
+}
+
+func (c *Cursor) acceptRow(key, row []byte) bool {
+	s := &c.scan
+	c.key, c.row = key, row
 	if c.err = s.rows.Layout.Check(c.row); c.err != nil {
 		return false
-	}
-	if s.keys != s.rows.Primary && s.view.Dirty() {
-		// An old snapshot may have an entry for a value that the buffered row no longer has.
-		if c.buffers.entry, _ = s.keys.Entry(c.buffers.entry, c.key, c.row); !bytes.Equal(c.buffers.entry, key) {
-			return false
-		}
 	}
 	if exact := s.pieces[c.next-1].exact; exact != nil {
 		c.buffers.entry = s.keys.WholeKey(c.buffers.entry, c.row)
@@ -118,6 +154,11 @@ func (c *Cursor) Err() error {
 
 // Close frees the cursor. A second call does nothing.
 func (c *Cursor) Close() error {
+	defer c.scan.letGo()
+	return c.closeEntries()
+}
+
+func (c *Cursor) closeEntries() error {
 	entries := c.entries
 	c.entries, c.key, c.row = nil, nil, nil
 	if entries == nil {

@@ -10,9 +10,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/keyrange"
-	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/txn"
 )
 
 // What follows is for statements that do without the engine.
@@ -45,10 +43,7 @@ func (t *Table) Seek(ctx context.Context, index *schema.Keys, equal []codec.Cell
 	if err != nil {
 		return Scan{}, err
 	}
-	s := Scan{access: a, rows: t.rows, keys: index}
-	if s.view, err = t.view(ctx, a); err != nil {
-		return Scan{}, a.fail(err)
-	}
+	s := Scan{access: a, mention: t.mention, keys: index}
 	if backward {
 		s.direction = store.Backward
 	}
@@ -58,7 +53,7 @@ func (t *Table) Seek(ctx context.Context, index *schema.Keys, equal []codec.Cell
 			key = index.Parts[i].AppendCell(key, cell)
 		}
 		s.pieces = []piece{{span: store.Span{Start: key}, single: true}}
-		return s, nil
+		return s.begin(ctx, t.locksOfScan(a))
 	}
 	box := keyrange.Box{Prefix: index.Prefix}
 	for i := range equal {
@@ -68,11 +63,11 @@ func (t *Table) Seek(ctx context.Context, index *schema.Keys, equal []codec.Cell
 		box.Columns = append(box.Columns, keyColumn(index.Parts[len(equal)], []coltype.Range{*between}, false))
 	}
 	s.add(piece{box: box})
-	return s, nil
+	return s.begin(ctx, t.locksOfScan(a))
 }
 
-// Replace locks rows that the statement has read, puts others with the same primary keys
-// in their places, and returns how many differ. A nil row in after deletes one.
+// Replace puts rows in the places of others with the same primary keys, which the statement
+// has read and locked, and returns how many differ. A nil row in after deletes one.
 func (t *Table) Replace(ctx context.Context, before, after [][]byte) (changed int, err error) {
 	w, err := t.newWriter(ctx)
 	if err != nil {
@@ -82,8 +77,8 @@ func (t *Table) Replace(ctx context.Context, before, after [][]byte) (changed in
 	var key []byte
 	for i := 0; i < len(before) && err == nil; i++ {
 		key, _ = t.rows.Primary.Key(key, before[i])
-		switch err = w.access.lockRow(ctx, w.object, key, lock.X, txn.Block); {
-		case err != nil, after[i] != nil && bytes.Equal(before[i], after[i]):
+		switch {
+		case after[i] != nil && bytes.Equal(before[i], after[i]):
 			continue
 		case after[i] == nil:
 			err = w.delete(ctx, key, before[i])

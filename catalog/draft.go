@@ -78,6 +78,10 @@ func (a *Access) change(ctx context.Context, change schema.Change) error {
 // Finish ends a statement that has succeeded. If that changed the schema, it
 // gives the schema a new version.
 func (a *Access) Finish(ctx context.Context) error {
+	a.returnSpares(ctx)
+	if err := a.lockOwed(ctx); err != nil {
+		return err
+	}
 	if len(a.draft.changes) > 0 {
 		if err := checkSequenceKeys(a.draft.changes); err != nil {
 			return err

@@ -60,7 +60,9 @@ func (e *editor) Insert(ctx *sql.Context, values sql.Row) error {
 	if err := e.encodeNew(ctx, values); err != nil {
 		return err
 	}
-	return e.writer.insert(ctx, e.row)
+	err := e.writer.insert(ctx, e.row)
+	e.settleSequence(err == nil)
+	return err
 }
 
 func (e *editor) Update(ctx *sql.Context, old, values sql.Row) error {
@@ -79,7 +81,10 @@ func (e *editor) Update(ctx *sql.Context, old, values sql.Row) error {
 	if err := e.writer.update(ctx, e.oldKey, before, e.row); err != nil {
 		return err
 	}
-	return e.writer.access.catalog.raiseSequence(ctx, e.table.def, e.table.rows, e.row)
+	if !e.table.ownWrites && !bytes.Equal(before, e.row) {
+		e.writer.access.insertIDs.Last = autoValue(e.table.def, e.table.rows, e.row)
+	}
+	return e.writer.access.raiseSequence(ctx, e.table.def, e.table.rows, e.row)
 }
 
 // rebase applies a change to a row that the statement has changed since it read it, as under another alias in a join.
@@ -175,8 +180,10 @@ func (e *editor) isAbsent(row sql.Row) bool {
 
 // lockStored locks a row that the statement has read, and returns it, or nil if it is gone.
 func (w *writer) lockStored(ctx context.Context, key []byte) ([]byte, error) {
-	if err := w.access.lockRow(ctx, w.object, key, lock.X, txn.Block); err != nil {
-		return nil, err
+	if !w.temporary {
+		if err := w.access.lockRow(ctx, w.object(), key, lock.X, txn.Block); err != nil {
+			return nil, err
+		}
 	}
 	stored, found, err := w.access.Statement.Current(ctx, key)
 	if err != nil || !found {

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -9,9 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/txn"
 )
 
 var _ sql.ForeignKeyTable = (*Table)(nil)
@@ -158,34 +155,13 @@ func (e relativeEditor) GetIndexes(ctx *sql.Context) ([]sql.Index, error) {
 func (e relativeEditor) PreciseMatch() bool { return true }
 
 func (e relativeEditor) IndexedAccess(*sql.Context, sql.IndexLookup) sql.IndexedTable {
-	return &Table{mention: new(*e.table.mention), role: child}
+	relative := *e.table.mention
+	relative.ownWrites = true
+	return &Table{mention: &relative, role: child}
 }
 
 // SetReferenceCheck says that the table is read for a row's parent, not for its children.
 func (t *Table) SetReferenceCheck() error {
 	t.role = parent
 	return nil
-}
-
-// lockRelative locks the parent or child at the cursor.
-func (t *Table) lockRelative(ctx context.Context, a *Access, at *Cursor) error {
-	if t.role == child {
-		return t.LockLast(ctx, lock.X, txn.Block)
-	}
-	if err := a.holdTable(ctx, t.def, lock.IS); err != nil {
-		return err
-	}
-	if err := a.Statement.LockKey(ctx, tableObject(t.def), at.Key(), lock.S, txn.Block); err != nil {
-		return a.fail(err)
-	}
-	current, found, err := a.Statement.Current(ctx, at.Key())
-	if err != nil {
-		return a.fail(err)
-	}
-	// The parent may have changed since the snapshot, so long as its key has not.
-	if keys := at.scan.keys; found && t.rows.Layout.Check(current) == nil &&
-		bytes.Equal(keys.WholeKey(nil, current), keys.WholeKey(nil, at.Row())) {
-		return nil
-	}
-	return a.restart()
 }

@@ -8,10 +8,9 @@ import (
 	"hash/maphash"
 	"slices"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/keyrange"
 )
 
 // twinIndex finds the hidden keys of rows by a hash of their content.
@@ -28,8 +27,8 @@ func (w *writer) findTwin(ctx context.Context, t *Table, row []byte) (key, store
 	content := w.content(row)
 	// Unless a sort or a join lies between, the row is the one just read, or just met as a duplicate.
 	var likely [][]byte
-	if bytes.HasPrefix(w.access.verified, w.rows.Primary.Prefix) {
-		likely = append(likely, slices.Clone(w.access.verified))
+	if bytes.HasPrefix(w.access.lastLocked, w.rows.Primary.Prefix) {
+		likely = append(likely, slices.Clone(w.access.lastLocked))
 	}
 	if c := w.access.recent; c != nil && c.scan.rows == w.rows && c.Row() != nil && bytes.Equal(w.content(c.Row()), content) {
 		likely = append(likely, slices.Clone(c.Key()))
@@ -63,17 +62,17 @@ func (w *writer) lockTwin(ctx context.Context, key, content []byte) ([]byte, err
 }
 
 // content returns a row without its virtual columns, which the engine computes anew.
-func (w *writer) content(row []byte) []byte {
-	if !slices.ContainsFunc(w.def.Columns, func(c schema.Column) bool { return c.Virtual }) {
+func (m *mention) content(row []byte) []byte {
+	if !slices.ContainsFunc(m.def.Columns, func(c schema.Column) bool { return c.Virtual }) {
 		return row
 	}
-	cells := make([]codec.Cell, len(w.def.Columns))
-	for i, column := range w.def.Columns {
+	cells := make([]codec.Cell, len(m.def.Columns))
+	for i, column := range m.def.Columns {
 		if !column.Virtual {
-			cells[i] = w.rows.Layout.Field(i).Cell(row)
+			cells[i] = m.rows.Layout.Field(i).Cell(row)
 		}
 	}
-	return w.rows.Layout.Encode(nil, cells)
+	return m.rows.Layout.Encode(nil, cells)
 }
 
 // twinIndex reads the table once per statement.
@@ -84,8 +83,9 @@ func (w *writer) twinIndex(ctx context.Context, t *Table) (twinIndex, error) {
 	}
 	current := *t.mention
 	current.ownWrites = true
-	scan, err := (&Table{mention: &current}).Scan(ctx, sql.IndexLookup{})
-	if err != nil {
+	scan := Scan{access: a, mention: &current, keys: w.rows.Primary}
+	scan.add(piece{box: keyrange.Box{Prefix: scan.keys.Prefix}})
+	if err := scan.refresh(ctx); err != nil {
 		return nil, err
 	}
 	if a.twins == nil {
@@ -94,14 +94,14 @@ func (w *writer) twinIndex(ctx context.Context, t *Table) (twinIndex, error) {
 	a.twins[w.def.ID] = twinIndex{}
 	rows := scan.Open(ctx)
 	for rows.Next() && ctx.Err() == nil {
-		w.rememberTwin(rows.Key(), rows.Row())
+		w.rememberTwin(a, rows.Key(), rows.Row())
 	}
 	return a.twins[w.def.ID], a.fail(errors.Join(context.Cause(ctx), rows.Err(), rows.Close()))
 }
 
-func (w *writer) rememberTwin(key, row []byte) {
-	if twins, ok := w.access.twins[w.def.ID]; ok && key != nil {
-		hash := maphash.Bytes(twinSeed, w.content(row))
+func (m *mention) rememberTwin(a *Access, key, row []byte) {
+	if twins, ok := a.twins[m.def.ID]; ok && key != nil {
+		hash := maphash.Bytes(twinSeed, m.content(row))
 		twins[hash] = append(twins[hash], binary.BigEndian.Uint64(schema.PrimaryKey(key)))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/codec"
@@ -19,11 +20,30 @@ func indexObject(def *schema.Table, index *schema.Keys) lock.Object {
 	return lock.Object{ID: uint64(index.Space), Name: def.FullName() + "." + index.Name}
 }
 
+// object returns what the table's rows are locked under.
+func (m *mention) object() lock.Object {
+	if m.lockObject.Name == "" {
+		m.lockObject = tableObject(m.def)
+	}
+	return m.lockObject
+}
+
+// objectOf returns what the keys of an index, or of the rows, are locked under.
+func (m *mention) objectOf(index *schema.Keys) lock.Object {
+	if index == m.rows.Primary {
+		return m.object()
+	}
+	return indexObject(m.def, index)
+}
+
 // Hold locks the table as a whole until the transaction ends, and restarts the
 // statement if it has been redefined since the statement was planned.
 func (t *Table) Hold(ctx context.Context, mode lock.Mode) error {
 	a, err := AccessOf(ctx)
 	if err != nil || t.temporary {
+		return err
+	}
+	if err := t.checkLocked(a, mode); err != nil {
 		return err
 	}
 	return a.holdTable(ctx, t.def, mode)
@@ -63,45 +83,46 @@ func (a *Access) ownTable(ctx context.Context, def *schema.Table) error {
 	return nil
 }
 
-// LockLast locks the row last read through this mention of the table. It
-// returns txn.ErrRestart if that row is no longer the current one.
-func (t *Table) LockLast(ctx context.Context, mode lock.Mode, wait txn.Wait) error {
-	a, err := AccessOf(ctx)
-	if err != nil || t.temporary {
-		return err
-	}
-	intention := lock.IX
-	if mode == lock.S {
-		intention = lock.IS
-	}
-	if err := a.holdTable(ctx, t.def, intention); err != nil {
-		return err
-	}
-	return a.lockRow(ctx, tableObject(t.def), t.cursor.Key(), mode, wait)
-}
-
-// lockRow locks a row that the statement has read, and checks that it has not changed.
+// lockRow locks a row that the statement has read.
 func (a *Access) lockRow(ctx context.Context, table lock.Object, key []byte, mode lock.Mode, wait txn.Wait) error {
-	if bytes.Equal(key, a.verified) {
+	if bytes.Equal(key, a.lastLocked) {
 		return nil
 	}
-	err := a.Statement.LockKey(ctx, table, key, mode, wait)
+	err := a.Statement.Lock(ctx, lock.Request{Object: table, Key: key, Existing: true, Mode: mode, NoWait: wait == txn.NoWait})
 	if errors.Is(err, lock.ErrWouldWait) {
 		return err // for SKIP LOCKED that is no failure
 	}
-	if err == nil {
-		err = a.Statement.Validate(ctx, key)
-	}
 	if err == nil && mode == lock.X {
-		a.verified = append(a.verified[:0], key...)
+		a.lastLocked = append(a.lastLocked[:0], key...)
 	}
 	return a.fail(err)
 }
 
-// lockCurrent locks a key exclusively and returns what it then holds, whatever the snapshot says.
-func (a *Access) lockCurrent(ctx context.Context, object lock.Object, key []byte) (value []byte, found bool, err error) {
-	if err = a.Statement.LockKey(ctx, object, key, lock.X, txn.Block); err == nil {
-		value, found, err = a.Statement.Current(ctx, key)
+// keysPerRequest is how many locks share a call of the leader.
+const keysPerRequest = 1024
+
+// lockLater has a key locked by the end of the statement, together with others. That is soon enough for a row that a range
+// protects already, and for a new index entry: who locks its range first does not see it, and the statement then waits for them.
+func (a *Access) lockLater(ctx context.Context, object lock.Object, key []byte, mode lock.Mode) error {
+	at := slices.IndexFunc(a.owedLocks, func(r lock.Request) bool { return r.Object.ID == object.ID && r.Mode == mode })
+	if at < 0 {
+		at, a.owedLocks = len(a.owedLocks), append(a.owedLocks, lock.Request{Object: object, Mode: mode, Existing: mode != lock.IX})
 	}
-	return value, found, a.fail(err)
+	req := &a.owedLocks[at]
+	if req.Keys = append(req.Keys, bytes.Clone(key)); len(req.Keys) < keysPerRequest {
+		return nil
+	}
+	return a.lockOwed(ctx)
+}
+
+func (a *Access) lockOwed(ctx context.Context) error {
+	for i := range a.owedLocks {
+		if req := &a.owedLocks[i]; len(req.Keys) > 0 {
+			if err := a.Statement.Lock(ctx, *req); err != nil {
+				return a.fail(err)
+			}
+			req.Keys = make([][]byte, 0, len(req.Keys)) // a call that was given up may still be reading the others
+		}
+	}
+	return nil
 }

@@ -198,7 +198,7 @@ func (c cuts) raise(m *mention, row []byte) {
 // retire removes a row, unless somebody is using it or has changed it.
 func (w *writer) retire(ctx context.Context, old oldRow) (removed bool, err error) {
 	statement := w.access.Statement
-	if err = statement.LockKey(ctx, w.object, old.key, lock.X, txn.NoWait); errors.Is(err, lock.ErrWouldWait) {
+	if err = statement.LockKey(ctx, w.object(), old.key, lock.X, txn.NoWait); errors.Is(err, lock.ErrWouldWait) {
 		return false, nil
 	}
 	var current []byte

@@ -20,12 +20,15 @@ import (
 // Scan is some rows of a table, ready to be read. Scans can be read at the same
 // time, while the statement does not write.
 type Scan struct {
+	*mention
 	access    *Access
 	view      *txn.View
-	rows      *schema.Rows
+	release   func() // lets go of view; may be nil
 	keys      *schema.Keys
 	direction store.Direction
 	pieces    []piece
+	locks     scanLocks
+	point     *point // set if the scan's one row has been read already
 }
 
 // piece is one of the engine's ranges, or a part of one.
@@ -44,13 +47,10 @@ func (t *Table) Scan(ctx context.Context, lookup sql.IndexLookup) (Scan, error) 
 	if err != nil {
 		return Scan{}, err
 	}
-	s := Scan{access: a, rows: t.rows, keys: t.rows.Primary}
-	if s.view, err = t.view(ctx, a); err != nil {
-		return Scan{}, a.fail(err)
-	}
+	s := Scan{access: a, mention: t.mention, keys: t.rows.Primary}
 	if lookup.IsEmpty() {
 		s.add(piece{box: keyrange.Box{Prefix: s.keys.Prefix}})
-		return s, nil
+		return s.begin(ctx, t.locksOfScan(a))
 	}
 	if at := t.def.IndexNamed(lookup.Index.ID()); at >= 0 {
 		s.keys = t.rows.Indexes[at]
@@ -69,32 +69,68 @@ func (t *Table) Scan(ctx context.Context, lookup sql.IndexLookup) (Scan, error) 
 		s.direction = store.Backward
 		slices.Reverse(s.pieces)
 	}
-	return s, nil
+	return s.begin(ctx, t.locksOfScan(a))
 }
 
-// view returns the state of the store that this mention of the table reads.
-func (t *Table) view(ctx context.Context, a *Access) (view *txn.View, err error) {
-	a.hasRead, a.usedData = true, true
-	switch {
-	case t.role == child:
-		view, t.release, err = a.Statement.Newest(ctx)
-	case a.latest || t.temporary:
+// begin gives a scan whose pieces are known the state of the store that it reads.
+func (s Scan) begin(ctx context.Context, locks scanLocks) (_ Scan, err error) {
+	a := s.access
+	a.hasRead, a.usedData, s.locks = true, true, locks
+	if locks.mode != unlocked {
+		err = s.beginLocking(ctx)
+		return s, a.fail(err)
+	}
+	if err := s.awaitUnlock(ctx, a); err != nil {
+		return s, a.fail(err)
+	}
+	var view *txn.View
+	if a.latest || s.temporary {
 		view, err = a.Statement.Latest(ctx)
-	default:
-		view, err = t.snapshotView(ctx, a)
+	} else {
+		view, err = s.snapshotView(ctx, a)
 	}
-	switch {
+	if err == nil {
+		s.read(view)
+	}
+	return s, a.fail(err)
+}
+
+// read makes the scan read a view, with those of the transaction's writes that it is to see.
+func (s *Scan) read(view *txn.View) {
+	if s.ownWrites {
+		s.view = view.AsOf(s.access.Txn.Mark())
+	} else {
+		s.view = view.AsOf(s.access.start)
+	}
+}
+
+// refresh moves the scan on to all that is committed now. None of its iterators may be open.
+func (s *Scan) refresh(ctx context.Context) error {
+	if s.view != nil && !s.view.Stale() {
+		return nil
+	}
+	s.letGo()
+	view, release, err := s.access.Statement.Newest(ctx)
+	switch s.release = release; {
 	case err != nil:
-		return nil, err
-	case t.ownWrites || t.role != ordinary:
-		return view.AsOf(a.Txn.Mark()), nil
+	case s.view == nil:
+		s.read(view)
+	default:
+		s.view = s.view.On(view)
 	}
-	return view.AsOf(a.start), nil
+	return s.access.fail(err)
+}
+
+func (s *Scan) letGo() {
+	if release := s.release; release != nil {
+		s.release = nil
+		release()
+	}
 }
 
 // snapshotView returns the transaction's snapshot, if the table's rows and
 // indexes were then where they are now.
-func (t *Table) snapshotView(ctx context.Context, a *Access) (*txn.View, error) {
+func (m *mention) snapshotView(ctx context.Context, a *Access) (*txn.View, error) {
 	view, err := a.Statement.Consistent(ctx)
 	if err != nil || a.Txn.Options().Implicit {
 		return view, err
@@ -103,11 +139,11 @@ func (t *Table) snapshotView(ctx context.Context, a *Access) (*txn.View, error) 
 	if err != nil {
 		return nil, err
 	}
-	old, existed := schema.Find[*schema.Table](then, t.def.Database, t.def.Name)
+	old, existed := schema.Find[*schema.Table](then, m.def.Database, m.def.Name)
 	isNew := func(space codec.SpaceID) bool { return !slices.Contains(old.Spaces(), space) }
-	if !existed || old != t.def && slices.ContainsFunc(t.def.Spaces(), isNew) {
+	if !existed || old != m.def && slices.ContainsFunc(m.def.Spaces(), isNew) {
 		return nil, sqlerr.New(sqlerr.TableRedefined,
-			"Table definition has changed, please retry transaction: %s was redefined after it began", t.def.FullName())
+			"Table definition has changed, please retry transaction: %s was redefined after it began", m.def.FullName())
 	}
 	return view, nil
 }
@@ -173,6 +209,12 @@ func (s Scan) CountRead(rows int) { s.access.RowsRead.Add(int64(rows)) }
 
 // Split divides a forward scan into scans of about equal size, in order: about n, or fewer if it is small.
 func (s Scan) Split(ctx context.Context, n int) ([]Scan, error) {
+	if s.locks.inSteps {
+		if err := s.lockPieces(ctx, s.pieces); err != nil {
+			return nil, err
+		}
+	}
+	s.locks, s.release = scanLocks{}, nil // the parts share the view until the statement ends
 	var pieces []piece
 	for _, p := range s.pieces {
 		spans := []store.Span{p.span}

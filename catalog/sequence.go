@@ -22,29 +22,8 @@ func sequenceKey(s schema.Sequence) []byte {
 	return codec.MetaKey("sequence/" + strconv.FormatUint(s.ID, 10))
 }
 
-// counter returns the counter of a sequence, raised to its start.
-func (c *Catalog) counter(ctx context.Context, s schema.Sequence) (*store.Counter, error) {
-	c.mu.Lock()
-	counter, ok := c.sequences[s.ID]
-	if !ok {
-		counter = store.NewCounter(c.store, sequenceKey(s))
-		c.sequences[s.ID] = counter
-	}
-	c.mu.Unlock()
-	if s.Start <= 1 {
-		return counter, nil
-	}
-	return counter, counter.RaisePast(ctx, s.Start-1)
-}
-
-func (c *Catalog) forgetSequence(s schema.Sequence) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.sequences, s.ID)
-}
-
 func (a *Access) dropSequence(s schema.Sequence) error {
-	a.Statement.AfterCommit(func(tso.TSO) { a.catalog.forgetSequence(s) })
+	a.Statement.AfterCommit(func(tso.TSO) { a.catalog.sequences.Forget(sequenceKey(s)) })
 	return a.fail(a.Statement.Delete(sequenceKey(s)))
 }
 
@@ -68,27 +47,11 @@ func keysSequence(def *schema.Table) bool {
 }
 
 // raiseSequence keeps the sequence from giving the value that a row has been given some other way.
-func (c *Catalog) raiseSequence(ctx context.Context, def *schema.Table, rows *schema.Rows, row []byte) error {
-	value := autoValue(def, rows, row)
-	if value == 0 {
-		return nil
+func (a *Access) raiseSequence(ctx context.Context, def *schema.Table, rows *schema.Rows, row []byte) error {
+	if value := autoValue(def, rows, row); value != 0 {
+		return a.blockOf(def).pass(ctx, value)
 	}
-	counter, err := c.counter(ctx, def.Sequence)
-	if err != nil {
-		return err
-	}
-	c.tellValueTaken(def.Sequence.ID, value)
-	return counter.RaisePast(ctx, value)
-}
-
-// skipValue keeps this node from giving a value that a row has been given on another.
-func (c *Catalog) skipValue(sequence, value uint64) {
-	c.mu.Lock()
-	counter := c.sequences[sequence]
-	c.mu.Unlock()
-	if counter != nil {
-		go counter.Skip(value) // it may be waiting for the store
-	}
+	return nil
 }
 
 // autoValue returns a row's AUTO_INCREMENT column if it has a positive one, or else 0.
@@ -107,22 +70,21 @@ func autoValue(def *schema.Table, rows *schema.Rows, row []byte) uint64 {
 	}
 }
 
-func (t *Table) counter(ctx context.Context) (*store.Counter, error) {
-	a, err := AccessOf(ctx)
-	if err != nil {
-		return nil, err
+// ExpectRows says that an INSERT of so many rows begins. The values that they are given will be consecutive.
+func (t *Table) ExpectRows(ctx context.Context, rows int) {
+	if a, err := AccessOf(ctx); err == nil && rows > 1 {
+		a.blockOf(t.def).expected = uint64(rows)
 	}
-	return a.catalog.counter(ctx, t.def.Sequence)
 }
 
 // GetNextAutoIncrementValue takes the next value, or if one is given, moves the sequence past it.
 func (t *Table) GetNextAutoIncrementValue(ctx *sql.Context, given coltype.Value) (uint64, error) {
-	counter, err := t.counter(ctx)
+	a, err := AccessOf(ctx)
 	if err != nil {
 		return 0, err
 	}
 	if given == nil {
-		return counter.Next(ctx)
+		return a.blockOf(t.def).take(ctx)
 	}
 	if at := slices.IndexFunc(t.columns(), func(c *sql.Column) bool { return c.AutoIncrement }); at >= 0 {
 		if _, _, err := coltype.Strict(t.columns()[at].Type).Convert(ctx, given); err != nil {
@@ -134,10 +96,7 @@ func (t *Table) GetNextAutoIncrementValue(ctx *sql.Context, given coltype.Value)
 	if err != nil || !ok {
 		return 0, err
 	}
-	if a, err := AccessOf(ctx); err == nil {
-		a.catalog.tellValueTaken(t.def.Sequence.ID, value)
-	}
-	return value, counter.RaisePast(ctx, value)
+	return value, a.blockOf(t.def).given(ctx, value)
 }
 
 // PeekNextAutoIncrementValue returns the next value without taking it.
@@ -145,11 +104,11 @@ func (t *Table) PeekNextAutoIncrementValue(ctx *sql.Context) (uint64, error) {
 	if !t.columns().HasAutoIncrement() {
 		return 0, sql.ErrNoAutoIncrementCol
 	}
-	counter, err := t.counter(ctx)
+	a, err := AccessOf(ctx)
 	if err != nil {
 		return 0, err
 	}
-	next, err := counter.Peek(ctx)
+	next, err := a.blockOf(t.def).draw(ctx, store.Draw{})
 	at := slices.IndexFunc(t.columns(), func(c *sql.Column) bool { return c.AutoIncrement })
 	if _, inRange, _ := t.columns()[at].Type.Convert(ctx, next); inRange != sql.InRange {
 		next-- // it stops at the greatest value
@@ -179,7 +138,7 @@ func (s sequenceSetter) SetAutoIncrementValue(ctx *sql.Context, next uint64) err
 	})
 }
 
-// AcquireAutoIncrementLock has nothing to lock: values are unique, and need not be consecutive.
+// AcquireAutoIncrementLock has nothing to lock: a statement draws its values as one block.
 func (sequenceSetter) AcquireAutoIncrementLock(*sql.Context) (func(), error) { return func() {}, nil }
 
 func (sequenceSetter) Close(*sql.Context) error { return nil }

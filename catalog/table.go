@@ -8,13 +8,13 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/lock"
 )
 
 // Table is one mention of a table in a statement.
 type Table struct {
 	*mention
 	role       role
-	release    func() // frees the snapshot on which children are looked for
 	only       string // if set, the one index that the planner is shown
 	projection []string
 	positions  []int // of the projected columns; nil for all
@@ -30,6 +30,10 @@ type mention struct {
 	ownWrites bool    // it shows the statement what that has written so far
 	upserts   bool    // a duplicate found through it may be changed next
 	cursor    *Cursor // that gave the last row read through it
+
+	rowLocks   RowLocks
+	stopsEarly bool
+	lockObject lock.Object // made when first asked for
 
 	skipNextScan bool // see BuildIndex
 }
@@ -55,7 +59,7 @@ func (m *mention) use(a *Access, def *schema.Table) error {
 	rows, err := def.Rows()
 	if err == nil {
 		zone, defining := a.Zone, a.defining
-		m.def, m.rows = def, rows
+		m.def, m.rows, m.lockObject = def, rows, lock.Object{}
 		m.columns = sync.OnceValue(func() sql.Schema { return engineColumns(def, rows, zone, defining) })
 	}
 	return err
@@ -205,20 +209,10 @@ func (i *rowIter) Next(ctx *sql.Context) (sql.Row, error) {
 	}
 	i.access.RowsRead.Add(1)
 	i.table.cursor, i.access.recent = i.cursor, i.cursor
-	if i.table.role != ordinary {
-		if err := i.table.lockRelative(ctx, i.access, i.cursor); err != nil {
-			return nil, err
-		}
-	}
 	return i.table.rows.Values(ctx, i.cursor.Row(), i.table.positions, i.access.Zone)
 }
 
 func (i *rowIter) Close(*sql.Context) error {
 	i.access.closed(i)
-	err := i.cursor.Close()
-	if release := i.table.release; release != nil {
-		i.table.release = nil
-		release()
-	}
-	return err
+	return i.cursor.Close()
 }

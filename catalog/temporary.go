@@ -101,7 +101,7 @@ func (c *Catalog) DropTemporary(t *Temporary) {
 	}
 	for def := range schema.All[*schema.Table](t.tables) {
 		c.discardSpaces(def.Spaces())
-		c.forgetSequence(def.Sequence)
+		c.sequences.Forget(sequenceKey(def.Sequence))
 	}
 	c.setTemporary(t, nil)
 }

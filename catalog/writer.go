@@ -18,7 +18,6 @@ import (
 type writer struct {
 	*mention
 	access   *Access
-	object   lock.Object
 	estimate *estimate
 	added    int64 // rows inserted less rows deleted
 	key      []byte
@@ -39,11 +38,9 @@ func (t *Table) newWriter(ctx context.Context) (*writer, error) {
 	if err := t.Hold(ctx, lock.IX); err != nil {
 		return nil, err
 	}
-	w := &writer{mention: t.mention, access: a, object: tableObject(t.def), entries: make([]entryChange, len(t.rows.Indexes))}
+	w := &writer{mention: t.mention, access: a, entries: make([]entryChange, len(t.rows.Indexes))}
 	for i, index := range t.rows.Indexes {
-		if index.Unique {
-			w.entries[i].object = indexObject(t.def, index)
-		}
+		w.entries[i].object = indexObject(t.def, index)
 	}
 	if w.estimate, err = a.catalog.estimateOf(ctx, t.def); err != nil {
 		return nil, err
@@ -65,6 +62,9 @@ func (w *writer) insert(ctx context.Context, row []byte) error {
 			return err
 		}
 		w.key = binary.BigEndian.AppendUint64(w.rows.RowKey(w.key, nil), id)
+		if err := w.announce(ctx, w.object(), w.key); err != nil {
+			return err
+		}
 	} else {
 		w.key, _ = w.rows.Primary.Key(w.key, row)
 		if err := w.claimKey(ctx, w.key, row); err != nil {
@@ -97,56 +97,57 @@ func (w *writer) delete(ctx context.Context, key, before []byte) error {
 	return w.apply(ctx, txn.RowWrite{OldKey: key, Before: before})
 }
 
+// lockCurrent locks a key exclusively and returns what it then holds, whatever the snapshot says.
+func (w *writer) lockCurrent(ctx context.Context, req lock.Request) (value []byte, found bool, err error) {
+	if err = w.lock(ctx, req); err == nil {
+		value, found, err = w.access.Statement.Current(ctx, req.Key)
+	}
+	return value, found, w.access.fail(err)
+}
+
+func (w *writer) lock(ctx context.Context, req lock.Request) error {
+	if req.Mode = lock.X; w.temporary {
+		return nil
+	}
+	return w.access.fail(w.access.Statement.Lock(ctx, req))
+}
+
 // claimKey locks the primary key that row is to have, which must be free.
 func (w *writer) claimKey(ctx context.Context, key, row []byte) error {
-	existing, found, err := w.access.lockCurrent(ctx, w.object, key)
+	existing, found, err := w.lockCurrent(ctx, lock.Request{Object: w.object(), Key: key})
 	if err != nil || !found {
 		return err
 	}
-	if err := w.checkNotNew(ctx, key); err != nil {
-		return err
-	}
-	w.access.verified = append(w.access.verified[:0], key...)
+	w.access.lastLocked = append(w.access.lastLocked[:0], key...)
 	return w.duplicate(ctx, w.rows.Primary, row, existing)
 }
 
 // claimEntry locks the unique entry that row is to have, which must be free.
 func (w *writer) claimEntry(ctx context.Context, index *schema.Keys, change *entryChange, row []byte) error {
-	primaryKey, found, err := w.access.lockCurrent(ctx, change.object, change.new)
+	primaryKey, found, err := w.lockCurrent(ctx, lock.Request{Object: change.object, Key: change.new})
 	if err != nil || !found {
-		return err
-	}
-	if err := w.checkNotNew(ctx, change.new); err != nil {
 		return err
 	}
 	if !w.upserts {
 		return w.duplicate(ctx, index, row, nil)
 	}
 	key := w.rows.RowKey(nil, primaryKey)
-	existing, found, err := w.access.lockCurrent(ctx, w.object, key)
+	existing, found, err := w.lockCurrent(ctx, lock.Request{Object: w.object(), Key: key, Existing: true})
 	if err != nil {
 		return err
 	}
 	if !found {
 		return fmt.Errorf("%w: entry %x of index %s has no row", codec.ErrCorrupt, change.new, index.Name)
 	}
-	w.access.verified = key
+	w.access.lastLocked = key
 	return w.duplicate(ctx, index, row, existing)
-}
-
-// checkNotNew restarts a statement that may have chosen a key because its snapshot showed it free.
-func (w *writer) checkNotNew(ctx context.Context, key []byte) error {
-	if !w.access.hasRead {
-		return nil
-	}
-	return w.access.fail(w.access.Statement.Validate(ctx, key))
 }
 
 func (w *writer) apply(ctx context.Context, write txn.RowWrite) error {
 	if err := w.followInIndexes(ctx, write); err != nil {
 		return err
 	}
-	w.rememberTwin(write.NewKey, write.After)
+	w.rememberTwin(w.access, write.NewKey, write.After)
 	write.Table = w.def.ID
 	return w.access.fail(w.access.Statement.WriteRow(write))
 }
@@ -172,7 +173,7 @@ func (w *writer) followInIndexes(ctx context.Context, write txn.RowWrite) error 
 	return nil
 }
 
-// planEntry works out one index's change and locks its unique entries.
+// planEntry works out one index's change and locks its entries.
 func (w *writer) planEntry(ctx context.Context, index *schema.Keys, change *entryChange, write txn.RowWrite) error {
 	var oldUnique, newUnique bool
 	change.old, change.new = change.old[:0], change.new[:0]
@@ -182,18 +183,30 @@ func (w *writer) planEntry(ctx context.Context, index *schema.Keys, change *entr
 	if write.NewKey != nil {
 		change.new, newUnique = index.Entry(change.new, write.NewKey, write.After)
 	}
-	if bytes.Equal(change.old, change.new) {
-		return nil // the row's lock covers its entry
+	same := bytes.Equal(change.old, change.new)
+	if same && bytes.Equal(write.OldKey, write.NewKey) {
+		return nil // the entry stays as it is, and leads to a row that is locked
 	}
 	if oldUnique {
-		if err := w.access.Statement.LockKey(ctx, change.object, change.old, lock.X, txn.Block); err != nil {
-			return w.access.fail(err)
+		if err := w.lock(ctx, lock.Request{Object: change.object, Key: change.old, Existing: true}); err != nil {
+			return err
 		}
 	}
-	if newUnique {
+	switch {
+	case same || write.NewKey == nil:
+		return nil
+	case newUnique:
 		return w.claimEntry(ctx, index, change, write.After)
 	}
-	return nil
+	return w.announce(ctx, change.object, change.new)
+}
+
+// announce makes a new key that no other writer can have known to those who lock ranges.
+func (w *writer) announce(ctx context.Context, object lock.Object, key []byte) error {
+	if w.temporary {
+		return nil
+	}
+	return w.access.lockLater(ctx, object, key, lock.IX)
 }
 
 func (w *writer) writeEntry(change *entryChange, write txn.RowWrite) error {

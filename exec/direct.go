@@ -44,7 +44,8 @@ type directPlan struct {
 
 // wantsDirect reports whether a shape is worth trying.
 func (s *Session) wantsDirect(shape *direct.Shape) bool {
-	if s.selectLimit != math.MaxInt64 || s.maxExecutionTime > 0 || s.safeUpdates || s.next != nil || s.charsets.Client == sql.CharacterSet_binary || s.killedError() != nil {
+	if s.selectLimit != math.MaxInt64 || s.maxExecutionTime > 0 || s.safeUpdates || s.next != nil || s.charsets.Client == sql.CharacterSet_binary ||
+		s.killedError() != nil || s.tablesHolder != nil || s.globalHolder != nil {
 		return false
 	}
 	if known := s.direct.byShape[shape.Text]; known != nil {
@@ -104,6 +105,7 @@ func (st *Statement) executeDirect(shape *direct.Shape, values direct.Values) er
 	if err != nil {
 		return err
 	}
+	st.lockAsIsolated()
 	if st.query.enter(Execution); shape.Writes {
 		st.access.ReadLatest()
 	}

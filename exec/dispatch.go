@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	syntax "github.com/cqsql/cqsql/sql"
 )
 
 // run runs a statement and sends its result.
@@ -41,12 +43,8 @@ func isDiagnostic(stmt *parse.Statement) bool {
 // dispatch runs a statement and sends all but the End of its result.
 func (q *query) dispatch(stmt *parse.Statement, args []sql.Expression) error {
 	s := q.session
-	switch stmt.AST.(type) {
-	case *ast.Commit, *ast.Rollback:
-	default:
-		if err := s.killedError(); err != nil {
-			return err
-		}
+	if err := q.admit(stmt); err != nil {
+		return err
 	}
 	if control := s.controlOf(stmt); control != nil {
 		// These wait for nothing but a commit, which cannot be stopped.
@@ -71,6 +69,23 @@ func (q *query) dispatch(stmt *parse.Statement, args []sql.Expression) error {
 		return q.call(node, args)
 	}
 	return q.runOnEngine(stmt, args)
+}
+
+// admit refuses a statement whose session has lost its transaction or its locks, unless it is the way to go on, and readies a commit.
+func (q *query) admit(stmt *parse.Statement) error {
+	s := q.session
+	switch stmt.AST.(type) {
+	case *ast.Rollback:
+		return nil
+	case *ast.Commit:
+		return q.awaitCommit()
+	case *ast.Begin:
+		return cmp.Or(s.killedError(), q.awaitCommit())
+	}
+	if _, unlocks := stmt.Own.(*syntax.UnlockTables); unlocks {
+		return nil
+	}
+	return cmp.Or(s.killedError(), s.checkSessionLocks(q))
 }
 
 // controlOf returns the work of a statement that only steers the session, or nil.
@@ -115,10 +130,11 @@ func (q *query) runOnEngine(stmt *parse.Statement, args []sql.Expression) error 
 		if err := st.followGrants(); err != nil {
 			return err
 		}
+		st.lockAsIsolated()
 		return st.execute(stmt, args)
 	})
 	if s.autocommit && !wasAutocommit && err == nil {
-		return s.commit(context.WithoutCancel(q))
+		return q.commitFirst()
 	}
 	return err
 }

@@ -66,6 +66,7 @@ type Engine struct {
 	infoSchema *infoschema.Database
 	handlers   handlers
 	limits     liveLimits
+	readOnly   readOnlyState
 	memory     *budget.Pool
 	buffers    *budget.Budget // of all transactions
 	zone       *wallclock.Zone
@@ -103,6 +104,7 @@ func New(config Config) (*Engine, error) {
 	e.describeItself()
 	e.handleKills()
 	e.handleJobs()
+	e.handleTableLocks()
 	e.handleTableCommands()
 	return e, nil
 }

@@ -82,7 +82,7 @@ func (st *Statement) loadData(stmt *parse.Statement, node *ast.Load) error {
 		if !node.Local {
 			return st.openFile(node.Infile, os.O_RDONLY)
 		}
-		st.unrepeatable = true
+		st.access.Unrepeatable = true
 		return st.sink.LocalFile(node.Infile)
 	})
 	if err != nil {
@@ -93,7 +93,11 @@ func (st *Statement) loadData(stmt *parse.Statement, node *ast.Load) error {
 		return load.Finish(st.loadDirectly(load, table, insertion))
 	}
 	st.load = load
-	return load.Finish(st.executeHeld(insert, load.Fields))
+	before := st.session.GetLastQueryInfo().LastInsertId.Load()
+	if err = st.executeHeld(insert, load.Fields); err == nil {
+		st.reportInsertID(load.Insert, before)
+	}
+	return load.Finish(err)
 }
 
 // directLoad returns how to store a file's fields as they are, or nil if more must be done with them.

@@ -19,13 +19,15 @@ type Handler[S syntax.Statement] struct {
 	Columns sql.Schema // nil if it returns no rows
 	// Run may be called again, after all that it did has been undone.
 	Run func(st *Statement, stmt S) error
+
+	steer func(q *query, stmt S) error // in place of Run, for one that begins or ends transactions itself
 }
 
 type handlers map[reflect.Type]Handler[syntax.Statement]
 
 // Handle registers the handler of statements of type S. Call it before the first statement.
 func Handle[S syntax.Statement](e *Engine, h Handler[S]) {
-	e.handlers[reflect.TypeFor[S]()] = Handler[syntax.Statement]{
+	untyped := Handler[syntax.Statement]{
 		Effect:  h.Effect,
 		Columns: h.Columns,
 		Run: func(st *Statement, stmt syntax.Statement) error {
@@ -33,6 +35,13 @@ func Handle[S syntax.Statement](e *Engine, h Handler[S]) {
 			return h.Run(st, typed)
 		},
 	}
+	if h.steer != nil {
+		untyped.steer = func(q *query, stmt syntax.Statement) error {
+			typed, _ := stmt.(S)
+			return h.steer(q, typed)
+		}
+	}
+	e.handlers[reflect.TypeFor[S]()] = untyped
 }
 
 func (e *Engine) handlerOf(stmt *parse.Statement) (Handler[syntax.Statement], error) {
@@ -48,7 +57,9 @@ func (q *query) runOwn(stmt *parse.Statement, args []sql.Expression) error {
 	if err != nil {
 		return err
 	}
-	q.enter(Execution)
+	if q.enter(Execution); h.steer != nil {
+		return h.steer(q, stmt.Own)
+	}
 	return q.transact(h.Effect, func(st *Statement) error {
 		st.args, st.held.Schema = args, h.Columns
 		return h.Run(st, stmt.Own)

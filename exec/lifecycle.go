@@ -48,7 +48,7 @@ func (q *query) transactAsGranted(effect parse.Effect, work func(*Statement) err
 func (q *query) transactOnce(effect parse.Effect, work func(*Statement) error) error {
 	s := q.session
 	if effect == parse.Defines {
-		if err := s.commit(context.WithoutCancel(q)); err != nil {
+		if err := q.commitFirst(); err != nil {
 			return err
 		}
 	}
@@ -90,7 +90,7 @@ func (q *query) attempt(t *txn.Txn, effect parse.Effect, sink Sink, work func(*S
 	if effect != parse.Reads && t.Options().ReadOnly {
 		return st, txn.ErrReadOnly
 	}
-	statement, err := t.BeginStatement(q, txn.StatementOptions{LockTimeout: s.lockTimeout, Need: q.need(effect), Cancel: func(cause error) { q.stop(cause) }})
+	statement, err := t.BeginStatement(q, q.statementOptions(t, effect))
 	if err != nil {
 		return st, err
 	}
@@ -98,7 +98,7 @@ func (q *query) attempt(t *txn.Txn, effect parse.Effect, sink Sink, work func(*S
 	st.ctx = s.newContext(q)
 	st.access = s.engine.Catalog.NewAccess(catalog.Scope{
 		Txn: t, Statement: statement, Zone: s.zone, Temporary: &s.temporary, RowsRead: &q.rowsRead,
-		Bind: s.engine.bindColumns, Timestamps: s.engine.Timestamps,
+		Bind: s.engine.bindColumns, Timestamps: s.engine.Timestamps, Locked: s.lockedTables, Stride: s.stride,
 	})
 	q.statement = st
 	defer func() { q.statement = outer }()
@@ -135,7 +135,7 @@ func (st *Statement) runToEnd(work func(*Statement) error) error {
 		if !errors.Is(err, txn.ErrRestart) || st.query.Err() != nil {
 			return err
 		}
-		if st.unrepeatable {
+		if st.access.Unrepeatable {
 			return fmt.Errorf("%w: what the statement read has changed, and it cannot run again", lock.ErrDeadlock)
 		}
 		st.access.Restart()

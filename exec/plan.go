@@ -43,6 +43,7 @@ func (st *Statement) execute(stmt *parse.Statement, args []sql.Expression) error
 
 // sendRow counts a large row while it is sent: it may have one value many times over, which the sink writes out.
 func (st *Statement) sendRow(row sql.Row) error {
+	st.access.Unrepeatable = true
 	if size := budget.RowSize(row); size > budget.Large {
 		if err := st.query.budget.Reserve(2 * size); err != nil {
 			return err

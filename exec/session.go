@@ -44,6 +44,7 @@ type Session struct {
 	*sql.BaseSession
 	settings
 	transaction
+	sessionLocks
 	engine    *Engine
 	login     Login
 	temporary catalog.Temporary
@@ -136,6 +137,7 @@ func (s *Session) Close() {
 
 func (s *Session) release() {
 	s.rollback()
+	s.releaseSessionLocks()
 	s.next = nil
 	s.holdings.release()
 	s.engine.Catalog.DropTemporary(&s.temporary)

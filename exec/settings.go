@@ -11,6 +11,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec/parse"
@@ -27,10 +28,12 @@ type settings struct {
 	parsing          parse.Options
 	charsets         Charsets
 	selectLimit      int64
+	stride           catalog.Stride
 	autocommit       bool
 	safeUpdates      bool
 	priority         lock.Priority
 	lockTimeout      time.Duration
+	tableTimeout     time.Duration
 	maxExecutionTime time.Duration
 	idleTimeout      time.Duration
 	longQueryTime    time.Duration
@@ -53,15 +56,15 @@ var decoders = map[string]func(s *Session, value coltype.Value){
 	"sql_safe_updates":      func(s *Session, v coltype.Value) { s.safeUpdates = asInt(v) != 0 },
 	"transaction_read_only": func(s *Session, v coltype.Value) { s.readOnly = asInt(v) != 0 },
 	"transaction_isolation": func(s *Session, v coltype.Value) {
-		s.isolation = txn.RepeatableRead
-		if asText(v) == readCommitted {
-			s.isolation = txn.ReadCommitted
-		}
+		s.isolation = isolationLevels[asText(v)]
 	},
 	"transaction_priority": func(s *Session, v coltype.Value) {
 		s.priority = map[string]lock.Priority{"LOW": lock.Low, "HIGH": lock.High}[asText(v)]
 	},
 	"innodb_lock_wait_timeout": func(s *Session, v coltype.Value) { s.lockTimeout = asDuration(v, time.Second) },
+	"lock_wait_timeout":        func(s *Session, v coltype.Value) { s.tableTimeout = asDuration(v, time.Second) },
+	"auto_increment_increment": func(s *Session, v coltype.Value) { s.stride.Step = uint64(asInt(v)) },
+	"auto_increment_offset":    func(s *Session, v coltype.Value) { s.stride.Offset = uint64(asInt(v)) },
 	"max_execution_time":       func(s *Session, v coltype.Value) { s.maxExecutionTime = asDuration(v, time.Millisecond) },
 	"long_query_time": func(s *Session, v coltype.Value) {
 		seconds, _ := v.(float64)

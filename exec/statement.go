@@ -30,8 +30,7 @@ type Statement struct {
 	held     Collector // the result, unless it is streamed
 	streamed bool
 
-	unrepeatable bool // it has used up input, and cannot run again
-	usedData     bool
+	usedData bool
 }
 
 // Context returns the context of the statement's work. A kill cancels it.
@@ -84,7 +83,7 @@ func (st *Statement) AddRow(row sql.Row) error {
 // SendRow sends a row of the result at once. It is for a statement that only reads, and cannot then run again.
 func (st *Statement) SendRow(row sql.Row) error {
 	if !st.streamed {
-		st.streamed, st.unrepeatable = true, true
+		st.streamed, st.access.Unrepeatable = true, true
 		if err := st.sink.Columns(st.ctx, st.held.Schema); err != nil {
 			return err
 		}

@@ -23,11 +23,10 @@ var badValueCodes = []int{int(sqlerr.BadValue), divisionByZero, 1411, 1441}
 func (st *Statement) executeStrictly(stmt *parse.Statement, args []sql.Expression) error {
 	s := st.session
 	s.badValue = nil
-	generated := &s.GetLastQueryInfo().LastInsertId
-	before := generated.Load()
+	before := s.GetLastQueryInfo().LastInsertId.Load()
 	err := st.executeHeld(stmt, args)
-	if _, inserts := stmt.AST.(*ast.Insert); inserts && generated.Load() != before {
-		st.held.Result.InsertID = uint64(generated.Load()) // the engine reports the first row's id, even if that was given
+	if insert, ok := stmt.AST.(*ast.Insert); ok && err == nil {
+		st.reportInsertID(insert, before)
 	}
 	if err != nil || s.badValue == nil || !heedsWarnings(stmt.AST) {
 		return err

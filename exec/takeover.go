@@ -40,9 +40,6 @@ func (st *Statement) takeOver(node sql.Node, stmt *parse.Statement) (sql.Node, e
 		return node, err
 	case *plan.TableCopier:
 		return st.createFromSelect(n)
-	case *plan.LockTables: // not an error, as every dump has it
-		st.Warn(sqlerr.NotSupported, "LOCK TABLES locks nothing here: use a transaction and SELECT ... FOR UPDATE")
-		return done(0), nil
 	case *plan.FlushPrivileges:
 		return done(0), nil // the grant tables are always as stored
 	}

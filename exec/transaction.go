@@ -12,6 +12,7 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/tso"
 	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/kill"
 )
 
 // transaction is a session's transaction that outlasts a statement.
@@ -43,9 +44,13 @@ func (s *Session) nextCharacteristics() characteristics {
 }
 
 func (s *Session) newTxn(c characteristics, implicit bool) *txn.Txn {
+	var under kill.ID
+	if s.tablesHolder != nil {
+		under = s.tablesHolder.ID()
+	}
 	return s.engine.Txns.Begin(txn.Options{
 		Owner: s.Account(), ConnectionID: s.ID(), Implicit: implicit, ReadOnly: c.readOnly, Isolation: c.isolation,
-		Priority: s.priority, MaxBytes: s.engine.limits.transactionSize.Load(), Memory: s.engine.buffers,
+		Priority: s.priority, MaxBytes: s.engine.limits.transactionSize.Load(), Memory: s.engine.buffers, Under: under,
 	})
 }
 
@@ -96,6 +101,7 @@ func (s *Session) startTransaction(ctx context.Context, stmt *parse.Statement, b
 	if err := s.commit(ctx); err != nil {
 		return err
 	}
+	s.releaseTables()
 	c := s.nextCharacteristics()
 	if begin.TransactionCharacteristic != "" {
 		c.readOnly = begin.TransactionCharacteristic == ast.TxReadOnly
@@ -143,7 +149,7 @@ func (s *Session) setNextTransaction(stmt *parse.Statement) error {
 	c := s.nextCharacteristics()
 	switch {
 	case stmt.Has("SERIALIZABLE"):
-		return errIsolation("SERIALIZABLE")
+		c.isolation = txn.Serializable
 	case stmt.Has("READ", "UNCOMMITTED"):
 		return errIsolation("READ-UNCOMMITTED")
 	case stmt.Has("READ", "COMMITTED"):

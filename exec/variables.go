@@ -13,6 +13,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/txn"
 )
 
 // declareVariables adds ours to the engine's system variables, and corrects
@@ -99,21 +100,19 @@ func checkVariable(name string, value coltype.Value) (coltype.Value, error) {
 	case "lc_time_names", "div_precision_increment", "timestamp":
 		return value, checkFixed(name, value)
 	case "transaction_isolation", "tx_isolation":
-		if !isText || !strings.EqualFold(text, repeatableRead) && !strings.EqualFold(text, readCommitted) {
+		if _, known := isolationLevels[strings.ToUpper(text)]; !isText || !known {
 			return nil, errIsolation(fmt.Sprint(value))
 		}
 	}
 	return value, nil
 }
 
-const (
-	systemZone     = "SYSTEM"
-	repeatableRead = "REPEATABLE-READ"
-	readCommitted  = "READ-COMMITTED"
-)
+const systemZone = "SYSTEM"
+
+var isolationLevels = map[string]txn.Isolation{"READ-COMMITTED": txn.ReadCommitted, "REPEATABLE-READ": txn.RepeatableRead, "SERIALIZABLE": txn.Serializable}
 
 func errIsolation(level string) error {
-	return sqlerr.New(sqlerr.NotSupported, "Isolation level %s is not supported: use REPEATABLE READ or READ COMMITTED", level)
+	return sqlerr.New(sqlerr.NotSupported, "Isolation level %s is not supported: use READ COMMITTED, REPEATABLE READ or SERIALIZABLE", level)
 }
 
 // fixedVariables can have only their defaults. Each has what to do instead.

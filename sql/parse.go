@@ -49,6 +49,12 @@ func recognize(l Lexer) rule {
 		return (*parser).backup
 	case verb.Is("KILL"):
 		return (*parser).kill
+	case verb.Is("LOCK") && l.Next().isAny("TABLE", "TABLES"):
+		return (*parser).lockTables
+	case verb.Is("UNLOCK") && l.Next().isAny("TABLE", "TABLES"):
+		return (*parser).unlockTables
+	case verb.Is("FLUSH") && flushesTables(l):
+		return (*parser).flushTables
 	case verb.Is("SUBMIT"):
 		return (*parser).submitJob
 	case verb.Is("MAINTAIN"):

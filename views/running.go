@@ -80,6 +80,7 @@ func locks(read activitySource) *View {
 		flag("GRANTED", func(l row) bool { return l.Granted }),
 		id("BLOCKED_BY_TX_ID", func(l row) kill.ID { return l.BlockedBy }),
 		count("ROW_COUNT", func(l row) int64 { return l.Rows }),
+		count("RANGE_COUNT", func(l row) int64 { return l.Ranges }),
 	)
 }
 

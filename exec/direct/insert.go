@@ -108,6 +108,7 @@ func (in *Insertion) run(ctx *sql.Context, table *catalog.Table, values Values) 
 	if ctx.WarningCount() > 0 { // the general path says where it arose
 		return Result{}, ErrDeclined
 	}
+	table.ExpectRows(ctx, len(converted)/len(in.given))
 	ok, err := in.Store(ctx, table, func() (given []coltype.Value, _ error) {
 		if len(converted) == 0 {
 			return nil, io.EOF

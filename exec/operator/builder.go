@@ -39,6 +39,8 @@ func (b Builder) Build(ctx *sql.Context, node sql.Node, outer sql.Row) (sql.RowI
 		return b.recursiveCTE(ctx, n, outer)
 	case *plan.Values:
 		return values(ctx, n, outer)
+	case *plan.InsertInto:
+		expectRows(ctx, n)
 	case *plan.TriggerExecutor:
 		return b.upsert(ctx, n, outer)
 	case *plan.IfConditional:

@@ -17,25 +17,24 @@ import (
 // LockRows locks each row that its child, a TableRead, gives.
 type LockRows struct {
 	plan.UnaryNode
-	table      *catalog.Table
-	mode       lock.Mode
-	wait       txn.Wait
-	skipLocked bool
-	tally      *lockTally
+	table *catalog.Table
+	locks catalog.RowLocks
+	tally *lockTally
 }
 
 var _ sql.ExecBuilderNode = (*LockRows)(nil)
 
 // NewLockRows returns a node that locks the rows which child reads from table.
 func NewLockRows(child sql.Node, table *catalog.Table, locking parse.Locking) *LockRows {
-	n := &LockRows{UnaryNode: plan.UnaryNode{Child: child}, table: table, mode: lock.X, skipLocked: locking.SkipLocked, tally: &lockTally{rowSize: lockSize}}
+	locks := catalog.RowLocks{Mode: lock.X, SkipLocked: locking.SkipLocked}
 	if locking.Shared {
-		n.mode = lock.S
+		locks.Mode = lock.S
 	}
 	if locking.NoWait || locking.SkipLocked {
-		n.wait = txn.NoWait
+		locks.Wait = txn.NoWait
 	}
-	return n
+	table.LockAs(locks)
+	return &LockRows{UnaryNode: plan.UnaryNode{Child: child}, table: table, locks: locks, tally: &lockTally{rowSize: lockSize}}
 }
 
 // Remember says that the engine keeps that many bytes for each row that is locked.
@@ -66,7 +65,7 @@ func (n *LockRows) Schema(ctx *sql.Context) sql.Schema { return n.Child.Schema(c
 func (n *LockRows) IsReadOnly() bool { return true }
 
 func (n *LockRows) String() string {
-	return Describe(fmt.Sprintf("LockRows(%s)", n.mode), n.Child.String())
+	return Describe(fmt.Sprintf("LockRows(%s)", n.locks.Mode), n.Child.String())
 }
 
 // Describe returns a node's part of EXPLAIN.
@@ -95,42 +94,21 @@ func (n *LockRows) BuildRowIter(ctx *sql.Context, b sql.NodeExecBuilder, row sql
 
 type lockingIter struct {
 	sql.RowIter
-	node   *LockRows
-	locked int
+	node *LockRows
 }
 
 func (i *lockingIter) Next(ctx *sql.Context) (sql.Row, error) {
-	row, err := i.lockNext(ctx)
-	if errors.Is(err, txn.ErrRestart) {
-		return nil, i.lockAhead(ctx)
-	}
-	if i.locked++; err == nil {
-		err = i.node.tally.add(ctx, i.node.table)
-	}
-	return row, err
-}
-
-func (i *lockingIter) lockNext(ctx *sql.Context) (sql.Row, error) {
 	for n := i.node; ; {
 		row, err := i.RowIter.Next(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if err := n.table.LockLast(ctx, n.mode, n.wait); !n.skipLocked || !errors.Is(err, lock.ErrWouldWait) {
-			return row, err
+		switch current, err := n.table.LockLast(); {
+		case n.locks.SkipLocked && errors.Is(err, lock.ErrWouldWait):
+		case err != nil:
+			return nil, err
+		case current:
+			return row, n.tally.add(ctx, n.table)
 		}
 	}
-}
-
-// lockAhead locks more rows before the statement runs again. A large UPDATE of
-// a busy table would otherwise get only one changed row further each time. By
-// growing with the rows already locked, it costs a LIMIT 1 nothing.
-func (i *lockingIter) lockAhead(ctx *sql.Context) error {
-	const growth = 4
-	for range growth * i.locked {
-		if _, err := i.lockNext(ctx); err != nil && !errors.Is(err, txn.ErrRestart) {
-			break // the catalog has noted any failure that matters
-		}
-	}
-	return txn.ErrRestart
 }

@@ -18,8 +18,9 @@ import (
 
 // lockSelected locks the rows that a locking read selects.
 func lockSelected(ctx *sql.Context, node sql.Node, locking *parse.Locking) (sql.Node, error) {
-	l := locker{Locking: *locking}
-	node, _, err := l.apply(ctx, node)
+	// What reads fewer rows comes first, as it cannot see through LockRows.
+	narrowing := pass{nodes: []transform.NodeFunc{longListScan, skipScan, extremeByIndex, orderByIndex}}
+	node, _, err := chain(ctx, node, narrowing.apply, locker{Locking: *locking}.apply)
 	return node, err
 }
 
@@ -47,7 +48,36 @@ func lockTargets(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdent
 	default:
 		return node, same, nil
 	}
-	return eachChild(ctx, node, l.apply)
+	return eachChild(ctx, node, func(ctx *sql.Context, source sql.Node) (sql.Node, transform.TreeIdentity, error) {
+		return chain(ctx, source, pass{nodes: []transform.NodeFunc{orderByIndex, noteStops}}.apply, l.apply)
+	})
+}
+
+// noteStops tells tables what decides how their ranges are best locked.
+func noteStops(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	switch n := node.(type) {
+	case *plan.Limit:
+		mayStopEarly(n.Child)
+	case *plan.InsertInto:
+		if table := operator.TargetOf(n); table != nil {
+			table.WillInsert(ctx)
+		}
+	}
+	return node, same, nil
+}
+
+func mayStopEarly(node sql.Node) {
+	if read, ok := operator.TableReadBy(node); ok {
+		read.Table.MayStopEarly()
+		return
+	}
+	switch node.(type) {
+	case *plan.Sort, *plan.TopN, *plan.GroupBy, *plan.Window, *plan.HashLookup, *plan.CachedResults: // these read all
+	default:
+		for _, child := range node.Children() {
+			mayStopEarly(child)
+		}
+	}
 }
 
 type locker struct{ parse.Locking }

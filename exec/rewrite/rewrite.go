@@ -47,7 +47,7 @@ func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard
 		}
 	}
 	p := pass{
-		nodes:       []transform.NodeFunc{guard, longListScan, skipScan, extremeByIndex, lockTargets, deriveOnce, countHeldRows, strictInserts, lenientUpdates, keepInsertID, updateExactly},
+		nodes:       []transform.NodeFunc{guard, longListScan, skipScan, extremeByIndex, lockTargets, noteStops, deriveOnce, countHeldRows, strictInserts, lenientUpdates, keepInsertID, updateExactly},
 		expressions: []transform.ExprFunc{countHeldValues, strictAssignments, plainLiteral, readTimesStrictly, compareExactly, ownExpressions, disposeOnce},
 	}
 	if _, isDDL := stmt.AST.(*ast.DDL); !isDDL {

@@ -35,13 +35,14 @@ type claim struct {
 	bond    *bond
 	objects map[uint64]*holding // that it has been granted locks on or under
 	locking bool                // it has asked for a lock, and so will call Release
+	gate    lock.Gate           // of a request that was answered here, for the next that is sent
 }
 
 // holding is what a claim knows of its locks on one object.
 type holding struct {
 	modes []lock.Mode
 	asked int             // for keys
-	owned map[string]bool // the first keys that it holds in mode X
+	owned map[string]bool // the first keys that it holds in mode X, and whether it may insert them
 }
 
 func (h *holding) covers(mode lock.Mode) bool {
@@ -51,6 +52,33 @@ func (h *holding) covers(mode lock.Mode) bool {
 		}
 	}
 	return false
+}
+
+// has reports whether a request needs no more than the leader has granted.
+func (h *holding) has(req *lock.Request) bool {
+	if h == nil || req.Key == nil {
+		return h.covers(req.Mode) && (req.IsWhole() || req.Mode != lock.IX) || h.covers(lock.X)
+	}
+	insertable, owned := h.owned[string(req.Key)]
+	return h.covers(req.Mode) || owned && (insertable || req.Existing || req.Mode == lock.S)
+}
+
+func (h *holding) note(req *lock.Request, remote bool) {
+	own := func(key []byte) {
+		if key != nil && len(h.owned) < escalateAfter {
+			h.owned[string(key)] = h.owned[string(key)] || !req.Existing
+		}
+	}
+	switch {
+	case req.Brief:
+	case req.IsWhole():
+		h.modes = append(h.modes, req.Mode)
+	case req.Mode == lock.X && remote:
+		own(req.Key)
+		for _, key := range req.Keys {
+			own(key)
+		}
+	}
 }
 
 func (c *Coordinator) claimOf(id kill.ID) *claim {
@@ -93,7 +121,7 @@ func (c *Coordinator) Acquire(ctx context.Context, who lock.Owner, req lock.Requ
 	cl := c.claimOf(who.ID)
 	cl.locking = true
 	held := cl.objects[req.Object.ID]
-	if held.covers(req.Mode) || held != nil && req.Key != nil && held.owned[string(req.Key)] {
+	if cl.gate = max(cl.gate, req.Gate); held.has(&req) {
 		if cl.bond.ctx.Err() != nil {
 			return lock.ErrLost
 		}
@@ -106,6 +134,7 @@ func (c *Coordinator) Acquire(ctx context.Context, who lock.Owner, req lock.Requ
 			}
 		}
 	}
+	req.Gate = cl.gate
 	if _, err := c.askFor(ctx, cl, request{Op: opLock, Owner: who, Lock: req}); err != nil {
 		return err
 	}
@@ -113,11 +142,8 @@ func (c *Coordinator) Acquire(ctx context.Context, who lock.Owner, req lock.Requ
 		held = &holding{owned: map[string]bool{}}
 		cl.objects[req.Object.ID] = held
 	}
-	if req.Key == nil {
-		held.modes = append(held.modes, req.Mode)
-	} else if req.Mode == lock.X && cl.bond.remote && len(held.owned) < escalateAfter {
-		held.owned[string(req.Key)] = true
-	}
+	cl.gate = lock.NoGate
+	held.note(&req, cl.bond.remote)
 	return nil
 }
 

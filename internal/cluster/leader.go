@@ -24,6 +24,7 @@ type leader struct {
 	term       term
 	locks      *lock.Table
 	timestamps *tso.Service
+	counters   *store.Counters
 	ctx        context.Context
 	depose     context.CancelCauseFunc
 	// commits counts those that have ended. It rises before their locks and timestamps are released.
@@ -36,7 +37,7 @@ type leader struct {
 
 // takeOver begins a new term, unless another node does or the old leader renews its lease. n.mu is held.
 func (n *Node) takeOver(ctx context.Context, r *roster) error {
-	l := &leader{node: n, term: term{Number: r.term.Number + 1, Leader: n.self.ID}, locks: lock.NewTable()}
+	l := &leader{node: n, term: term{Number: r.term.Number + 1, Leader: n.self.ID}, locks: lock.NewTable(), counters: store.NewCounters(n.config.Store)}
 	l.locks.Watcher = n.config.LockWatcher
 	encoded, err := store.EncodeRecord(l.term)
 	if err != nil {
@@ -80,6 +81,9 @@ func (n *Node) stepDown() {
 	l.depose(errSessionEnded)
 	l.mu.Unlock()
 	l.ending.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), n.patience()/4)
+	defer cancel()
+	_ = l.counters.Release(ctx) // failing to costs only gaps in AUTO_INCREMENT
 	if err := l.timestamps.Close(); err != nil && !errors.Is(err, errSessionEnded) {
 		n.config.Log.Warn().Err(err).Msg("the next leader's timestamps will start ahead of the clock")
 	}

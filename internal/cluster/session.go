@@ -9,6 +9,7 @@ import (
 
 	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/nodes"
+	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/tso"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -23,9 +24,13 @@ const (
 	opWatermark operation = "watermark"
 	opWaitPast  operation = "wait-past"
 	opFresh     operation = "fresh"
+	opDraw      operation = "draw"
+	opForget    operation = "forget" // a counter
 	opPublish   operation = "publish"
 	opListen    operation = "listen" // for the others' notices
 )
+
+const leaderTooOld = "the leader is too old to know the call"
 
 type request struct {
 	Op      operation
@@ -33,6 +38,8 @@ type request struct {
 	Lock    lock.Request   `json:",omitzero"`
 	TSO     tso.TSO        `json:",omitzero"`
 	Notices []nodes.Notice `json:",omitzero"`
+	Counter []byte         `json:",omitzero"`
+	Draw    store.Draw     `json:",omitzero"`
 }
 
 type answer struct {
@@ -40,6 +47,7 @@ type answer struct {
 	Commits   uint64
 	TSO       tso.TSO        `json:",omitzero"`
 	Notices   []nodes.Notice `json:",omitzero"`
+	Drawn     uint64         `json:",omitzero"`
 	Reset     bool           `json:",omitzero"`
 }
 
@@ -117,6 +125,13 @@ func (s *session) perform(ctx context.Context, r request, a *answer) (err error)
 			return errSessionEnded // another leader may have issued later ones
 		}
 		a.TSO, err = l.timestamps.Fresh(ctx)
+	case opDraw:
+		if l.node.LapsedSince(time.Now()) {
+			return errSessionEnded // another leader may have let a row have one of these values
+		}
+		a.Drawn, err = l.counters.Draw(ctx, r.Counter, r.Draw)
+	case opForget:
+		l.counters.Forget(r.Counter)
 	case opPublish:
 		s.publish(r.Notices)
 	case opListen:
@@ -125,7 +140,7 @@ func (s *session) perform(ctx context.Context, r request, a *answer) (err error)
 		defer cancel()
 		a.Notices, a.Reset = s.inbox.take(ctx)
 	default:
-		return fmt.Errorf("the leader is too old to know the call %q", r.Op)
+		return fmt.Errorf("%s %q", leaderTooOld, r.Op)
 	}
 	return err
 }

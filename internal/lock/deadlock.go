@@ -9,8 +9,24 @@ import (
 // cycle. Only a new wait can close a cycle, so there is none elsewhere.
 func breakDeadlocks(o *owner) {
 	for cycle := shortestCycle(o); cycle != nil; cycle = shortestCycle(o) {
-		slices.MinFunc(cycle, byClaimToSurvive).waiting.fail(ErrDeadlock)
+		if !jumpLine(cycle) {
+			slices.MinFunc(cycle, byClaimToSurvive).waiting.fail(ErrDeadlock)
+		}
 	}
+}
+
+// jumpLine lets one who only stands in line behind another of the cycle go first, and reports whether there was one.
+func jumpLine(cycle []*owner) bool {
+	for _, o := range cycle {
+		for ahead := range o.waiting.inLineBehind {
+			if slices.Contains(cycle, ahead) {
+				o.waiting.jumps = true
+				o.waiting.holding.object.wakeLine()
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // byClaimToSurvive puts the lowest priority first, then the youngest.
@@ -29,7 +45,7 @@ func shortestCycle(start *owner) []*owner {
 	for frontier := []*owner{start}; len(frontier) > 0; frontier = frontier[1:] {
 		o := frontier[0]
 		for blocker := range o.waiting.blockers {
-			if blocker == start {
+			if blocker = blocker.acting(); blocker == start {
 				return pathBack(o, reachedFrom)
 			}
 			if blocker.waiting != nil && reachedFrom[blocker] == nil {

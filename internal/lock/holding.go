@@ -8,7 +8,11 @@ type object struct {
 	whole    queue
 	keys     map[uint64]*queue // by hash; only those that someone holds or awaits
 	bulk     []*holding        // the holdings that have bulk locks
+	ranged   []*holding        // those that have ranges
 	holdings int
+
+	line          []*waiter // all who wait under the object, in order of arrival
+	rangesAwaited int
 }
 
 func newObject(id uint64) *object {
@@ -47,6 +51,8 @@ type holding struct {
 	keys     []*queue // where it has grants
 	bulk     *keySet
 	keyCount [modeCount]int64 // by the strongest mode held
+	spans    [kindCount]spanSet
+	ranged   bool
 }
 
 func (h *holding) grantInBulk(key uint64, mode Mode) {
@@ -68,11 +74,15 @@ func (h *holding) countKey(held modeSet, granted Mode) {
 }
 
 func (h *holding) release() {
-	if h.bulk != nil {
-		h.object.bulk = slices.DeleteFunc(h.object.bulk, func(other *holding) bool { return other == h })
-	}
+	obj, isThis := h.object, func(other *holding) bool { return other == h }
+	unqueued := h.bulk != nil || obj.hasRanges()
+	obj.bulk, obj.ranged = slices.DeleteFunc(obj.bulk, isThis), slices.DeleteFunc(obj.ranged, isThis)
+	h.spans = [kindCount]spanSet{}
 	for _, q := range h.keys {
 		q.revoke(h)
 	}
-	h.object.whole.revoke(h)
+	obj.whole.revoke(h)
+	if unqueued {
+		obj.wakeLine()
+	}
 }

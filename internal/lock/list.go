@@ -15,10 +15,12 @@ type Info struct {
 	Mode    Mode
 	Granted bool
 	// BlockedBy, if the lock is not granted, is a holder in the way, or else a
-	// transaction that waits ahead.
+	// transaction that waits ahead. A wait has one Info for each holder.
 	BlockedBy kill.ID
 	// Rows counts the keys. It is zero for a lock on the object alone.
 	Rows int64
+	// Ranges counts the ranges, with those that touch as one. A gap is in mode S.
+	Ranges int64
 }
 
 // List returns all locks, by owner, object and mode, with the granted ones first.
@@ -30,7 +32,7 @@ func (t *Table) List() []Info {
 			list = h.describe(list)
 		}
 		if o.waiting != nil {
-			list = append(list, o.waiting.describe())
+			list = o.waiting.describe(list)
 		}
 	}
 	t.mu.Unlock()
@@ -45,24 +47,40 @@ func (h *holding) info(mode Mode) Info {
 }
 
 func (h *holding) describe(list []Info) []Info {
+	ranges := [modeCount]int{S: len(h.spans[gapRange]) + len(h.spans[readRange]), X: len(h.spans[changeRange])}
 	for mode := range modeCount {
-		if h.modes.has(mode) || h.keyCount[mode] > 0 {
+		if mode < S && (h.object.id == Writes.ID || h.object.id == Commits.ID) {
+			continue // every writer has these
+		}
+		if h.modes.has(mode) || h.keyCount[mode] > 0 || ranges[mode] > 0 {
 			info := h.info(mode)
-			info.Granted, info.Rows = true, h.keyCount[mode]
+			info.Granted, info.Rows, info.Ranges = true, h.keyCount[mode], int64(ranges[mode])
 			list = append(list, info)
 		}
 	}
 	return list
 }
 
-func (w *waiter) describe() Info {
+func (w *waiter) describe(list []Info) []Info {
 	info := w.holding.info(w.mode)
-	if w.queue.isKey() {
+	switch {
+	case w.claim.kind.isRange():
+		info.Ranges = 1
+	case w.claim.End != nil:
 		info.Rows = 1
 	}
-	for blocker := range w.blockers {
-		info.BlockedBy = blocker.ID
+	listed := map[*owner]bool{}
+	add := func(blocker *owner) {
+		if info.BlockedBy = blocker.ID; !listed[blocker] {
+			listed[blocker], list = true, append(list, info)
+		}
+	}
+	for holder := range w.holders {
+		add(holder)
+	}
+	for ahead := range w.blockers {
+		add(ahead) // which is a holder, if there is any
 		break
 	}
-	return info
+	return list
 }

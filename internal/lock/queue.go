@@ -23,17 +23,6 @@ type grant struct {
 	modes   modeSet
 }
 
-// waiter is a request that could not be granted at once.
-type waiter struct {
-	queue      *queue
-	holding    *holding
-	mode       Mode
-	upgrade    bool
-	prev, next *waiter
-	decided    chan struct{} // closed once it has left the queue, with err set
-	err        error
-}
-
 func (q *queue) isKey() bool { return q != &q.object.whole }
 
 func (q *queue) grantOf(h *holding) int {
@@ -54,7 +43,7 @@ func (q *queue) heldBy(h *holding) modeSet {
 func (q *queue) conflictingHolders(h *holding, mode Mode) iter.Seq[*owner] {
 	return func(yield func(*owner) bool) {
 		for _, g := range q.grants {
-			if g.holding != h && g.modes.blocks(mode) && !yield(g.holding.owner) {
+			if g.holding != h && g.modes.blocks(mode) && g.holding.owner != h.owner.under && !yield(g.holding.owner) {
 				return
 			}
 		}
@@ -67,10 +56,7 @@ func (q *queue) conflictingHolders(h *holding, mode Mode) iter.Seq[*owner] {
 }
 
 func (q *queue) holdersBlock(h *holding, mode Mode) bool {
-	for range q.conflictingHolders(h, mode) {
-		return true
-	}
-	return false
+	return isAny(q.conflictingHolders(h, mode))
 }
 
 func (q *queue) waitersBlock(mode Mode) bool {
@@ -118,42 +104,24 @@ func (q *queue) dropIfUnused() {
 	}
 }
 
-func (q *queue) enqueue(h *holding, mode Mode, upgrade bool) *waiter {
-	w := &waiter{queue: q, holding: h, mode: mode, upgrade: upgrade, decided: make(chan struct{})}
+func (q *queue) enqueue(w *waiter) {
 	w.prev = q.back
-	for upgrade && w.prev != nil && !w.prev.upgrade {
+	for w.upgrade && w.prev != nil && !w.prev.upgrade {
 		w.prev, w.next = w.prev.prev, w.prev
 	}
 	*w.linkFromPrev(), *w.linkFromNext() = w, w
-	h.owner.waiting = w
-	return w
 }
 
 // wake grants every request that need wait no longer.
 func (q *queue) wake() {
 	var ahead modeSet
 	for w := q.front; w != nil && (w.upgrade || !ahead.has(X)); w = w.next {
-		if (!w.upgrade && ahead.blocks(w.mode)) || q.holdersBlock(w.holding, w.mode) {
+		if (!w.upgrade && ahead.blocks(w.mode)) || q.holdersBlock(w.holding, w.mode) || w.holding.spanBlocked(w.claim, w) {
 			ahead = ahead.with(w.mode)
 			continue
 		}
-		q.grant(w.holding, w.mode)
-		w.leave(nil)
+		w.succeed()
 	}
-}
-
-// fail ends a wait, which may clear the way for those behind it.
-func (w *waiter) fail(err error) {
-	w.leave(err)
-	w.queue.wake()
-}
-
-// leave unlinks the waiter but keeps its own links, so that wake can walk on.
-func (w *waiter) leave(err error) {
-	*w.linkFromPrev(), *w.linkFromNext() = w.next, w.prev
-	w.holding.owner.waiting = nil
-	w.err = err
-	close(w.decided)
 }
 
 func (w *waiter) linkFromPrev() **waiter {
@@ -168,19 +136,4 @@ func (w *waiter) linkFromNext() **waiter {
 		return &w.queue.back
 	}
 	return &w.next.prev
-}
-
-// blockers yields the owners that w waits for, holders first. It stops at a
-// waiter for X, who in turn waits for all before it.
-func (w *waiter) blockers(yield func(*owner) bool) {
-	for o := range w.queue.conflictingHolders(w.holding, w.mode) {
-		if !yield(o) {
-			return
-		}
-	}
-	for ahead := w.prev; ahead != nil && !w.upgrade; ahead = ahead.prev {
-		if conflicts[w.mode].has(ahead.mode) && (!yield(ahead.holding.owner) || ahead.mode == X) {
-			return
-		}
-	}
 }

@@ -18,9 +18,11 @@ import (
 // stage plays a script. Each line is a command, and after "=>" what it must cause:
 //
 //	a X t/k [nowait|1s]   transaction a asks for X on key k of object t
+//	a X t/c-f | a GAP t/c-f   or for the keys from c up to f, or their gap
+//	a NEW t/k | a IX t/k      or to insert k, or an entry k
 //	a release | a cancel | sleep 1s | list
 //
-// Transactions are one letter, and later letters are younger. l has priority LOW, and h HIGH.
+// Transactions are one letter, and later letters are younger. l has priority LOW, h HIGH, and u is under a.
 type stage struct {
 	table   *Table
 	pending map[string]*call
@@ -32,7 +34,8 @@ type call struct {
 }
 
 func ownerNamed(name string) Owner {
-	return Owner{ID: kill.ID{name[0]}, Priority: map[string]Priority{"l": Low, "h": High}[name], Started: time.Unix(int64(name[0]), 0)}
+	return Owner{ID: kill.ID{name[0]}, Priority: map[string]Priority{"l": Low, "h": High}[name], Started: time.Unix(int64(name[0]), 0),
+		Under: map[string]kill.ID{"u": {'a'}}[name]}
 }
 
 func play(t *testing.T, table *Table, script string) {
@@ -69,8 +72,14 @@ func (s *stage) run(t *testing.T, words []string) string {
 
 func (s *stage) request(t *testing.T, words []string) {
 	name, key, hasKey := strings.Cut(words[2], "/")
-	req := Request{Object: Object{ID: uint64(name[0]), Name: name}, Mode: map[string]Mode{"IS": IS, "IX": IX, "S": S, "X": X}[words[1]]}
-	if hasKey {
+	mode := map[string]Mode{"IS": IS, "IX": IX, "S": S, "X": X, "GAP": S, "NEW": X}[words[1]]
+	req := Request{Object: Object{ID: uint64(name[0]), Name: name}, Mode: mode, Gap: words[1] == "GAP", Existing: words[1] == "X"}
+	switch start, end, isRange := strings.Cut(key, "-"); {
+	case isRange:
+		req.Range = &Span{Start: []byte(start), End: []byte(end)}
+	case hasKey && mode == IX:
+		req.Keys = [][]byte{[]byte(key)}
+	case hasKey:
 		req.Key = []byte(key)
 	}
 	if len(words) > 3 {
@@ -99,6 +108,9 @@ func (s *stage) list() string {
 	var rows []string
 	for _, l := range s.table.List() {
 		row := fmt.Sprintf("%c %s %s %d", l.Owner[0], l.Mode, l.Object.Name, l.Rows)
+		if l.Ranges > 0 {
+			row += fmt.Sprintf("+%d", l.Ranges)
+		}
 		if !l.Granted {
 			row += fmt.Sprintf(" behind %c", l.BlockedBy[0])
 		}
@@ -108,6 +120,72 @@ func (s *stage) list() string {
 }
 
 var scripts = map[string]string{
+	"a range and the keys in it": `
+		a S t/c-f => a ok
+		b S t/d => b ok
+		b X t/f => b ok
+		b NEW t/b => b ok
+		b X t/c nowait => b would wait
+		b IX t/e nowait => b would wait
+		b S t/a-z => b ok
+		b release
+		b NEW t/d
+		a NEW t/d => a ok
+		a release => b ok
+		a S t/a-e
+		b release => a ok`,
+	"gaps keep out only inserts": `
+		a GAP t/c-f => a ok
+		b GAP t/a-z => b ok
+		c X t/d => c ok
+		c NEW t/d nowait => c would wait
+		d GAP t/d-e
+		c release => d ok
+		d release
+		c X t/c-f => c ok
+		c release
+		a NEW t/d
+		b NEW t/e => b deadlock
+		b release => a ok`,
+	"a range is not starved, and its blocker goes on": `
+		a X t/d => a ok
+		b X t/a-z
+		c X t/e
+		a NEW t/f => a ok
+		a IX t/g => a ok
+		list => a IX t 0, a X t 2, b IX t 0, b X t 0+1 behind a, c IX t 0, c X t 1 behind b
+		a release => b ok
+		b release => c ok`,
+	"a line is no cause for a deadlock": `
+		a X t/d => a ok
+		c X u/1 => c ok
+		b X t/a-z
+		c X t/e
+		a X u/1 => c ok
+		c release => a ok
+		a release => b ok`,
+	"a range that gives up clears the line": `
+		a X t/d => a ok
+		b S t/a-z 1s
+		c NEW t/e
+		sleep 1s => b timeout, c ok`,
+	"every holder is listed as a blocker": `
+		a S t/d => a ok
+		b S t/a-f => b ok
+		b S t/f-k => b ok
+		b GAP t/x-z => b ok
+		c S t/d => c ok
+		d X t/d
+		list => a IS t 0, a S t 1, b IS t 0, b S t 0+2, c IS t 0, c S t 1, d IX t 0, d X t 1 behind a, d X t 1 behind c, d X t 1 behind b
+		d cancel => d cancelled`,
+	"a session works under its own table locks": `
+		a X t => a ok
+		b X v/1 => b ok
+		b IX t
+		u X t/1 => u ok
+		u X v/1 => u deadlock
+		u release
+		a release => b ok`,
 	"a key passes to its waiters in order": `
 		a X t/1 => a ok
 		b X t/2 => b ok
@@ -223,7 +301,7 @@ var scripts = map[string]string{
 		b X t/1
 		c X t
 		d IS t
-		list => a IS t 0, a IX t 0, a S t 1, a X t 2, b IX t 0, b X t 1 behind a, c X t 0 behind a, d IS t 0 behind c
+		list => a IS t 0, a IX t 0, a S t 1, a X t 2, b IX t 0, b X t 1 behind a, c X t 0 behind a, c X t 0 behind b, d IS t 0 behind c
 		a release => b ok
 		b release => c ok
 		c release => d ok

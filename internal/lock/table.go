@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"sync"
-	"time"
 
 	"github.com/cqsql/cqsql/kill"
 )
@@ -23,6 +22,7 @@ type Table struct {
 	mu      sync.Mutex
 	owners  map[kill.ID]*owner
 	objects map[uint64]*object
+	keyEnd  []byte // scratch
 }
 
 // Watcher is told when a wait begins, and returns what is told of its outcome. Neither may block.
@@ -33,6 +33,16 @@ type owner struct {
 	Owner
 	holdings []*holding
 	waiting  *waiter
+	under    *owner // see Owner.Under
+	agent    *owner // the last that was under this one
+}
+
+// acting returns whose wait holds this owner up: a session unlocks no table while its statement waits.
+func (o *owner) acting() *owner {
+	if o.waiting == nil && o.agent != nil {
+		return o.agent
+	}
+	return o
 }
 
 // NewTable returns an empty lock table.
@@ -53,18 +63,28 @@ func (t *Table) Acquire(ctx context.Context, who Owner, req Request) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if req.Gate != NoGate {
+		if err := t.acquireObject(ctx, t.holding(who, Writes), IX, req.Gate == PassGate, &req); err != nil {
+			return err
+		}
+	}
 	h := t.holding(who, req.Object)
-	if req.Key == nil {
-		return t.acquireObject(ctx, h, req.Mode, &req)
+	if req.IsWhole() {
+		return t.acquireObject(ctx, h, req.Mode, req.Brief, &req)
 	}
-	intention := IS
-	if req.Mode == X {
-		intention = IX
-	}
-	if err := t.acquireObject(ctx, h, intention, &req); err != nil || h.modes.covers(req.Mode) {
+	err := t.acquireObject(ctx, h, req.Mode.Intention(), false, &req)
+	switch {
+	case err != nil || h.modes.has(X) || req.Mode == S && h.modes.has(S):
 		return err
+	case req.Range != nil:
+		return t.enter(ctx, wish{holding: h, claim: claim{*req.Range, kindOf(&req)}, mode: req.Mode, brief: req.Brief}, &req)
+	case req.Key != nil:
+		return t.acquireKey(ctx, h, req.Key, &req)
 	}
-	return t.acquireKey(ctx, h, hashKey(maphash.Bytes(t.seed, req.Key)), &req)
+	for i := 0; i < len(req.Keys) && err == nil; i++ {
+		err = t.acquireKey(ctx, h, req.Keys[i], &req)
+	}
+	return err
 }
 
 // Release frees all the locks of a transaction, which must not be waiting.
@@ -78,9 +98,6 @@ func (t *Table) Release(id kill.ID) {
 	delete(t.owners, id)
 	for _, h := range o.holdings {
 		h.release()
-		if h.bulk != nil {
-			t.wakeKeyWaiters(h.object)
-		}
 		if h.object.holdings--; h.object.holdings == 0 {
 			delete(t.objects, h.object.id)
 		}
@@ -92,6 +109,9 @@ func (t *Table) holding(who Owner, target Object) *holding {
 	o := t.owners[who.ID]
 	if o == nil {
 		o = &owner{Owner: who}
+		if under := t.owners[who.Under]; under != nil && !who.Under.IsZero() {
+			o.under, under.agent = under, o
+		}
 		t.owners[who.ID] = o
 	}
 	for _, h := range o.holdings {
@@ -110,41 +130,48 @@ func (t *Table) holding(who Owner, target Object) *holding {
 	return h
 }
 
-func (t *Table) acquireObject(ctx context.Context, h *holding, mode Mode, req *Request) error {
+func (t *Table) acquireObject(ctx context.Context, h *holding, mode Mode, brief bool, req *Request) error {
 	if h.modes.covers(mode) {
 		return nil
 	}
-	return t.enter(ctx, &h.object.whole, h, mode, req)
+	passes := h.modes != 0 || brief || h.owner.under != nil
+	return t.enter(ctx, wish{holding: h, queue: &h.object.whole, mode: mode, upgrade: passes, brief: brief}, req)
 }
 
-func (t *Table) acquireKey(ctx context.Context, h *holding, key uint64, req *Request) error {
-	obj := h.object
-	q := obj.keys[key]
-	if q == nil {
-		if len(h.keys) >= t.bulkAfter && !obj.bulkBlocks(h, key, req.Mode) {
-			h.grantInBulk(key, req.Mode)
+func (t *Table) acquireKey(ctx context.Context, h *holding, key []byte, req *Request) error {
+	t.keyEnd = append(append(t.keyEnd[:0], key...), 0)
+	w := wish{holding: h, claim: claim{Span{Start: key, End: t.keyEnd}, kindOf(req)}, mode: req.Mode}
+	if req.Mode == IX {
+		return t.enter(ctx, w, req)
+	}
+	obj, hash := h.object, hashKey(maphash.Bytes(t.seed, key))
+	if w.queue = obj.keys[hash]; w.queue == nil {
+		if len(h.keys) >= t.bulkAfter && !obj.bulkBlocks(h, hash, req.Mode) && !h.spanBlocked(w.claim, nil) {
+			h.grantInBulk(hash, req.Mode)
+			h.note(w.claim)
 			return nil
 		}
-		q = obj.newKeyQueue(key)
+		w.queue = obj.newKeyQueue(hash)
 	}
-	defer q.dropIfUnused()
-	if q.heldBy(h).covers(req.Mode) {
+	defer w.queue.dropIfUnused()
+	held := w.queue.heldBy(h)
+	if held.covers(req.Mode) && w.claim.kind != insertKey && h.holdsKey(w.claim) {
 		return nil
 	}
-	return t.enter(ctx, q, h, req.Mode, req)
+	w.upgrade = held != 0 || h.hasRangeOver(w.claim.Span)
+	return t.enter(ctx, w, req)
 }
 
 // enter grants the lock now, or waits its turn with t.mu released.
-func (t *Table) enter(ctx context.Context, q *queue, h *holding, mode Mode, req *Request) error {
-	upgrade := q.heldBy(h) != 0
-	if !q.holdersBlock(h, mode) && (upgrade || !q.waitersBlock(mode)) {
-		q.grant(h, mode)
+func (t *Table) enter(ctx context.Context, wanted wish, req *Request) error {
+	if wanted.isFree() {
+		wanted.grant()
 		return nil
 	}
 	if req.NoWait {
 		return ErrWouldWait
 	}
-	w := q.enqueue(h, mode, upgrade)
+	w, h := wanted.wait(), wanted.holding
 	if t.Watcher != nil {
 		ended := t.Watcher()
 		defer func() { ended(w.err) }()
@@ -158,29 +185,4 @@ func (t *Table) enter(ctx context.Context, q *queue, h *holding, mode Mode, req 
 		w.fail(gaveUp)
 	}
 	return w.err
-}
-
-// wakeKeyWaiters follows the release of bulk locks, which no queue knows of.
-func (t *Table) wakeKeyWaiters(obj *object) {
-	for _, o := range t.owners {
-		if w := o.waiting; w != nil && w.queue.object == obj {
-			w.queue.wake()
-		}
-	}
-}
-
-// sleep returns nil when the request is decided, or why the owner gave up on it.
-func (w *waiter) sleep(ctx context.Context, timeout time.Duration) error {
-	var expired <-chan time.Time
-	if timeout > 0 {
-		expired = time.After(timeout)
-	}
-	select {
-	case <-w.decided:
-		return nil
-	case <-expired:
-		return ErrTimeout
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -40,65 +40,68 @@ type Counter struct {
 // NewCounter returns the counter kept under key. It reads nothing yet.
 func NewCounter(s Store, key []byte) *Counter { return &Counter{store: s, key: bytes.Clone(key)} }
 
+// Draw is one use of a counter. Its JSON passes between nodes.
+type Draw struct {
+	// Above is an id that is in use: all that are drawn from now on are greater.
+	Above uint64 `json:",omitzero"`
+	// Count is how many ids to take, with none of anyone else's between them. Zero only looks.
+	Count uint64 `json:",omitzero"`
+	// The ids are Offset plus multiples of Step. Zero stands for 1 in both.
+	Step, Offset uint64 `json:",omitzero"`
+	// UnusedTo gives back the ids after Above up to this one, unless later ones have been drawn.
+	UnusedTo uint64 `json:",omitzero"`
+}
+
+// After returns the least of the draw's ids that is greater than id, or else the highest id.
+func (d Draw) After(id uint64) uint64 {
+	step, offset := max(d.Step, 1), max(d.Offset, 1)
+	if id < offset {
+		return offset
+	}
+	return saturatingAdd(id, step-(id-offset)%step)
+}
+
+// Last returns the last id of the draw that began with first.
+func (d Draw) Last(first uint64) uint64 { return saturatingAdd(first, (d.Count-1)*max(d.Step, 1)) }
+
+// end returns the highest id that is used once the draw has been made after used.
+func (d Draw) end(used uint64) uint64 {
+	if used = max(used, d.Above); d.Count == 0 {
+		return used
+	}
+	return d.Last(d.After(used))
+}
+
 // Next returns a new id.
-func (c *Counter) Next(ctx context.Context) (uint64, error) {
+func (c *Counter) Next(ctx context.Context) (uint64, error) { return c.Draw(ctx, Draw{Count: 1}) }
+
+// Draw returns the first id of a draw, or of one that takes none, what that would have been.
+func (c *Counter) Draw(ctx context.Context, d Draw) (first uint64, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.used == c.reserved {
-		if err := c.reserve(ctx, 0); err != nil {
-			return 0, err
+	switch {
+	case d.UnusedTo != 0:
+		if c.used == d.UnusedTo {
+			c.used = d.Above
 		}
+	case d.end(c.used) > c.reserved:
+		err = c.reserve(ctx, d)
+	case d.Count == 0 && d.Above == 0 && c.used == c.reserved:
+		stored, err := ReadNumber(ctx, c.store, c.key)
+		if err != nil {
+			return 0, fmt.Errorf("read the id counter: %w", err)
+		}
+		return d.After(stored), nil
 	}
-	if c.used == math.MaxUint64 {
-		return 0, ErrCounterExhausted
+	used := max(c.used, d.Above)
+	if err == nil && d.Count > 0 && used == math.MaxUint64 {
+		err = ErrCounterExhausted
 	}
-	c.used++
-	return c.used, nil
-}
-
-// Peek returns what Next would, without using it up. An exhausted counter
-// gives the highest id.
-func (c *Counter) Peek(ctx context.Context) (uint64, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.used < c.reserved {
-		return c.used + 1, nil
-	}
-	stored, err := ReadNumber(ctx, c.store, c.key)
 	if err != nil {
-		return 0, fmt.Errorf("read the id counter: %w", err)
+		return 0, err
 	}
-	return saturatingAdd(stored, 1), nil
-}
-
-// RaisePast makes every later id of this Counter, and of any made later, greater than id.
-func (c *Counter) RaisePast(ctx context.Context, id uint64) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if id > c.reserved {
-		return c.reserve(ctx, id)
-	}
-	c.used = max(c.used, id)
-	return nil
-}
-
-// Skip gives up the reserved ids up to id, past which another Counter has been raised.
-func (c *Counter) Skip(id uint64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.used = max(c.used, min(id, c.reserved))
-}
-
-// Reset makes next the next id, even if it was handed out before. The caller
-// sees to it that nobody else holds a block.
-func (c *Counter) Reset(ctx context.Context, next uint64) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.used, c.reserved, c.block = 0, 0, 0
-	if _, err := UpdateNumber(ctx, c.store, c.key, func(uint64) uint64 { return max(next, 1) - 1 }); err != nil {
-		return fmt.Errorf("reset the id counter: %w", err)
-	}
-	return nil
+	c.used = d.end(used)
+	return d.After(used), nil
 }
 
 // Release gives the unused ids back, unless someone has reserved beyond them
@@ -117,8 +120,8 @@ func (c *Counter) Release(ctx context.Context) error {
 	return nil
 }
 
-// reserve takes a new block that lies above floor.
-func (c *Counter) reserve(ctx context.Context, floor uint64) error {
+// reserve makes room for a draw, and a block beyond it.
+func (c *Counter) reserve(ctx context.Context, d Draw) error {
 	if time.Since(c.reservedAt) < blockLife {
 		c.block = min(max(c.block*2, minBlock), maxBlock)
 	} else {
@@ -126,8 +129,10 @@ func (c *Counter) reserve(ctx context.Context, floor uint64) error {
 	}
 	var used uint64
 	reserved, err := UpdateNumber(ctx, c.store, c.key, func(stored uint64) uint64 {
-		used = max(stored, floor)
-		return saturatingAdd(used, c.block)
+		if used = stored; stored == c.reserved { // nobody has reserved since, so what is left of the old block joins the new
+			used = c.used
+		}
+		return saturatingAdd(d.end(used), c.block-1)
 	})
 	if err != nil {
 		return fmt.Errorf("reserve ids: %w", err)

@@ -17,11 +17,32 @@ var counterKey = []byte("mcounter")
 
 func requireNext(t *testing.T, c *store.Counter, want uint64) {
 	t.Helper()
-	peeked, err := c.Peek(t.Context())
+	peeked, err := c.Draw(t.Context(), store.Draw{})
 	require.NoError(t, err)
 	id, err := c.Next(t.Context())
 	require.NoError(t, err)
 	require.Equal(t, []uint64{want, want}, []uint64{peeked, id})
+}
+
+func raisePast(t *testing.T, c *store.Counter, id uint64) {
+	t.Helper()
+	_, err := c.Draw(t.Context(), store.Draw{Above: id})
+	require.NoError(t, err)
+}
+
+func TestCounterDrawsBlocks(t *testing.T) {
+	c := store.NewCounter(storetest.InMemory(t), counterKey)
+	for _, step := range []struct {
+		store.Draw
+		first uint64
+	}{
+		{store.Draw{Count: 10}, 1}, {store.Draw{Count: 1000}, 11}, {store.Draw{Count: 2, Step: 10, Offset: 3}, 1013}, {store.Draw{Count: 5}, 1024},
+		{store.Draw{Above: 1025, UnusedTo: 1028}, 1026}, {store.Draw{Count: 1}, 1026}, {store.Draw{Above: 1020, UnusedTo: 1023}, 1027},
+	} {
+		first, err := c.Draw(t.Context(), step.Draw)
+		require.NoError(t, err)
+		require.Equal(t, step.first, first, step.Draw)
+	}
 }
 
 func TestCounterGoesOnWithoutAGapAfterRelease(t *testing.T) {
@@ -44,26 +65,21 @@ func TestCounterSkipsItsBlockAfterACrash(t *testing.T) {
 	requireNext(t, store.NewCounter(s, counterKey), 33)
 }
 
-func TestCounterRaiseAndReset(t *testing.T) {
+func TestCounterRaise(t *testing.T) {
 	s := storetest.InMemory(t)
 	c := store.NewCounter(s, counterKey)
 	for _, step := range [][2]uint64{{0, 1}, {5, 6}, {2, 7}, {1000, 1001}} {
-		require.NoError(t, c.RaisePast(t.Context(), step[0]))
+		raisePast(t, c, step[0])
 		requireNext(t, c, step[1])
 	}
-	afterCrash, err := store.NewCounter(s, counterKey).Peek(t.Context())
+	afterCrash, err := store.NewCounter(s, counterKey).Draw(t.Context(), store.Draw{})
 	require.NoError(t, err)
 	require.Greater(t, afterCrash, uint64(1001))
-
-	for _, next := range []uint64{40, 1} {
-		require.NoError(t, c.Reset(t.Context(), next))
-		requireNext(t, c, next)
-	}
 }
 
 func TestCounterEndsAtTheHighestID(t *testing.T) {
 	c := store.NewCounter(storetest.InMemory(t), counterKey)
-	require.NoError(t, c.RaisePast(t.Context(), math.MaxUint64-1))
+	raisePast(t, c, math.MaxUint64-1)
 	requireNext(t, c, math.MaxUint64)
 	_, err := c.Next(t.Context())
 	require.ErrorIs(t, err, store.ErrCounterExhausted)
@@ -105,7 +121,7 @@ func TestBusyCounterSeldomCommits(t *testing.T) {
 	s := &countingStore{Store: storetest.InMemory(t)}
 	c := store.NewCounter(s, counterKey)
 	for id := range uint64(100_000) {
-		require.NoError(t, c.RaisePast(t.Context(), id))
+		raisePast(t, c, id)
 	}
 	require.Less(t, s.commits, 100)
 }

@@ -44,6 +44,9 @@ func (t *Txn) Commit(ctx context.Context) (tso.TSO, error) {
 }
 
 func (t *Txn) beginCommit(ctx context.Context) error {
+	if err := t.AwaitCommit(ctx, StatementOptions{}); err != nil {
+		return err
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch err := t.usable(); {

@@ -3,6 +3,7 @@ package txn
 import (
 	"bytes"
 	"context"
+	"time"
 
 	"github.com/cqsql/cqsql/internal/lock"
 )
@@ -19,7 +20,7 @@ const (
 // LockObject locks a whole object until the transaction ends. After
 // lock.ErrDeadlock the caller must roll the transaction back.
 func (s *Statement) LockObject(ctx context.Context, object lock.Object, mode lock.Mode) error {
-	return s.lock(ctx, lock.Request{Object: object, Mode: mode})
+	return s.Lock(ctx, lock.Request{Object: object, Mode: mode})
 }
 
 // LockKey locks a key in mode S or X, and its object in IS or IX, until the
@@ -28,20 +29,80 @@ func (s *Statement) LockKey(ctx context.Context, object lock.Object, key []byte,
 	if key == nil {
 		key = []byte{}
 	}
-	return s.lock(ctx, lock.Request{Object: object, Key: key, Mode: mode, NoWait: wait == NoWait})
+	return s.Lock(ctx, lock.Request{Object: object, Key: key, Mode: mode, NoWait: wait == NoWait})
 }
 
-func (s *Statement) lock(ctx context.Context, req lock.Request) error {
+// Lock asks for any lock. After lock.ErrDeadlock the caller must roll the transaction back.
+func (s *Statement) Lock(ctx context.Context, req lock.Request) error {
 	if err := s.usable(); err != nil {
 		return err
 	}
 	t := s.txn
-	if t.opts.ReadOnly && (req.Mode == lock.X || req.Mode == lock.IX) {
+	writes := req.Mode.Intention() == lock.IX
+	if writes && t.opts.ReadOnly {
 		return ErrReadOnly
 	}
+	if !writes || s.pastGate {
+		return s.acquire(ctx, req)
+	}
+	switch {
+	case req.Object == lock.Commits:
+	case t.opts.Implicit:
+		req.Gate = lock.HoldGate
+	default:
+		req.Gate, t.writer = lock.PassGate, true
+	}
+	err := s.opts.banned()
+	if err == nil {
+		err = s.acquire(ctx, req)
+	}
+	if err == nil {
+		err = s.opts.banned() // a ban begins while the gates are shut
+	}
+	s.pastGate = err == nil
+	return err
+}
+
+func (s *Statement) acquire(ctx context.Context, req lock.Request) error {
+	t := s.txn
 	t.locked = true
-	req.Timeout = s.opts.LockTimeout
-	return t.cfg.Locks.Acquire(ctx, lock.Owner{ID: t.id, Priority: t.opts.Priority, Started: t.started}, req)
+	req.Timeout = s.opts.timeoutOf(&req)
+	return t.cfg.Locks.Acquire(ctx, lock.Owner{ID: t.id, Priority: t.opts.Priority, Started: t.started, Under: t.opts.Under}, req)
+}
+
+func (o *StatementOptions) banned() error {
+	if o.WriteBan == nil {
+		return nil
+	}
+	return o.WriteBan()
+}
+
+func (o *StatementOptions) timeoutOf(req *lock.Request) time.Duration {
+	switch {
+	case !req.IsWhole() || o.TableTimeout == 0:
+		return o.LockTimeout
+	case req.Mode == lock.IS || req.Mode == lock.IX || o.LockTimeout == 0:
+		return o.TableTimeout
+	}
+	return min(o.LockTimeout, o.TableTimeout)
+}
+
+// AwaitCommit waits until no FLUSH TABLES WITH READ LOCK is in the way of a commit, and keeps it so.
+// Commit does that too, but with no bound, and past killing.
+func (t *Txn) AwaitCommit(ctx context.Context, opts StatementOptions) error {
+	if t.opts.Implicit {
+		return nil // it holds lock.Writes
+	}
+	s, err := t.BeginStatement(ctx, opts)
+	if err != nil {
+		return err
+	}
+	defer s.End()
+	if t.writer && !t.writes.empty() {
+		err = s.LockObject(ctx, lock.Commits, lock.IX)
+		t.writer = err != nil
+	}
+	return err
 }
 
 // Current returns the transaction's own write of key, or else what is committed

@@ -52,6 +52,7 @@ type Isolation uint8
 const (
 	RepeatableRead Isolation = iota
 	ReadCommitted
+	Serializable // as RepeatableRead here: it is the caller who makes its reads lock
 )
 
 // Options describes a transaction.
@@ -62,6 +63,7 @@ type Options struct {
 	ReadOnly     bool
 	Isolation    Isolation
 	Priority     lock.Priority
+	Under        kill.ID `json:"-"` // see lock.Owner
 	// MaxBytes bounds the keys and values written, before images included.
 	MaxBytes int64
 	Memory   Memory `json:"-"` // may be nil

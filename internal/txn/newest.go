@@ -1,20 +1,56 @@
 package txn
 
-import "context"
+import (
+	"context"
+	"slices"
+)
+
+// lent is a snapshot that Newest has taken, and how many still read it.
+type lent struct {
+	view    *View
+	readers int
+}
 
 // Newest returns the transaction's writes over all that is committed now,
-// without changing what Latest and Validate go by. Call release once the view's
-// iterators are closed.
+// without changing what Latest and Validate go by. Call release once, when the
+// view's iterators are closed; End does it for those who have not.
 func (s *Statement) Newest(ctx context.Context) (view *View, release func(), err error) {
 	if err := s.usable(); err != nil {
 		return nil, nil, err
 	}
-	if s.latest != nil && !s.latest.snap.Stale() {
+	if s.latest != nil && !s.latest.Stale() {
 		return s.latest, func() {}, nil
 	}
-	snap, err := s.takeSnapshot(ctx)
-	if err != nil {
-		return nil, nil, err
+	if len(s.lent) == 0 || s.lent[len(s.lent)-1].view.Stale() {
+		s.closeLent(func(l *lent) bool { return l.readers == 0 })
+		snap, err := s.takeSnapshot(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		s.lent = append(s.lent, &lent{view: s.view(snap)})
 	}
-	return s.view(snap), func() { s.txn.closeSnapshot(snap) }, nil
+	newest := s.lent[len(s.lent)-1]
+	newest.readers++
+	return newest.view, func() { newest.readers-- }, nil
+}
+
+func (s *Statement) closeLent(done func(*lent) bool) {
+	s.lent = slices.DeleteFunc(s.lent, func(l *lent) bool {
+		if !done(l) {
+			return false
+		}
+		s.txn.closeSnapshot(l.view.snap)
+		return true
+	})
+}
+
+// Reread returns what a view would hold under key if its snapshot were taken now.
+func (s *Statement) Reread(ctx context.Context, view *View, key []byte) (value []byte, found bool, err error) {
+	if !view.Stale() {
+		return view.Get(ctx, key)
+	}
+	if r, ok := view.buffer.get(key, view.limit); ok {
+		return r.copyValue()
+	}
+	return s.committedNow(ctx, key)
 }

@@ -12,6 +12,11 @@ import (
 type StatementOptions struct {
 	// LockTimeout bounds each wait for a lock. Zero is no bound.
 	LockTimeout time.Duration
+	// TableTimeout also bounds each wait for a whole object. It alone bounds one
+	// for DDL or LOCK TABLES to let go, unless it is zero.
+	TableTimeout time.Duration
+	// WriteBan, if set, returns why a lock that writing needs is refused, or nil. It is asked at the gates.
+	WriteBan func() error
 	// Need goes with its snapshots, unless the transaction holds locks.
 	Need store.Need
 	// Cancel cancels the context that the statement runs under. A kill of the
@@ -33,7 +38,9 @@ type Statement struct {
 	retired    []store.Snapshot // those of earlier values of latest
 	consistent *View            // over txn.pinned
 	pinnedHere bool
+	lent       []*lent
 	probe      *probe
+	pastGate   bool // see lock.Writes
 }
 
 // BeginStatement starts a statement, perhaps inside another. It must be ended.
@@ -165,6 +172,7 @@ func (s *Statement) closeSnapshots() {
 	if s.latest != nil {
 		closeUnpinned(s.latest.snap)
 	}
+	s.closeLent(func(*lent) bool { return true })
 	if s.probe != nil {
 		t.closeSnapshot(s.probe.snap)
 	}

@@ -29,6 +29,7 @@ type Txn struct {
 	reserved    int64 // of opts.Memory, for writes
 	pinned      store.Snapshot
 	locked      bool
+	writer      bool // it has locked something to write it, and does not yet hold lock.Commits
 	rowsWritten atomic.Int64
 
 	killed atomic.Bool // set under mu

@@ -22,8 +22,16 @@ func (v *View) AsOf(m Mark) *View {
 	return &View{snap: v.snap, buffer: v.buffer, limit: min(v.limit, m.end)}
 }
 
+// On returns a view that shows the same writes over the snapshot of another.
+func (v *View) On(other *View) *View {
+	return &View{snap: other.snap, buffer: v.buffer, limit: v.limit}
+}
+
 // Committed returns the snapshot without the transaction's writes.
 func (v *View) Committed() store.Reader { return v.snap }
+
+// Stale reports whether something may have been committed since the view's snapshot.
+func (v *View) Stale() bool { return v.snap.Stale() }
 
 // Dirty reports whether the view shows any write of the transaction.
 func (v *View) Dirty() bool { return v.end() > 0 }

@@ -1,0 +1,70 @@
+CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, u INT UNIQUE) AUTO_INCREMENT = 101
+
+# The rows of one INSERT have consecutive values, whatever comes between them.
+@a
+BEGIN; INSERT INTO t VALUES (1, 2)
+
+@b &
+INSERT INTO t (u) VALUES (1), (2), (3)
+
+@c
+INSERT INTO t (u) VALUES (4); SELECT LAST_INSERT_ID()
+----
+104
+
+@a
+ROLLBACK
+
+@b wait
+----
+ok 3
+
+@b
+SELECT LAST_INSERT_ID(), GROUP_CONCAT(id ORDER BY u) FROM t
+----
+101 | 101,102,103,104
+
+# A block is as long as its statement.
+INSERT INTO t VALUES (1, 5), (NULL, 6), (5, 7), (NULL, 8); INSERT INTO t (u) VALUES (9);
+SELECT GROUP_CONCAT(id ORDER BY u) FROM t WHERE u > 4
+----
+1,105,5,106,109
+
+INSERT INTO t VALUES (NULL, 10), (200, 11), (NULL, 12); SELECT LAST_INSERT_ID(), GROUP_CONCAT(id ORDER BY u) FROM t WHERE u > 9
+----
+110 | 110,200,201
+
+# A row that does not go in leaves its value to the next.
+INSERT IGNORE INTO t (u) VALUES (1), (13), (2), (14); SELECT LAST_INSERT_ID(), GROUP_CONCAT(id ORDER BY u) FROM t WHERE u > 12
+----
+202 | 202,203
+
+INSERT INTO t (u) VALUES (1), (15), (16) ON DUPLICATE KEY UPDATE u = u; SELECT LAST_INSERT_ID(), GROUP_CONCAT(id ORDER BY u) FROM t WHERE u > 14
+----
+206 | 206,207
+
+REPLACE INTO t (u) VALUES (15), (17), (16); SELECT LAST_INSERT_ID(), GROUP_CONCAT(id ORDER BY u) FROM t WHERE u > 14
+----
+209 | 209,211,210
+
+INSERT IGNORE INTO t (u) VALUES (1); SELECT LAST_INSERT_ID()
+----
+209
+
+INSERT INTO t (u) VALUES (2) ON DUPLICATE KEY UPDATE id = LAST_INSERT_ID(id); SELECT LAST_INSERT_ID()
+----
+102
+
+CREATE TABLE s (id INT AUTO_INCREMENT PRIMARY KEY, v INT);
+SET auto_increment_increment = 10, auto_increment_offset = 5;
+INSERT INTO s (v) VALUES (1), (2); INSERT INTO s VALUES (37, 3); INSERT INTO s (v) VALUES (4); INSERT INTO s (v) VALUES (5);
+SELECT GROUP_CONCAT(id ORDER BY v) FROM s
+----
+5,15,37,45,55
+
+# A long load of given values leaves no gap behind it.
+SET auto_increment_increment = 1, auto_increment_offset = 1; DROP TABLE s; CREATE TABLE s (id INT AUTO_INCREMENT PRIMARY KEY, v INT);
+INSERT INTO s WITH RECURSIVE n (i) AS (SELECT 100 UNION ALL SELECT i + 1 FROM n WHERE i < 600) SELECT i, 0 FROM n;
+INSERT INTO s (v) VALUES (6); SELECT LAST_INSERT_ID()
+----
+601
