@@ -32,7 +32,7 @@ func TestValuesThroughDatabaseSQL(t *testing.T) {
 	_, err = tx.ExecContext(t.Context(), "DELETE FROM t")
 	require.Equal(t, 1792, cqsql.ErrorNumber(err))
 	require.NoError(t, tx.Rollback())
-	_, err = c.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelSerializable})
+	_, err = c.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelReadUncommitted})
 	require.Equal(t, 1235, cqsql.ErrorNumber(err))
 }
 
