@@ -17,7 +17,7 @@ import (
 type ServeOptions struct {
 	// TLS is offered to clients. Default: a self-signed certificate.
 	TLS *tls.Config
-	// RequireTLS refuses a client that does not use it.
+	// RequireTLS refuses a client that does not use it, until SET GLOBAL require_secure_transport decides for all listeners.
 	RequireTLS bool
 }
 
@@ -25,12 +25,13 @@ type ServeOptions struct {
 // Engine owns the listener, even if this fails. One that reaches beyond loopback
 // is refused while root has no password.
 func (e *Engine) ServeSQL(listener net.Listener, options ServeOptions) error {
-	if err := e.checkServing(listener, &options); err != nil {
+	requireTLS, err := e.prepareServing(listener, &options)
+	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	server := wire.NewServer(wire.Config{
-		Handler: frontend.Handler{Engine: e.exec}, TLS: options.TLS, RequireTLS: options.RequireTLS,
-		Version: e.exec.Version, MaxPacket: e.exec.MaxPacket, Log: e.config.Log,
+		Handler: frontend.Handler{Engine: e.exec}, TLS: options.TLS, RequireTLS: requireTLS, Memory: e.exec.Packets(),
+		Version: e.exec.Version, MaxPacket: e.exec.MaxPacket, MaxConnections: e.exec.MaxConnections, Log: e.config.Log,
 	})
 	e.membership.SetSQLAddress(listener.Addr().String())
 	return e.serve(listener, server.Serve, server.Close)
@@ -38,7 +39,8 @@ func (e *Engine) ServeSQL(listener net.Listener, options ServeOptions) error {
 
 // ServeREST is like ServeSQL for the HTTP API and the web console. It takes both http and https.
 func (e *Engine) ServeREST(listener net.Listener, options ServeOptions) error {
-	if err := e.checkServing(listener, &options); err != nil {
+	requireTLS, err := e.prepareServing(listener, &options)
+	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	mux, api := http.NewServeMux(), rest.New(e.exec, e.views)
@@ -46,7 +48,7 @@ func (e *Engine) ServeREST(listener net.Listener, options ServeOptions) error {
 	mux.Handle("GET /metrics", api.PerhapsAuthenticated(e.metrics.Serve))
 	mux.Handle("GET "+rest.ProfilePath, api.Authenticated(rest.Profile))
 	console.New(e.exec, api, e.clients).Register(mux)
-	server := rest.NewServer(mux, options.TLS, options.RequireTLS, e.config.Log)
+	server := rest.NewServer(mux, options.TLS, requireTLS, e.config.Log)
 	return e.serve(listener, server.Serve, server.Close)
 }
 
@@ -64,15 +66,17 @@ func (e *Engine) serve(listener net.Listener, run func(net.Listener) error, stop
 	return nil
 }
 
-func (e *Engine) checkServing(listener net.Listener, options *ServeOptions) (err error) {
+func (e *Engine) prepareServing(listener net.Listener, options *ServeOptions) (requireTLS func() bool, err error) {
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() && !e.exec.RootHasPassword() {
-		return fmt.Errorf("refusing to listen on %s, beyond loopback, while root has no password: "+
+		return nil, fmt.Errorf("refusing to listen on %s, beyond loopback, while root has no password: "+
 			"set CQSQL_ROOT_PASSWORD for a new store, or run ALTER USER root IDENTIFIED BY '...' over loopback", address)
 	}
 	if options.TLS == nil {
-		options.TLS, err = wire.SelfSignedTLS()
+		if options.TLS, err = wire.SelfSignedTLS(); err != nil {
+			return nil, err
+		}
 	}
-	return err
+	return e.exec.RequireTLS(options.RequireTLS)
 }
 
 // RootHasPassword reports whether the root account has a password.

@@ -71,6 +71,7 @@ type Engine struct {
 	buffers    *budget.Budget // of all transactions
 	zone       *wallclock.Zone
 	started    time.Time
+	network    network
 
 	kills           killMethods
 	gatherProcesses func(context.Context) ([]process, error)
@@ -93,6 +94,7 @@ func New(config Config) (*Engine, error) {
 	e.provider = &provider{Catalog: config.Catalog, functions: function.NewProvider(e.Nodes, e.disconnect)}
 	e.gatherProcesses = nodes.DefineList(e.Nodes, "processes", e.processes)
 	e.buffers = e.memory.NewBudget(math.MaxInt64)
+	e.countPackets()
 	if err := e.setVariables(); err != nil {
 		return nil, err
 	}

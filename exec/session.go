@@ -35,6 +35,8 @@ type Client struct {
 	Charset   sql.CharacterSetID   // that it logged in with
 	TLS       *tls.ConnectionState // nil without TLS
 	FoundRows bool                 // an UPDATE counts the rows that it matched
+	// Interactive gives the session interactive_timeout as its wait_timeout.
+	Interactive bool
 	// Disconnect drops the connection, from any goroutine, without waiting.
 	Disconnect func()
 }

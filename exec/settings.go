@@ -23,6 +23,7 @@ import (
 // settings are the session variables that every statement needs, decoded.
 type settings struct {
 	characteristics
+	netTimeouts
 	zone             *wallclock.Zone
 	sqlMode          string
 	parsing          parse.Options
@@ -70,7 +71,9 @@ var decoders = map[string]func(s *Session, value coltype.Value){
 		seconds, _ := v.(float64)
 		s.longQueryTime = time.Duration(min(seconds, forever.Seconds()) * float64(time.Second))
 	},
-	"wait_timeout": func(s *Session, v coltype.Value) { s.idleTimeout = asDuration(v, time.Second) },
+	"wait_timeout":      func(s *Session, v coltype.Value) { s.idleTimeout = asDuration(v, time.Second) },
+	"net_read_timeout":  func(s *Session, v coltype.Value) { s.readTimeout = asDuration(v, time.Second) },
+	"net_write_timeout": func(s *Session, v coltype.Value) { s.writeTimeout = asDuration(v, time.Second) },
 }
 
 // synonyms are the old names that MariaDB's drivers still use, and the new ones.
@@ -118,6 +121,9 @@ func (s *Session) loadSettings(ctx *sql.Context) error {
 		if err := s.decode(ctx, name); err != nil {
 			return err
 		}
+	}
+	if err := s.takeInteractiveTimeout(ctx); err != nil {
+		return err
 	}
 	if client := s.login.Client; client != nil && client.Charset != sql.CharacterSet_Unspecified {
 		name := client.Charset.Name()

@@ -28,6 +28,7 @@ var declareVariables = sync.OnceFunc(func() {
 		variable("lc_time_names", sql.SystemVariableScope_Both, types.NewSystemStringType("lc_time_names"), "en_US"),
 		variable("timestamp", sql.SystemVariableScope_Session, types.NewSystemDoubleType("timestamp", 0, math.MaxInt32), 0.0),
 		constant("node_id"), constant("secure_file_priv"), constant("system_time_zone"), constant("version"), constant("version_comment"),
+		secureTransportVariable(),
 	}
 	for name := range new(liveLimits).byVariable() {
 		limit := integerVariable(name, sql.SystemVariableScope_Global, 1, math.MaxInt64, 1)
@@ -66,7 +67,7 @@ func (e *Engine) setVariables() error {
 		"version": e.Version, "version_comment": "cqsql", "node_id": e.Registry.Node().String(),
 		"system_time_zone": e.TimeZone.String(), "secure_file_priv": e.FileDir, "local_infile": int8(1),
 		"lower_case_table_names": int64(2), "sql_mode": defaultSQLMode,
-		"slow_query_log": int8(1), "long_query_time": e.LongQueryTime.Seconds(),
+		"slow_query_log": int8(1), "long_query_time": e.LongQueryTime.Seconds(), secureTransport: int8(0),
 		// A merge join trusts two indexes to have one order, which wall clocks do not keep.
 		"disable_merge_join": int8(1),
 	}

@@ -52,6 +52,7 @@ func (f *clientFlags) driverConfig() (*mysql.Config, error) {
 	config := mysql.NewConfig()
 	config.Net, config.Addr, config.User, config.Passwd = "tcp", f.Server, f.User, os.Getenv("CQSQL_PASSWORD")
 	config.Timeout, config.Logger = 10*time.Second, &mysql.NopLogger{} // it logs only what it also returns
+	config.Params = map[string]string{"net_write_timeout": "86400"}    // a backup goes only as fast as its pipe is read
 	if _, _, err := net.SplitHostPort(f.Server); err != nil {
 		config.Addr = net.JoinHostPort(strings.Trim(f.Server, "[]"), "3307")
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/wire"
@@ -21,6 +20,19 @@ var _ wire.Handler = Handler{}
 
 // NextConnectionID numbers a new connection.
 func (h Handler) NextConnectionID() uint32 { return h.Engine.NextSessionID() }
+
+// Status returns the flags of a session that has run nothing.
+func (h Handler) Status() wire.Status { return settingFlags(h.Engine.SessionDefaults()) }
+
+func settingFlags(autocommit, noBackslashEscapes bool) (flags wire.Status) {
+	if autocommit {
+		flags |= wire.StatusAutocommit
+	}
+	if noBackslashEscapes {
+		flags |= wire.StatusNoBackslashEscapes
+	}
+	return flags
+}
 
 // Credential returns what the account that a client would log in as must prove.
 func (h Handler) Credential(ctx context.Context, user, host string) (wire.Credential, bool, error) {
@@ -40,7 +52,7 @@ func (h Handler) Open(ctx context.Context, conn *wire.Conn, login wire.Login) (w
 	collation := collationOf(login.Collation)
 	who := exec.Login{Client: &exec.Client{
 		ID: conn.ID(), User: login.User, Host: login.Host, Address: conn.RemoteAddr().String(),
-		FoundRows: conn.FoundRows(), Disconnect: conn.Close, Charset: collation.CharacterSet(),
+		FoundRows: conn.FoundRows(), Disconnect: conn.Close, Charset: collation.CharacterSet(), Interactive: conn.Interactive(),
 	}}
 	if conn.TLS() {
 		who.Client.TLS = new(conn.TLSState())
@@ -93,8 +105,12 @@ func (s *session) UseDatabase(ctx context.Context, name string) error {
 }
 
 func (s *session) Reset(context.Context) error { return s.session.Reset() }
-func (s *session) IdleTimeout() time.Duration  { return s.session.IdleTimeout() }
 func (s *session) Close()                      { s.session.Close() }
+
+func (s *session) Timeouts() wire.Timeouts {
+	read, write := s.session.NetTimeouts()
+	return wire.Timeouts{Idle: s.session.IdleTimeout(), Read: read, Write: write}
+}
 
 func (s *session) Fields(ctx context.Context, table string) ([]wire.Column, error) {
 	if s.session.GetCurrentDatabase() == "" {
@@ -107,19 +123,14 @@ func (s *session) Fields(ctx context.Context, table string) ([]wire.Column, erro
 	return s.sink.describe(p.Columns, p.Origins), nil
 }
 
-func (s *session) Status() (flags wire.Status) {
+func (s *session) Status() wire.Status {
 	status := s.session.Status()
-	if status.Autocommit {
-		flags |= wire.StatusAutocommit
-	}
+	flags := settingFlags(status.Autocommit, s.session.Mode().NoBackslashEscapes)
 	if status.InTransaction {
 		flags |= wire.StatusInTransaction
 	}
 	if status.ReadOnly {
 		flags |= wire.StatusReadOnlyTransaction
-	}
-	if s.session.Mode().NoBackslashEscapes {
-		flags |= wire.StatusNoBackslashEscapes
 	}
 	return flags
 }

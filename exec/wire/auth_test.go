@@ -151,7 +151,7 @@ func TestVerify(t *testing.T) {
 }
 
 func TestRequireTLS(t *testing.T) {
-	server := newTestServer(t, nil, func(c *Config) { c.RequireTLS = true })
+	server := newTestServer(t, nil, func(c *Config) { c.RequireTLS = func() bool { return true } })
 	server.raw(capTLS).expectAlive()
 	plain := server.dial(usualCapabilities)
 	plain.send(plain.hello("open", pluginCachingSHA2, nil, ""))

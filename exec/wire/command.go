@@ -80,15 +80,15 @@ func (c *Conn) dispatch(payload []byte) error {
 	return nil
 }
 
-// refuseOversized answers a command of which only the start was kept.
-func (c *Conn) refuseOversized(start []byte, limit int) error {
+// refuse answers a command of which only the start was kept.
+func (c *Conn) refuse(start []byte, reason error) error {
 	if start[0] != comSendLongData {
-		return packetTooLarge(limit)
+		return reason
 	}
 	// The client expects no answer until it executes the statement.
 	c.results.bypass()
 	if s, err := c.statements.find(&decoder{rest: start[1:]}); err == nil {
-		c.statements.failLongData(s, packetTooLarge(limit))
+		c.statements.failLongData(s, reason)
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ type Conn struct {
 	salt            []byte
 	collation       uint16
 	session         Session
-	status          Status // after the last command
+	status          Status // after the last statement
 	multiStatements bool
 	results         Results
 	statements      statements
@@ -60,6 +60,8 @@ func newConn(server *Server, raw net.Conn) *Conn {
 	c := &Conn{server: server, socket: socket{Conn: raw}}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.stream = stream{in: bufio.NewReaderSize(&c.socket, readBufferSize), writer: &c.socket}
+	c.stream.quota = quota{memory: server.config.Memory, free: copies * readBufferSize}
+	c.statements.quota = quota{memory: server.config.Memory, free: keptBufferSize}
 	c.monitor = monitor{socket: &c.socket, in: c.stream.in, hungUp: c.Close}
 	c.results = Results{conn: c, flushAt: flushSize}
 	return c
@@ -90,6 +92,9 @@ func (c *Conn) MultiStatements() bool { return c.multiStatements }
 // it matched rather than those that it changed.
 func (c *Conn) FoundRows() bool { return c.can(capFoundRows) }
 
+// Interactive reports whether the client says that a person is typing.
+func (c *Conn) Interactive() bool { return c.can(capInteractive) }
+
 // Close cancels the session's context and drops the connection. It does not
 // wait for the session to be closed.
 func (c *Conn) Close() {
@@ -112,9 +117,12 @@ func (c *Conn) lost(err error) error {
 	return fmt.Errorf("%w: %s", ErrConnectionLost, err.Error()) // never io.EOF, which a reader takes for success
 }
 
-func (c *Conn) serve() {
+// serve calls arrived once the first login is over, however that went.
+func (c *Conn) serve(arrived func()) {
 	err := c.guard(func() error {
 		err := c.exchange(c.handshake)
+		arrived()
+		c.stream.quota.free = copies * keptBufferSize
 		for err == nil {
 			err = c.serveCommand()
 		}
@@ -123,21 +131,26 @@ func (c *Conn) serve() {
 	c.Close()
 	c.monitor.stop()
 	c.closeSession()
+	c.stream.quota.shrink(0)
+	c.statements.quota.shrink(0)
 	c.server.config.Log.Debug().Uint32("connection", c.id).AnErr("reason", err).Msg("connection closed")
 }
 
 func (c *Conn) serveCommand() error {
 	c.stream.restart()
+	c.statements.quota.shrink(c.statements.held())
 	if _, err := c.stream.in.Peek(1); err != nil { // so that the limit is read when the command comes
 		return c.farewell(err)
 	}
 	limit := c.server.maxPacket()
+	c.socket.reading.begin()
 	payload, err := c.stream.read(limit, maxSkippedBytes)
-	switch {
+	c.socket.reading.end()
+	switch refused, isRefused := errors.AsType[refusal](err); {
 	case err == nil:
 		return c.exchange(func() error { return c.dispatch(payload) })
-	case errors.Is(err, errTruncated):
-		return c.exchange(func() error { return c.refuseOversized(payload, limit) })
+	case isRefused:
+		return c.exchange(func() error { return c.refuse(payload, refused.error) })
 	case errors.Is(err, errEndless):
 		return c.farewell(packetTooLarge(limit))
 	default:
@@ -156,7 +169,7 @@ func (c *Conn) exchange(command func() error) error {
 	_, fatal := errors.AsType[fatalError](err)
 	idle := farewellTimeout
 	if !fatal {
-		c.status, idle = c.session.Status(), c.session.IdleTimeout()
+		idle = c.followSession().Idle
 	}
 	c.monitor.end(idle)
 	if errors.Is(err, errQuit) {
@@ -169,6 +182,15 @@ func (c *Conn) exchange(command func() error) error {
 		return err
 	}
 	return context.Cause(c.ctx)
+}
+
+// followSession takes over what a statement may have changed.
+func (c *Conn) followSession() Timeouts {
+	timeouts := c.session.Timeouts()
+	c.status = c.session.Status()
+	c.socket.reading.timeout.Store(int64(timeouts.Read))
+	c.socket.writing.timeout.Store(int64(timeouts.Write))
+	return timeouts
 }
 
 func (c *Conn) answer(outcome error) error {

@@ -10,7 +10,7 @@ import (
 // fetch them. The protocol lets a server ignore the request for one and send the
 // rows at once, but the C client libraries then fail in mysql_stmt_store_result.
 // So that is left for results that would take a connection's cursors past
-// max_allowed_packet.
+// max_allowed_packet, or that the server has no memory to keep.
 
 const wantsCursor = 0x01 // a flag of COM_STMT_EXECUTE
 
@@ -24,6 +24,9 @@ func (c *Conn) executeForCursor(s *statement) error {
 	c.results.flushAt = c.server.maxPacket() - c.statements.cursorSize
 	if err := s.Execute(c.ctx, s.params, &c.results); err != nil {
 		return err
+	}
+	if c.statements.quota.resize(c.statements.held()+len(c.stream.out)) != nil {
+		return nil //nolint:nilerr // the rows go at once
 	}
 	if frames, whole := c.results.takeRows(); whole {
 		s.cursor = &cursor{frames, len(frames)}

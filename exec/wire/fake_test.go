@@ -65,7 +65,7 @@ type script map[string]func(call) error
 // fakeHandler runs a script, and counts what is open.
 type fakeHandler struct {
 	script               script
-	idle                 time.Duration
+	idle, read, write    time.Duration
 	accounts             sync.Map // user to Credential
 	ids                  atomic.Uint32
 	sessions, statements atomic.Int32
@@ -81,6 +81,8 @@ func newFakeHandler(s script) *fakeHandler {
 }
 
 func (h *fakeHandler) NextConnectionID() uint32 { return h.ids.Add(1) }
+
+func (h *fakeHandler) Status() Status { return StatusAutocommit }
 
 func (h *fakeHandler) Credential(_ context.Context, user, _ string) (Credential, bool, error) {
 	stored, _ := h.accounts.Load(user)
@@ -147,9 +149,11 @@ func (s *fakeSession) Reset(context.Context) error {
 	return nil
 }
 
-func (s *fakeSession) Status() Status             { return s.status }
-func (s *fakeSession) IdleTimeout() time.Duration { return s.handler.idle }
-func (s *fakeSession) Close()                     { s.handler.sessions.Add(-1) }
+func (s *fakeSession) Status() Status { return s.status }
+func (s *fakeSession) Timeouts() Timeouts {
+	return Timeouts{s.handler.idle, s.handler.read, s.handler.write}
+}
+func (s *fakeSession) Close() { s.handler.sessions.Add(-1) }
 
 type fakePrepared struct {
 	session *fakeSession

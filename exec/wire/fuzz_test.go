@@ -32,7 +32,7 @@ func requireSurvives(t *testing.T, input []byte) {
 	handler := newFakeHandler(showParams)
 	server := NewServer(Config{Handler: handler, Log: zerolog.New(&log).Level(zerolog.ErrorLevel)})
 	server.key = sharedKey
-	newConn(server, replay{input: bytes.NewReader(input)}).serve()
+	newConn(server, replay{input: bytes.NewReader(input)}).serve(func() {})
 	require.Empty(t, log.String())
 	require.Zero(t, handler.sessions.Load())
 	require.Zero(t, handler.statements.Load())

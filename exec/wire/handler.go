@@ -21,6 +21,8 @@ var (
 type Handler interface {
 	// NextConnectionID numbers a new connection.
 	NextConnectionID() uint32
+	// Status is what a session that opened now would have. A driver may quote its first statement by that.
+	Status() Status
 	// Credential returns the stored credential of the account that user would
 	// log in as from host, or false if there is no such account.
 	Credential(ctx context.Context, user, host string) (Credential, bool, error)
@@ -53,12 +55,18 @@ type Session interface {
 	// Reset returns the session to its state after login. Its prepared
 	// statements have been closed by then.
 	Reset(ctx context.Context) error
-	// Status is called after each command, and from inside [Results.End].
+	// Status and Timeouts are called after each command, and from inside [Results.End].
 	Status() Status
-	// IdleTimeout is how long to wait for the next command. Zero is for ever.
-	IdleTimeout() time.Duration
+	Timeouts() Timeouts
 	// Close is called once, after the session's prepared statements are closed.
 	Close()
+}
+
+// Timeouts say how long a client may keep the server waiting before it loses its connection. Zero is for ever.
+type Timeouts struct {
+	Idle  time.Duration // for the next command
+	Read  time.Duration // for more of a command, or of a local file
+	Write time.Duration // for it to take more of an answer
 }
 
 // Prepared is a prepared statement.

@@ -23,6 +23,7 @@ const (
 	capConnectWithDB    capability = 1 << 3
 	capLocalFiles       capability = 1 << 7
 	capProtocol41       capability = 1 << 9
+	capInteractive      capability = 1 << 10
 	capTLS              capability = 1 << 11
 	capTransactions     capability = 1 << 13
 	capSecureConnection capability = 1 << 15
@@ -35,7 +36,7 @@ const (
 	capDeprecateEOF     capability = 1 << 24
 
 	serverCapabilities = capLongPassword | capFoundRows | capLongFlag | capConnectWithDB | capLocalFiles |
-		capProtocol41 | capTransactions | capSecureConnection | capMultiStatements | capMultiResults |
+		capProtocol41 | capInteractive | capTransactions | capSecureConnection | capMultiStatements | capMultiResults |
 		capPSMultiResults | capPluginAuth | capAttributes | capLongAuthData | capDeprecateEOF
 )
 
@@ -69,9 +70,6 @@ func (c *Conn) handshake() error {
 		if err != nil {
 			return hello{}, err
 		}
-		if c.server.config.RequireTLS && !c.TLS() {
-			return hello{}, errTLSRequired
-		}
 		c.capabilities = capabilitiesIn(payload) & serverCapabilities
 		c.multiStatements = c.can(capMultiStatements)
 		return decodeHello(payload)
@@ -91,6 +89,9 @@ func (c *Conn) logIn(request func() (hello, error)) error {
 	c.monitor.pause()
 	c.socket.limitBoth(time.Now().Add(loginTimeout))
 	h, err := request()
+	if required := c.server.config.RequireTLS; err == nil && !c.TLS() && required != nil && required() {
+		err = errTLSRequired
+	}
 	if err == nil {
 		h.Host, c.collation = hostOf(c.RemoteAddr()), h.Collation
 		h.Account, err = c.authenticate(h)
@@ -125,7 +126,7 @@ func (c *Conn) greeting() []byte {
 	b = binary.LittleEndian.AppendUint32(b, c.id)
 	b = appendTerminated(b, string(c.salt[:saltHead]))
 	b = append(binary.LittleEndian.AppendUint16(b, uint16(offered)), CharsetUTF8MB4)
-	b = binary.LittleEndian.AppendUint16(b, uint16(StatusAutocommit))
+	b = binary.LittleEndian.AppendUint16(b, uint16(c.server.config.Handler.Status()))
 	b = append(binary.LittleEndian.AppendUint16(b, uint16(offered>>16)), saltSize+1)
 	b = append(b, make([]byte, reserved)...)
 	return appendTerminated(appendTerminated(b, string(c.salt[saltHead:])), pluginCachingSHA2)
@@ -142,7 +143,9 @@ func (c *Conn) ask(question []byte) ([]byte, error) {
 
 func (c *Conn) readLoginPacket() ([]byte, error) {
 	payload, err := c.stream.read(maxLoginPacket, 0)
-	switch {
+	switch refused, isRefused := errors.AsType[refusal](err); {
+	case isRefused:
+		return nil, refused.error
 	case errors.Is(err, errEndless), errors.Is(err, errOutOfOrder):
 		return nil, errBadHandshake
 	case err != nil:

@@ -63,6 +63,8 @@ func (f *localFile) skipRest() error {
 }
 
 func (f *localFile) read(p []byte) (int, error) {
+	f.conn.socket.reading.begin()
+	defer f.conn.socket.reading.end()
 	for !f.ended {
 		if f.conn.socket.interrupted.Load() {
 			return 0, ErrInterrupted

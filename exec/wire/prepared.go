@@ -31,7 +31,10 @@ type statements struct {
 
 	// Bytes held for all the statements together.
 	longDataSize, cursorSize int
+	quota                    quota // for those; it shrinks between commands, as an execution still has its copy of the data
 }
+
+func (all *statements) held() int { return copies*all.longDataSize + all.cursorSize }
 
 func (all *statements) add(prepared Prepared) uint32 {
 	if all.byID == nil {
@@ -171,6 +174,10 @@ func (c *Conn) takeLongData(args *decoder, limit int) {
 	case c.statements.longDataSize+len(args.rest) > limit:
 		c.statements.failLongData(s, packetTooLarge(limit))
 	default:
+		if err := c.statements.quota.resize(c.statements.held() + copies*len(args.rest)); err != nil {
+			c.statements.failLongData(s, err)
+			return
+		}
 		if s.longData == nil {
 			s.longData = make(map[int][]byte)
 		}

@@ -153,7 +153,8 @@ func (r *Results) End(warnings uint16) error {
 		return r.err
 	}
 	r.held, r.holding, r.phase = r.current, true, between
-	r.held.status, r.held.warnings, r.marks = r.conn.session.Status()|r.marks, warnings, 0
+	r.conn.followSession()
+	r.held.status, r.held.warnings, r.marks = r.conn.status|r.marks, warnings, 0
 	return r.flushIfFull()
 }
 

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"container/list"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -17,16 +18,21 @@ const (
 	defaultMaxPacket = 64 << 20
 	leastMaxPacket   = 1 << 10
 	acceptRetryDelay = 50 * time.Millisecond
+	// leastArrivals is how many connections may be logging in at once, however low max_connections is.
+	leastArrivals = 1000
 )
 
 // Config sets up a Server.
 type Config struct {
 	Handler    Handler
 	TLS        *tls.Config // nil offers no TLS
-	RequireTLS bool
-	Version    string     // as VERSION() gives it
-	MaxPacket  func() int // max_allowed_packet; nil is 64 MiB
-	Log        zerolog.Logger
+	RequireTLS func() bool // nil never does
+	Memory     Memory      // nil counts nothing
+	Version    string      // as VERSION() gives it
+	MaxPacket  func() int  // max_allowed_packet; nil is 64 MiB
+	// MaxConnections, if set, lets so many be logging in at once. The handler counts those that have.
+	MaxConnections func() int
+	Log            zerolog.Logger
 }
 
 // Server serves MySQL clients.
@@ -42,6 +48,8 @@ type Server struct {
 	mu        sync.Mutex
 	listeners []net.Listener
 	conns     map[*Conn]struct{}
+	arrivals  list.List // those of them that have yet to log in, the oldest first
+	sweeping  sync.Once
 }
 
 // NewServer returns a server that is not yet listening.
@@ -87,9 +95,11 @@ func isShortage(err error) bool {
 func (s *Server) start(raw net.Conn) {
 	conn := newConn(s, raw)
 	started := s.unlessClosed(func() {
+		s.sweeping.Do(func() { s.serving.Go(s.sweep) })
 		s.conns[conn] = struct{}{}
+		arrived := s.arrive(conn)
 		s.serving.Go(func() {
-			conn.serve()
+			conn.serve(arrived)
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			delete(s.conns, conn)
@@ -97,6 +107,23 @@ func (s *Server) start(raw net.Conn) {
 	})
 	if !started {
 		conn.Close()
+	}
+}
+
+// arrive lists a connection that has yet to log in, and returns what takes it off the list. s.mu is held.
+func (s *Server) arrive(conn *Conn) (arrived func()) {
+	place, room := s.arrivals.PushBack(conn), leastArrivals
+	if s.config.MaxConnections != nil {
+		room = max(room, s.config.MaxConnections())
+	}
+	if s.arrivals.Len() > room { // not the newest, or a crowd of silent ones would keep everybody out
+		oldest, _ := s.arrivals.Remove(s.arrivals.Front()).(*Conn)
+		oldest.Close()
+	}
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.arrivals.Remove(place)
 	}
 }
 

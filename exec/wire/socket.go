@@ -23,12 +23,15 @@ type socket struct {
 	unread      []byte // the start of a TLS handshake, read ahead as plain text
 	interrupted atomic.Bool
 
+	reading, writing progress
+
 	mu      sync.Mutex // held across a write: TLS also writes while it reads
 	backlog []byte
 }
 
 func (s *socket) Read(p []byte) (int, error) {
 	if len(s.unread) == 0 {
+		defer s.reading.advance()
 		return s.Conn.Read(p)
 	}
 	n := copy(p, s.unread)
@@ -44,7 +47,7 @@ func (s *socket) Write(p []byte) (int, error) {
 		if s.interrupted.Load() {
 			s.limitWrite()
 		}
-		n, err := s.Conn.Write(p)
+		n, err := s.send(p)
 		if !errors.Is(err, os.ErrDeadlineExceeded) || !s.interrupted.Load() {
 			return n, err
 		}
@@ -52,6 +55,20 @@ func (s *socket) Write(p []byte) (int, error) {
 	}
 	s.backlog = append(s.backlog, rest...)
 	return len(p), nil
+}
+
+// send writes in pieces, so that a client which is slow over a long row is not taken for one that has stopped.
+func (s *socket) send(p []byte) (sent int, err error) {
+	const piece = 128 << 10
+	s.writing.begin()
+	defer s.writing.end()
+	for sent < len(p) && err == nil {
+		var n int
+		n, err = s.Conn.Write(p[sent:min(sent+piece, len(p))])
+		sent += n
+		s.writing.advance()
+	}
+	return sent, err
 }
 
 func (s *socket) interrupt() {
@@ -79,7 +96,7 @@ func (s *socket) catchUp() error {
 	if len(s.backlog) == 0 {
 		return nil
 	}
-	_, err := s.Conn.Write(s.backlog)
+	_, err := s.send(s.backlog)
 	s.backlog = nil
 	return err
 }

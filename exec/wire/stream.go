@@ -22,8 +22,6 @@ const (
 
 var (
 	errOutOfOrder = sqlerr.New(sqlerr.PacketsOutOfOrder, "Got packets out of order")
-	// errTruncated means that a packet was too long, and its excess was skipped.
-	errTruncated = errors.New("packet truncated")
 	// errEndless means that a packet was too long even to skip.
 	errEndless = errors.New("packet too long to skip")
 )
@@ -34,6 +32,7 @@ var (
 type stream struct {
 	in       *bufio.Reader
 	payload  []byte
+	quota    quota // of payload
 	writer   io.Writer
 	out      []byte
 	sequence uint8
@@ -58,45 +57,70 @@ func (s *stream) readHeader() (int, error) {
 	return length, err
 }
 
-// read returns the next packet, which is valid until the next call. Of a packet
-// longer than limit it returns the start, having skipped at most maxSkip bytes.
-func (s *stream) read(limit, maxSkip int) ([]byte, error) {
+// refusal says why a packet was skipped. The connection can go on.
+type refusal struct{ error }
+
+// read returns the next packet, which is valid until the next call. Of one that is longer than limit,
+// or that there is no memory for, it returns the start and a refusal. It gives up at maxSkip bytes past limit.
+func (s *stream) read(limit, maxSkip int) (_ []byte, refused error) {
 	s.payload = s.payload[:0]
-	skipped := 0
+	total := 0
 	for length := maxFrame; length == maxFrame; {
 		var err error
 		if length, err = s.readHeader(); err != nil {
 			return nil, err
 		}
-		keep := min(length, limit-len(s.payload))
-		if skipped += length - keep; skipped > maxSkip {
+		if total += length; total-limit > maxSkip {
 			return nil, errEndless
 		}
-		if err := s.readPayload(keep); err != nil {
-			return nil, err
+		left := length
+		if refused == nil {
+			left, err = s.readFrame(length, limit)
+			if _, skips := errors.AsType[refusal](err); skips {
+				refused = err
+				s.keepOnlyStart()
+			} else if err != nil {
+				return nil, err
+			}
 		}
-		if _, err := s.in.Discard(length - keep); err != nil {
+		if _, err := s.in.Discard(left); err != nil {
 			return nil, err
 		}
 	}
-	if skipped > 0 {
-		return s.payload, errTruncated
-	}
-	return s.payload, nil
+	return s.payload, refused
 }
 
-// readPayload takes memory as the bytes arrive, not on a header's word.
-func (s *stream) readPayload(n int) error {
-	for n > 0 {
+// readFrame takes memory as the bytes arrive, not on a header's word. It returns how many it has left unread.
+func (s *stream) readFrame(length, limit int) (left int, _ error) {
+	for left = length; left > 0; {
 		have := len(s.payload)
-		step := min(n, max(have, readBufferSize))
-		s.payload = slices.Grow(s.payload, step)[:have+step]
-		if _, err := io.ReadFull(s.in, s.payload[have:]); err != nil {
-			return err
+		if have >= limit || have > 0 && have+left > limit {
+			return left, refusal{packetTooLarge(limit)}
 		}
-		n -= step
+		step := min(left, max(have, readBufferSize), limit-have)
+		if have+step > cap(s.payload) {
+			size := max(have+step, min(2*cap(s.payload), limit))
+			if length < maxFrame { // the packet ends with this frame
+				size = min(size, have+left)
+			}
+			if err := s.quota.resize(copies * size); err != nil {
+				return left, refusal{err}
+			}
+			s.payload = append(make([]byte, 0, size), s.payload...)
+		}
+		s.payload, left = s.payload[:have+step], left-step
+		if _, err := io.ReadFull(s.in, s.payload[have:]); err != nil {
+			return left, err
+		}
 	}
-	return nil
+	return 0, nil
+}
+
+// keepOnlyStart frees a packet's memory before its rest is skipped, but for what says which command it was.
+func (s *stream) keepOnlyStart() {
+	const start = 16
+	s.payload = slices.Clone(s.payload[:min(len(s.payload), start)])
+	s.quota.shrink(0)
 }
 
 // begin starts a packet. The caller appends its payload to out and passes the
@@ -154,6 +178,7 @@ func (s *stream) restart() {
 	if cap(s.payload) > keptBufferSize {
 		s.payload = nil
 	}
+	s.quota.shrink(0)
 	if cap(s.out) > keptBufferSize {
 		s.out = nil
 	}

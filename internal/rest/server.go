@@ -23,11 +23,11 @@ type Server struct {
 	closed chan struct{}
 }
 
-// NewServer returns a server. With requireTLS it refuses every request in the clear.
-func NewServer(handler http.Handler, config *tls.Config, requireTLS bool, log zerolog.Logger) *Server {
+// NewServer returns a server. While requireTLS says so, it refuses every request in the clear.
+func NewServer(handler http.Handler, config *tls.Config, requireTLS func() bool, log zerolog.Logger) *Server {
 	guarded := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case !requireTLS || r.TLS != nil:
+		case r.TLS != nil || !requireTLS():
 			handler.ServeHTTP(w, r)
 		case r.URL.Path == "/": // a browser; a program is refused, so that its owner learns of the password in the clear
 			http.Redirect(w, r, "https://"+r.Host+"/", http.StatusTemporaryRedirect)
