@@ -30,8 +30,9 @@ func (e *Engine) ServeSQL(listener net.Listener, options ServeOptions) error {
 		return errors.Join(err, listener.Close())
 	}
 	server := wire.NewServer(wire.Config{
-		Handler: frontend.Handler{Engine: e.exec}, TLS: options.TLS, RequireTLS: requireTLS, Memory: e.exec.Packets(),
-		Version: e.exec.Version, MaxPacket: e.exec.MaxPacket, MaxConnections: e.exec.MaxConnections, Log: e.config.Log,
+		Handler: frontend.Handler{Engine: e.exec}, TLS: options.TLS, RequireTLS: requireTLS,
+		NewMemory: func() wire.Memory { return e.exec.NewSender() },
+		Version:   e.exec.Version, MaxPacket: e.exec.MaxPacket, MaxConnections: e.exec.MaxConnections, Log: e.config.Log,
 	})
 	e.membership.SetSQLAddress(listener.Addr().String())
 	return e.serve(listener, server.Serve, server.Close)

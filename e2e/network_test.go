@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -155,37 +156,37 @@ func TestRequireSecureTransportStartsAsTheFlagAndCoversHTTP(t *testing.T) {
 func TestLongPacketsStayWithinTheMemoryLimit(t *testing.T) {
 	t.Parallel()
 	const limit, clients, size = 512 << 20, 60, 12 << 20
-	s := serve(t, t.TempDir(), "--memory-limit", "512MiB", "--max-allowed-packet", "16MiB")
-	admin, text := s.root(""), "DO LENGTH('"+strings.Repeat("x", size)+"')"
-	packet := append(binary.LittleEndian.AppendUint32(nil, uint32(1+len(text))), "\x03"+text...)
-	var halfRead []*bareClient
+	s := serve(t, t.TempDir(), "--memory-limit", "512MiB")
+	admin, ping := s.root(""), "\x0e"+strings.Repeat("x", size) // which takes no time to run
+	packet := append(binary.LittleEndian.AppendUint32(nil, uint32(len(ping))), ping...)
+	var sending sync.WaitGroup
+	var unsent atomic.Int32
+	unsent.Store(clients)
+	allSent, goOn := make(chan struct{}), make(chan struct{})
 	for range clients {
 		c := dialBare(t, s.Address, 0)
-		_, err := c.Write(packet[:len(packet)-1])
-		require.NoError(t, err)
-		halfRead = append(halfRead, c)
+		sending.Go(func() {
+			_, _ = c.Write(packet[:len(packet)-1]) // if a write fails, so does the read
+			if unsent.Add(-1) == 0 {
+				close(allSent)
+			}
+			<-goOn
+			_, _ = c.Write(packet[len(packet)-1:])
+			assert.Equal(t, "\x00\x00\x00\x02\x00\x00\x00", string(c.receive()))
+		})
+	}
+	select {
+	case <-allSent:
+		t.Error("the server has taken in more than its limit")
+	case <-time.After(2 * time.Second):
 	}
 	victim := s.root("")
 	id, sleeping := victim.Row("SELECT CONNECTION_ID()"), victim.Go("SELECT 1 FROM (SELECT SLEEP(1000)) AS s")
 	admin.Await("SELECT 1 FROM sys.SQL_QUERIES WHERE CONNECTION_ID = " + id)
 	admin.Exec("KILL QUERY " + id)
 	requireInterrupted(t, sleeping)
-
-	var finishing sync.WaitGroup
-	var done atomic.Int32
-	for _, c := range halfRead {
-		finishing.Go(func() {
-			_, _ = c.Write(packet[len(packet)-1:]) // if that fails, so does the read
-			if answer := c.receive(); answer[0] == 0 {
-				done.Add(1)
-			} else {
-				assert.EqualValues(t, 3170, binary.LittleEndian.Uint16(answer[1:]), "%s", answer)
-			}
-		})
-	}
-	finishing.Wait()
-	require.NotZero(t, done.Load())
-	require.Equal(t, "1", halfRead[clients-1].value("SELECT 1"))
+	close(goOn)
+	sending.Wait()
 	if runtime.GOOS == "linux" {
 		peak, err := s.PeakMemory()
 		require.NoError(t, err)

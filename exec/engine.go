@@ -94,7 +94,7 @@ func New(config Config) (*Engine, error) {
 	e.provider = &provider{Catalog: config.Catalog, functions: function.NewProvider(e.Nodes, e.disconnect)}
 	e.gatherProcesses = nodes.DefineList(e.Nodes, "processes", e.processes)
 	e.buffers = e.memory.NewBudget(math.MaxInt64)
-	e.countPackets()
+	e.network.intake = e.memory.NewIntake()
 	if err := e.setVariables(); err != nil {
 		return nil, err
 	}

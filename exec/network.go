@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"math"
 	"sync/atomic"
 	"time"
 
@@ -11,12 +10,11 @@ import (
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/parse"
-	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
 // network is what an engine keeps for its listeners.
 type network struct {
-	packets     Packets
+	intake      *budget.Intake
 	requiresTLS atomic.Pointer[bool] // nil until SET GLOBAL says
 }
 
@@ -80,23 +78,5 @@ func (e *Engine) RequireTLS(configured bool) (required func() bool, err error) {
 	}, err
 }
 
-// Packets counts what clients have sent against the memory that queries share. It is safe for concurrent use.
-type Packets struct {
-	*budget.Budget
-	engine *Engine
-}
-
-func (e *Engine) countPackets() { e.network.packets = Packets{e.memory.NewBudget(math.MaxInt64), e} }
-
-// Packets returns the count of all connections together.
-func (e *Engine) Packets() Packets { return e.network.packets }
-
-// Reserve leaves half of the memory to run the statements that have arrived, unless the longest packet alone needs more.
-func (p Packets) Reserve(n int64) error {
-	const copiesOfLongest = 4 // as it arrives, and as a prepared statement's data
-	limit := p.engine.Limits.Memory
-	if share := max(limit/2, copiesOfLongest*min(p.engine.limits.packet.Load(), limit)); p.Used()+n > share {
-		return sqlerr.New(sqlerr.MemoryLimit, "The long statements that clients are sending need more than their %d MiB of memory: try again, or see --memory-limit", share>>20)
-	}
-	return p.Budget.Reserve(n)
-}
+// NewSender returns what counts the packets of a new connection against the memory that queries share.
+func (e *Engine) NewSender() *budget.Sender { return e.network.intake.NewSender() }

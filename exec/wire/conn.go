@@ -59,9 +59,13 @@ type Conn struct {
 func newConn(server *Server, raw net.Conn) *Conn {
 	c := &Conn{server: server, socket: socket{Conn: raw}}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
-	c.stream = stream{in: bufio.NewReaderSize(&c.socket, readBufferSize), writer: &c.socket}
-	c.stream.quota = quota{memory: server.config.Memory, free: copies * readBufferSize}
-	c.statements.quota = quota{memory: server.config.Memory, free: keptBufferSize}
+	c.stream = stream{in: bufio.NewReaderSize(&c.socket, readBufferSize), reading: &c.socket.reading, writer: &c.socket}
+	var memory Memory
+	if server.config.NewMemory != nil {
+		memory = server.config.NewMemory()
+	}
+	c.stream.quota = quota{ctx: c.ctx, memory: memory, free: copies * readBufferSize}
+	c.statements.quota = quota{ctx: c.ctx, memory: memory, free: keptBufferSize}
 	c.monitor = monitor{socket: &c.socket, in: c.stream.in, hungUp: c.Close}
 	c.results = Results{conn: c, flushAt: flushSize}
 	return c
@@ -143,9 +147,7 @@ func (c *Conn) serveCommand() error {
 		return c.farewell(err)
 	}
 	limit := c.server.maxPacket()
-	c.socket.reading.begin()
 	payload, err := c.stream.read(limit, maxSkippedBytes)
-	c.socket.reading.end()
 	switch refused, isRefused := errors.AsType[refusal](err); {
 	case err == nil:
 		return c.exchange(func() error { return c.dispatch(payload) })

@@ -1,11 +1,11 @@
 package wire
 
-// Memory is what all connections' packets are counted against. It is called from many goroutines at once.
-//
-// It refuses and never waits, as packets that are half read would wait for each other.
+import "context"
+
+// Memory is what one connection's packets are counted against.
 type Memory interface {
-	// Reserve counts n more bytes, or returns the error for the client.
-	Reserve(n int64) error
+	// Reserve counts n more bytes, or returns the error for the client. It may wait.
+	Reserve(ctx context.Context, n int64) error
 	Release(n int64)
 }
 
@@ -14,8 +14,9 @@ const copies = 2
 
 // quota is what one of a connection's buffers has of the server's memory.
 type quota struct {
-	memory   Memory // nil allows everything
-	free     int    // bytes that are not counted, so that a small command gets through a full server
+	ctx      context.Context // the connection's
+	memory   Memory          // nil allows everything
+	free     int             // bytes that are not counted, so that a small command gets through a full server
 	reserved int
 }
 
@@ -27,7 +28,7 @@ func (q *quota) resize(n int) error {
 	case n < q.reserved:
 		q.memory.Release(int64(q.reserved - n))
 	default:
-		if err := q.memory.Reserve(int64(n - q.reserved)); err != nil {
+		if err := q.memory.Reserve(q.ctx, int64(n-q.reserved)); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"testing"
@@ -17,7 +18,7 @@ type fakeMemory struct {
 	used, limit int64
 }
 
-func (m *fakeMemory) Reserve(n int64) error {
+func (m *fakeMemory) Reserve(_ context.Context, n int64) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.used+n > m.limit {
@@ -27,7 +28,7 @@ func (m *fakeMemory) Reserve(n int64) error {
 	return nil
 }
 
-func (m *fakeMemory) Release(n int64) { _ = m.Reserve(-n) }
+func (m *fakeMemory) Release(n int64) { _ = m.Reserve(context.Background(), -n) }
 
 // held returns the bytes in use once the server has done all that it can.
 func (m *fakeMemory) held() int64 {
@@ -40,7 +41,7 @@ func (m *fakeMemory) held() int64 {
 func withMemory(t *testing.T, limit int64, test func(*testing.T, *testServer, *fakeMemory)) {
 	synctest.Test(t, func(t *testing.T) {
 		memory := &fakeMemory{limit: limit}
-		s := newTestServer(t, script{"ok": func(call) error { return nil }}, func(c *Config) { c.Memory = memory })
+		s := newTestServer(t, script{"ok": func(call) error { return nil }}, func(c *Config) { c.NewMemory = func() Memory { return memory } })
 		test(t, s, memory)
 		s.Close()
 		require.Zero(t, memory.held())

@@ -51,7 +51,7 @@ func decodeParam(d *decoder, typ Type, unsigned bool) Param {
 	case TypeTime:
 		return Param{Kind: Time, Text: string(decodeTime(d).appendText(nil, NotFixedDecimals))}
 	default:
-		return stringParam(typ, d.counted())
+		return stringParam(typ, string(d.counted()))
 	}
 }
 
@@ -61,7 +61,7 @@ func floatParam(d *decoder, f float64) Param {
 	return Param{Kind: Float, Float: f}
 }
 
-func stringParam(typ Type, data []byte) Param {
+func stringParam(typ Type, data string) Param {
 	kind := Text
 	switch typ {
 	case TypeDecimal, TypeNewDecimal:
@@ -69,5 +69,5 @@ func stringParam(typ Type, data []byte) Param {
 	case TypeTinyBlob, TypeBlob, TypeMediumBlob, TypeLongBlob, TypeBit, TypeGeometry, TypeVector:
 		kind = Binary
 	}
-	return Param{Kind: kind, Text: string(data)}
+	return Param{Kind: kind, Text: data}
 }

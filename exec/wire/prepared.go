@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
@@ -18,10 +19,37 @@ type statement struct {
 	types  []byte // two bytes per parameter; a client sends them only when they change
 
 	// Values sent in pieces for the next execution, and why that must fail.
-	longData    map[int][]byte
+	longData    map[int]pieces
 	longDataErr error
 
 	cursor *cursor // nil unless one is open
+}
+
+// pieces are a value that is still arriving. One buffer that grew would leave several times its size as garbage.
+type pieces [][]byte
+
+func (p pieces) with(more []byte) pieces {
+	if last := len(p) - 1; last >= 0 && len(p[last]) < readBufferSize {
+		p[last] = append(p[last], more...)
+		return p
+	}
+	return append(p, slices.Clone(more))
+}
+
+func (p pieces) size() (n int) {
+	for _, piece := range p {
+		n += len(piece)
+	}
+	return n
+}
+
+func (p pieces) joined() string {
+	var all strings.Builder
+	all.Grow(p.size())
+	for _, piece := range p {
+		all.Write(piece)
+	}
+	return all.String()
 }
 
 // statements are the prepared statements of one connection.
@@ -77,7 +105,7 @@ func (all *statements) closeAll() {
 
 func (all *statements) dropLongData(s *statement) {
 	for _, data := range s.longData {
-		all.longDataSize -= len(data)
+		all.longDataSize -= data.size()
 	}
 	s.longData, s.longDataErr = nil, nil
 }
@@ -150,7 +178,7 @@ func (s *statement) bind(args *decoder) error {
 	for i := range s.params {
 		typ, unsigned := Type(s.types[2*i]), s.types[2*i+1]&0x80 != 0
 		if data, sent := s.longData[i]; sent {
-			s.params[i] = stringParam(typ, data)
+			s.params[i] = stringParam(typ, data.joined())
 		} else if nulls[i/8]&(1<<(i%8)) == 0 {
 			s.params[i] = decodeParam(args, typ, unsigned)
 		}
@@ -179,9 +207,9 @@ func (c *Conn) takeLongData(args *decoder, limit int) {
 			return
 		}
 		if s.longData == nil {
-			s.longData = make(map[int][]byte)
+			s.longData = make(map[int]pieces)
 		}
-		s.longData[i] = append(s.longData[i], args.rest...)
+		s.longData[i] = s.longData[i].with(args.rest)
 		c.statements.longDataSize += len(args.rest)
 	}
 }

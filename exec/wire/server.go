@@ -25,11 +25,11 @@ const (
 // Config sets up a Server.
 type Config struct {
 	Handler    Handler
-	TLS        *tls.Config // nil offers no TLS
-	RequireTLS func() bool // nil never does
-	Memory     Memory      // nil counts nothing
-	Version    string      // as VERSION() gives it
-	MaxPacket  func() int  // max_allowed_packet; nil is 64 MiB
+	TLS        *tls.Config   // nil offers no TLS
+	RequireTLS func() bool   // nil never does
+	NewMemory  func() Memory // for each connection; nil counts nothing
+	Version    string        // as VERSION() gives it
+	MaxPacket  func() int    // max_allowed_packet; nil is 64 MiB
 	// MaxConnections, if set, lets so many be logging in at once. The handler counts those that have.
 	MaxConnections func() int
 	Log            zerolog.Logger

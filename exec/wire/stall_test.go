@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"context"
 	"io"
 	"strings"
 	"testing"
@@ -42,15 +43,27 @@ func TestAClientThatStallsInACommandIsDropped(t *testing.T) {
 	})
 }
 
+// slowMemory has room for anything, after a wait.
+type slowMemory struct{}
+
+func (slowMemory) Release(int64) {}
+
+func (slowMemory) Reserve(context.Context, int64) error {
+	time.Sleep(time.Minute)
+	return nil
+}
+
 func TestAClientThatIsIdleOrSlowOrWaitingIsKept(t *testing.T) {
 	withAndWithoutTLS(t, func(t *testing.T, secure capability) {
 		const pause, long = 900 * time.Millisecond, 1 << 20
 		s := newTestServer(t, script{"long": func(c call) error {
 			time.Sleep(time.Minute)
 			return c.rows(strings.Repeat("x", long))
-		}})
+		}, "ok": func(call) error { return nil }}, func(c *Config) { c.NewMemory = func() Memory { return slowMemory{} } })
 		s.read, s.write = time.Second, time.Second
 		c := s.raw(secure)
+		c.command(comQuery, megabyte)
+		c.expect("OK 0 status=2")
 		time.Sleep(time.Minute)
 		for _, b := range frame(0, []byte("\x03long")) {
 			time.Sleep(pause)

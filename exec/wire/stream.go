@@ -31,6 +31,7 @@ var (
 // still has something to send.
 type stream struct {
 	in       *bufio.Reader
+	reading  *progress
 	payload  []byte
 	quota    quota // of payload
 	writer   io.Writer
@@ -63,6 +64,8 @@ type refusal struct{ error }
 // read returns the next packet, which is valid until the next call. Of one that is longer than limit,
 // or that there is no memory for, it returns the start and a refusal. It gives up at maxSkip bytes past limit.
 func (s *stream) read(limit, maxSkip int) (_ []byte, refused error) {
+	s.reading.begin()
+	defer s.reading.end()
 	s.payload = s.payload[:0]
 	total := 0
 	for length := maxFrame; length == maxFrame; {
@@ -103,10 +106,9 @@ func (s *stream) readFrame(length, limit int) (left int, _ error) {
 			if length < maxFrame { // the packet ends with this frame
 				size = min(size, have+left)
 			}
-			if err := s.quota.resize(copies * size); err != nil {
+			if err := s.makeRoom(size); err != nil {
 				return left, refusal{err}
 			}
-			s.payload = append(make([]byte, 0, size), s.payload...)
 		}
 		s.payload, left = s.payload[:have+step], left-step
 		if _, err := io.ReadFull(s.in, s.payload[have:]); err != nil {
@@ -114,6 +116,16 @@ func (s *stream) readFrame(length, limit int) (left int, _ error) {
 		}
 	}
 	return 0, nil
+}
+
+func (s *stream) makeRoom(size int) error {
+	s.reading.end() // a wait for memory is not the client's fault
+	defer s.reading.begin()
+	err := s.quota.resize(copies * size)
+	if err == nil {
+		s.payload = append(make([]byte, 0, size), s.payload...)
+	}
+	return err
 }
 
 // keepOnlyStart frees a packet's memory before its rest is skipped, but for what says which command it was.
