@@ -81,7 +81,11 @@ func TestAPausedNodeNeverCallsALandedCommitFailed(t *testing.T) {
 			defer resume()
 			follower.store.armed.Store(true)
 			answer := follower.Go(c.statement)
-			<-follower.store.landed
+			select {
+			case <-follower.store.landed:
+			case err := <-answer:
+				t.Fatalf("the statement ended before its commit: %v", err)
+			}
 			leader.Exec("INSERT INTO other VALUES (1)")
 			leader.Await("SELECT 1 FROM DUAL WHERE COMMIT_WATERMARK() > LAST_COMMIT_TSO()")
 			leader.Exec(c.meanwhile)
