@@ -46,6 +46,7 @@ type Scope struct {
 // Access is one statement's way to the catalog, for one goroutine.
 type Access struct {
 	Scope
+	Definer schema.Definer // of the view or program that the statement creates
 	// Unrepeatable says that the statement has used up input or sent output, and cannot run again.
 	Unrepeatable bool
 

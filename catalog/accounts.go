@@ -94,3 +94,21 @@ func (p *grantPersister) Persist(ctx *sql.Context, data []byte) error {
 	p.revision++
 	return p.access.put(ctx, &schema.Accounts{Revision: p.revision, Grants: bytes.Clone(data)})
 }
+
+// serialForm is how an account's attributes hold its serial. Every release keeps those as they are.
+const serialForm = `{"serial": %d}`
+
+// SerialOf returns the number that tells an account from its earlier namesakes. Root and older accounts have 0.
+func SerialOf(user *mysql_db.User) (serial uint64) {
+	if user.Attributes != nil {
+		_, _ = fmt.Sscanf(*user.Attributes, serialForm, &serial) // other attributes have none
+	}
+	return serial
+}
+
+// Number gives a new account its serial. The statement must have called EditGrants.
+func (a *Access) Number(user *mysql_db.User) {
+	if stored, ok := schema.Find[*schema.Accounts](a.schema, "", ""); ok {
+		user.Attributes = new(fmt.Sprintf(serialForm, stored.Revision))
+	}
+}

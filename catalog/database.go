@@ -202,6 +202,9 @@ func (a *Access) dropTable(ctx context.Context, def *schema.Table) error {
 	if err := a.dropSequence(def.Sequence); err != nil {
 		return err
 	}
+	if err := a.dropTriggers(ctx, def); err != nil {
+		return err
+	}
 	return a.remove(ctx, def)
 }
 

@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -32,7 +31,7 @@ func (d *Database) CreateView(ctx *sql.Context, name, selectText, createText str
 	}
 	return a.put(ctx, &schema.View{
 		Database: d.Name(), Name: name, Select: selectText, Create: createText, SQLMode: sql.LoadSqlMode(ctx).String(),
-		Within: ctx.GetCurrentDatabase(), DefinerUser: ctx.Client().User, DefinerHost: ctx.Client().Address,
+		Within: ctx.GetCurrentDatabase(), Definer: a.Definer,
 	})
 }
 
@@ -101,14 +100,8 @@ func viewDefinition(v *schema.View) sql.ViewDefinition {
 	return sql.ViewDefinition{Name: v.Name, TextDefinition: v.Select, CreateViewStatement: v.Create, SqlMode: v.SQLMode}
 }
 
-// GetTriggers returns the triggers in the order of their creation, which is the order that they run in.
-func (d *Database) GetTriggers(ctx *sql.Context) ([]sql.TriggerDefinition, error) {
-	triggers, err := list(ctx, d, func(t *schema.Trigger) sql.TriggerDefinition {
-		return sql.TriggerDefinition{Name: t.Name, CreateStatement: t.Create, CreatedAt: t.Created, SqlMode: t.SQLMode}
-	})
-	slices.SortStableFunc(triggers, func(a, b sql.TriggerDefinition) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	return triggers, err
-}
+// GetTriggers shows the engine none, as it is not the one to plan them.
+func (d *Database) GetTriggers(*sql.Context) ([]sql.TriggerDefinition, error) { return nil, nil }
 
 // CreateTrigger stores a trigger.
 func (d *Database) CreateTrigger(ctx *sql.Context, trigger sql.TriggerDefinition) error {
@@ -129,7 +122,7 @@ func (d *Database) CreateTrigger(ctx *sql.Context, trigger sql.TriggerDefinition
 		return err
 	}
 	return a.put(ctx, &schema.Trigger{Table: table, Program: schema.Program{
-		Database: d.Name(), Name: trigger.Name, Create: trigger.CreateStatement, SQLMode: trigger.SqlMode, Created: trigger.CreatedAt,
+		Database: d.Name(), Name: trigger.Name, Create: trigger.CreateStatement, SQLMode: trigger.SqlMode, Created: trigger.CreatedAt, Definer: a.Definer,
 	}})
 }
 
@@ -147,6 +140,18 @@ func (d *Database) DropTrigger(ctx *sql.Context, name string) error {
 		return err
 	}
 	return a.remove(ctx, trigger)
+}
+
+// dropTriggers removes those of a table that is being dropped.
+func (a *Access) dropTriggers(ctx context.Context, table *schema.Table) error {
+	for trigger := range schema.In[*schema.Trigger](a.schema, table.Database) {
+		if strings.EqualFold(trigger.Table, table.Name) {
+			if err := a.remove(ctx, trigger); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // moveTriggers has a table's triggers follow it to its new name.
@@ -205,7 +210,7 @@ func (d *Database) SaveStoredProcedure(ctx *sql.Context, details sql.StoredProce
 		return sql.ErrStoredProcedureAlreadyExists.New(details.Name)
 	}
 	return a.put(ctx, &schema.Procedure{Program: schema.Program{
-		Database: d.Name(), Name: details.Name, Create: details.CreateStatement, SQLMode: details.SqlMode, Created: details.CreatedAt,
+		Database: d.Name(), Name: details.Name, Create: details.CreateStatement, SQLMode: details.SqlMode, Created: details.CreatedAt, Definer: a.Definer,
 	}})
 }
 

@@ -92,7 +92,6 @@ func (c *Catalog) DropDatabase(ctx *sql.Context, name string) error {
 		}
 	}
 	for _, record := range slices.Concat(
-		records(schema.In[*schema.Trigger](s, name)),
 		records(schema.In[*schema.Procedure](s, name)), records(schema.In[*schema.ForeignKey](s, name)),
 	) {
 		if err := a.remove(ctx, record); err != nil {

@@ -28,6 +28,18 @@ func TestScripts(t *testing.T) {
 	})
 }
 
+// TestScriptsByQualifiedNames shows that no statement depends on the current database for a name that has its own.
+func TestScriptsByQualifiedNames(t *testing.T) {
+	for _, away := range []sqltest.Away{sqltest.InNoDatabase, sqltest.InAnotherDatabase} {
+		t.Run(string(away), func(t *testing.T) {
+			eachScript(t, "mysql", func(t *testing.T, path string) {
+				t.Parallel()
+				sqltest.RunScript(t, sqltest.Target{Address: sqltest.Start(t, cqsql.Config{}).Address, Away: away}, path)
+			})
+		})
+	}
+}
+
 // TestScriptsOnMySQL shows that the answers in those scripts are MySQL's.
 func TestScriptsOnMySQL(t *testing.T) {
 	t.Parallel()

@@ -3,16 +3,12 @@ package exec
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -49,22 +45,24 @@ func (e *Engine) CreateRoot(ctx context.Context, password string) error {
 	return err
 }
 
-// onPrivateGrants makes an account statement change a copy of the grant tables.
-func (st *Statement) onPrivateGrants(node sql.Node, stmt *parse.Statement) (sql.Node, error) {
-	grants, err := st.access.EditGrants(st.ctx)
-	if err != nil {
-		return nil, err
+const grantsSchema = "mysql"
+
+// findAccount returns the account or role with exactly that name, or nil. No host means %.
+func findAccount(grants mysql_db.UserFetcher, user, host string) *mysql_db.User {
+	host = cmp.Or(host, "%")
+	if found, ok := grants.GetUser(mysql_db.UserPrimaryKey{User: user, Host: host}); ok {
+		return found
 	}
-	if revoke, ok := node.(*plan.Revoke); ok {
-		if node, err = st.revokeWide(revoke, stmt, grants); err != nil {
-			return nil, err
+	for _, namesake := range grants.GetUsersByUsername(user) {
+		if strings.EqualFold(namesake.Host, host) {
+			return namesake
 		}
 	}
-	editor, ok := changeDynamic(node, grants).(sql.Databaser)
-	if !ok {
-		return nil, fmt.Errorf("%T does not say which grant tables it changes", node)
-	}
-	return editor.WithDatabase(grants)
+	return nil
+}
+
+func accountOf(user *mysql_db.User) kill.Account {
+	return kill.Account{User: user.User, Host: user.Host, Serial: catalog.SerialOf(user)}
 }
 
 // Credential is how an account logs in.
@@ -90,7 +88,7 @@ func (e *Engine) Credential(ctx context.Context, user, host string) (Credential,
 	u := slices.MaxFunc(matching, func(a, b *mysql_db.User) int {
 		return cmp.Or(cmp.Compare(exactness(a.Host), exactness(b.Host)), strings.Compare(a.Host, b.Host))
 	})
-	return Credential{Account: kill.Account{User: u.User, Host: u.Host}, Plugin: u.Plugin, Hash: u.AuthString}, true, nil
+	return Credential{Account: accountOf(u), Plugin: u.Plugin, Hash: u.AuthString}, true, nil
 }
 
 // RootHasPassword reports whether every account named root has a password.
@@ -115,22 +113,4 @@ func (e *Engine) CheckLogin(account kill.Account, encrypted bool) error {
 		return sqlerr.New(sqlerr.AccessDenied, denied+": the account requires TLS", account.User, account.Host)
 	}
 	return nil
-}
-
-func hostMatches(pattern, host string) bool {
-	if strings.EqualFold(pattern, "localhost") && (host == "127.0.0.1" || host == "::1") {
-		return true
-	}
-	wildcards := strings.NewReplacer("%", ".*", "_", ".")
-	matched, err := regexp.MatchString("(?is)^"+wildcards.Replace(regexp.QuoteMeta(pattern))+"$", host)
-	return err == nil && matched
-}
-
-// exactness ranks a host pattern by how much comes before its first wildcard.
-func exactness(pattern string) int {
-	const noWildcard = 1 << 10
-	if at := strings.IndexAny(pattern, "%_"); at >= 0 {
-		return at
-	}
-	return noWildcard
 }

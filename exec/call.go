@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,8 +12,10 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/procedure"
+	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -76,40 +79,33 @@ func (c caller) Enter(p *procedure.Procedure, run func() error) error {
 	if len(s.calls) == maxCalls {
 		return sqlerr.New(sqlerr.TooDeep, "Procedures nest too deeply: whatever max_nesting_depth is, they can be %d deep", maxCalls)
 	}
-	database, mode := s.GetCurrentDatabase(), s.SQLMode()
-	s.calls = append(s.calls, name)
-	s.SetCurrentDatabase(p.Database)
-	defer func() {
-		s.calls = s.calls[:len(s.calls)-1]
-		s.SetCurrentDatabase(database)
-		_ = s.Set("sql_mode", mode) // it has had that value
-	}()
-	if err := s.Set("sql_mode", p.SQLMode); err != nil {
+	as, err := s.procedureAuthority(p.Procedure, p.AsInvoker)
+	if err != nil {
 		return err
 	}
-	return run()
+	s.calls = append(s.calls, name)
+	defer func() { s.calls = s.calls[:len(s.calls)-1] }()
+	return s.within(p.Database, p.SQLMode, as, run)
 }
 
-// findProcedure returns what a CALL names. The engine checks the privilege.
+// findProcedure returns what a CALL names, if the session may call it.
 func (st *Statement) findProcedure(call *ast.Call) (*procedure.Procedure, error) {
-	node, _, err := st.bind(&parse.Statement{AST: &ast.Call{Auth: call.Auth, ProcName: call.ProcName}}, nil)
+	if err := st.authorize(&parse.Statement{}, &ast.Call{ProcName: call.ProcName}); err != nil {
+		return nil, err
+	}
+	stored, err := st.access.Schema(st.ctx)
 	if err != nil {
 		return nil, err
 	}
-	if bound, ok := node.(*plan.Call); ok {
-		if database, ok := bound.Database().(sql.StoredProcedureDatabase); ok {
-			details, _, err := database.GetStoredProcedure(st.ctx, bound.Name)
-			if err != nil {
-				return nil, err
-			}
-			return st.compile(database.Name(), details)
-		}
+	record, ok := schema.Find[*schema.Procedure](stored, cmp.Or(call.ProcName.Qualifier.String(), st.session.GetCurrentDatabase()), call.ProcName.Name.String())
+	if !ok {
+		return nil, sql.ErrStoredProcedureDoesNotExist.New(call.ProcName.String())
 	}
-	return nil, sql.ErrStoredProcedureDoesNotExist.New(call.ProcName.String())
+	return st.compile(record)
 }
 
-func (st *Statement) compile(database string, details sql.StoredProcedureDetails) (*procedure.Procedure, error) {
-	return procedure.Compile(st.ctx, database, details, st.session.parseOptions().MaxDepth)
+func (st *Statement) compile(record *schema.Procedure) (*procedure.Procedure, error) {
+	return procedure.Compile(st.ctx, record, st.session.parseOptions().MaxDepth)
 }
 
 // NewStoredProcParam keeps nothing. The engine would keep each parameter for the
@@ -194,7 +190,7 @@ func (h triggerHost) Run(stmt *parse.Statement, args []sql.Expression) error {
 		return sqlerr.New(sqlerr.ResultInTrigger, "Not allowed to return a result set from a trigger")
 	}
 	if h.session.controlOf(stmt) != nil || stmt.Effect() == parse.Defines {
-		return sqlerr.New(sqlerr.CommitInTrigger, "Explicit or implicit commit is not allowed in stored function or trigger")
+		return rewrite.ErrCommitInTrigger
 	}
 	h.session.ClearWarnings()
 	return h.Query(stmt, args, func(sql.Schema, sql.Row) error { return nil })
@@ -237,8 +233,7 @@ func (b callBuilder) Build(ctx *sql.Context, node sql.Node, row sql.Row) (sql.Ro
 		}
 	}
 	name := ast.ProcedureName{Qualifier: ast.NewTableIdent(call.Database().Name()), Name: ast.NewColIdent(call.Name)}
-	auth := ast.AuthInformation{AuthType: ast.AuthType_IGNORE} // the trigger's plan has checked it
-	if err := procedure.Invoke(ctx, triggerHost{caller{q}}, &ast.Call{Auth: auth, ProcName: name}, arguments); err != nil {
+	if err := procedure.Invoke(ctx, triggerHost{caller{q}}, &ast.Call{ProcName: name}, arguments); err != nil {
 		return nil, err
 	}
 	return sql.RowsToRowIter(sql.Row{types.OkResult{}}), nil

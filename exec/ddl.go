@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,13 +22,59 @@ func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error 
 	if moves := st.session.renames(stmt.AST); acrossDatabases(moves) {
 		return st.moveTables(stmt.AST, moves)
 	}
+	if drop, ok := stmt.AST.(*ast.DDL); ok && drop.Action == ast.DropStr && len(drop.FromTables)+len(drop.FromViews) > 0 {
+		return missingToDrop(drop, st.dropByDatabase(stmt, drop))
+	}
 	if create, ok := stmt.AST.(*ast.DDL); ok && create.TableSpec != nil && slices.ContainsFunc(create.TableSpec.Indexes, hasExpression) {
 		return st.createThenIndex(stmt, create, args)
 	}
 	if alter, ok := stmt.AST.(*ast.AlterTable); ok {
 		return missingToDrop(alter, st.alter(stmt, alter, args))
 	}
-	return missingToDrop(stmt.AST, st.executeHeld(stmt, args))
+	return st.executeHeld(stmt, args)
+}
+
+// dropByDatabase drops the tables or views of each database in turn. The engine looks for all in that of the first.
+func (st *Statement) dropByDatabase(stmt *parse.Statement, drop *ast.DDL) error {
+	if err := st.authorize(stmt, drop); err != nil {
+		return err
+	}
+	var databases []string
+	names := map[string]ast.TableNames{}
+	for _, name := range slices.Concat(drop.FromTables, drop.FromViews) {
+		database, err := st.Database(name.DbQualifier.String())
+		database = strings.ToLower(database)
+		switch {
+		case err != nil:
+			return err
+		case slices.ContainsFunc(names[database], func(other ast.TableName) bool { return strings.EqualFold(other.Name.String(), name.Name.String()) }):
+			return sqlerr.New(sqlerr.DuplicateAlias, "Not unique table/alias: '%s'", name.Name)
+		case isOpenSchema(database) || database == grantsSchema:
+			return sqlerr.New(sqlerr.DatabaseAccessDenied, "The system schema '%s' cannot be changed", database)
+		case st.session.engine.Catalog.HasDatabase(st.ctx, database):
+			if names[database] == nil {
+				databases = append(databases, database)
+			}
+			names[database] = append(names[database], ast.TableName{DbQualifier: ast.NewTableIdent(database), Name: name.Name})
+		case drop.IfExists:
+			st.note(sqlerr.UnknownTable, "Unknown table '%s.%s'", database, name.Name)
+		default:
+			return sqlerr.New(sqlerr.UnknownTable, "Unknown table '%s.%s'", database, name.Name)
+		}
+	}
+	for _, database := range databases {
+		part := *drop
+		if len(drop.FromViews) > 0 {
+			part.FromViews = names[database]
+		} else {
+			part.FromTables = names[database]
+		}
+		if _, err := st.nested(withTree(stmt, &part), nil); err != nil {
+			return err
+		}
+	}
+	st.SetAffected(0)
+	return nil
 }
 
 // hidesColumn finds INVISIBLE in the definition of a column, which the engine's grammar accepts and forgets.
@@ -86,7 +133,7 @@ func hasExpression(index *ast.IndexDefinition) bool {
 // createThenIndex adds the indexes on expressions afterwards, which is the only way that the engine knows.
 func (st *Statement) createThenIndex(stmt *parse.Statement, create *ast.DDL, args []sql.Expression) error {
 	existing, err := st.findTable(create.Table)
-	if err != nil {
+	if err = cmp.Or(err, st.authorize(stmt, create)); err != nil {
 		return err
 	}
 	plain, bare, spec := *stmt, *create, *create.TableSpec
@@ -99,11 +146,21 @@ func (st *Statement) createThenIndex(stmt *parse.Statement, create *ast.DDL, arg
 		if !hasExpression(index) {
 			continue
 		}
-		if _, err := st.Query(createIndexText(create.Table, index)); err != nil {
+		if err := st.implied(createIndexText(create.Table, index)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// implied runs a step of this statement, which needs no privileges of its own.
+func (st *Statement) implied(text string) error {
+	step, err := st.parse(text)
+	if err == nil {
+		step.Implied = true
+		_, err = st.nested(step, nil)
+	}
+	return err
 }
 
 func createIndexText(table ast.TableName, index *ast.IndexDefinition) string {
@@ -126,18 +183,4 @@ func createIndexText(table ast.TableName, index *ast.IndexDefinition) string {
 		name = "functional_index"
 	}
 	return "CREATE " + kind + syntax.QuoteName(name) + " ON " + ast.String(table) + " (" + strings.Join(parts, ", ") + ")"
-}
-
-// checkAlteredView makes an ALTER VIEW, which the engine is given as CREATE OR REPLACE, need its view.
-func (st *Statement) checkAlteredView(stmt *parse.Statement, database sql.Database, name string) error {
-	lexer := syntax.NewLexer(stmt.Text, syntax.Mode{})
-	views, ok := database.(sql.ViewDatabase)
-	if !ok || !lexer.Next().Is("ALTER") {
-		return nil
-	}
-	_, exists, err := views.GetViewDefinition(st.ctx, name)
-	if err == nil && !exists {
-		err = sqlerr.New(sqlerr.NoSuchTable, "Table '%s.%s' doesn't exist", database.Name(), name)
-	}
-	return err
 }

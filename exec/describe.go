@@ -17,7 +17,7 @@ import (
 
 // describeItself puts our information_schema in place of the engine's.
 func (e *Engine) describeItself() {
-	e.infoSchema = infoschema.New(infoschema.Sources{Catalog: e.analyzer.Catalog, Watermark: e.Timestamps.Watermark, BindView: e.bindView, Status: e.status})
+	e.infoSchema = infoschema.New(infoschema.Sources{Catalog: e.analyzer.Catalog, Watermark: e.Timestamps.Watermark, BindView: e.bindView, Status: e.status, Privileges: privilegesIn})
 	e.analyzer.Catalog.InfoSchema = e.infoSchema
 }
 
@@ -32,7 +32,6 @@ func (e *Engine) bindView(ctx *sql.Context, database, name string) (sql.Node, er
 		return nil, err
 	}
 	builder := planbuilder.New(ctx, e.analyzer.Catalog, nil)
-	builder.DisableAuth()
 	node, _, err := builder.BindOnly(stmt.AST, stmt.Source, nil)
 	return node, err
 }

@@ -101,6 +101,7 @@ func New(config Config) (*Engine, error) {
 	e.analyzer = rewrite.NewAnalyzer(e.provider, storedParser{sql.DefaultMySQLParser})
 	rewrite.DropFaultyRules(e.analyzer)
 	e.analyzer.Catalog.MySQLDb = config.Catalog.Accounts().Grants
+	e.analyzer.Catalog.AuthHandler = withoutChecks{e.analyzer.Catalog.AuthHandler}
 	e.analyzer.Catalog.StatsProvider = noStatistics{}
 	e.analyzer.ExecBuilder.PriorityBuilder = callBuilder{infoschema.Builder{Next: operator.Builder{Engine: e.analyzer.ExecBuilder}, Engine: e.analyzer.ExecBuilder}}
 	e.describeItself()

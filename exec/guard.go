@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/kill"
 )
 
 // guard makes the checks that the engine leaves out. It sees every node of a
@@ -28,17 +26,10 @@ func (st *Statement) guard(ctx *sql.Context, node sql.Node) (sql.Node, transform
 		err = refuseGrantTables(ctx, n.Destination)
 	case *plan.Update, *plan.DeleteFrom, *plan.Truncate:
 		err = refuseGrantTables(ctx, node.Children()[0])
-	case *plan.AlterUser:
-		// The engine lets a user alter any account of its name, whatever the host.
-		if other := (kill.Account{User: n.User.Name, Host: n.User.Host}); other != st.session.Account() {
-			err = st.RequireGlobal("CREATE USER")
-		}
 	case *plan.CreateUser:
 		err = refuseAccountOptions(n)
 	case *plan.RenameUser:
 		err = sqlerr.New(sqlerr.NotSupported, "RENAME USER is not supported: create the account under its new name")
-	case *plan.Grant:
-		err = refuseGrantOptions(n)
 	}
 	return node, transform.SameTree, err
 }
@@ -50,16 +41,6 @@ func refuseAccountOptions(create *plan.CreateUser) error {
 		return sqlerr.New(sqlerr.NotSupported, "Client certificates are not supported: an account can only REQUIRE SSL")
 	case create.Locked, create.AccountLimits != nil, create.PasswordOptions != nil, len(create.DefaultRoles) > 0:
 		return sqlerr.New(sqlerr.NotSupported, "ACCOUNT LOCK, DEFAULT ROLE, resource limits and password policies are not supported")
-	}
-	return nil
-}
-
-func refuseGrantOptions(grant *plan.Grant) error {
-	switch {
-	case strings.Contains(grant.PrivilegeLevel.Database, "%"):
-		return sqlerr.New(sqlerr.NotSupported, "Wildcards in a GRANT's database are not supported: name each one")
-	case slices.ContainsFunc(grant.Privileges, func(p plan.Privilege) bool { return len(p.Columns) > 0 }):
-		return sqlerr.New(sqlerr.NotSupported, "Privileges on columns are not supported: grant SELECT on a view of them")
 	}
 	return nil
 }
@@ -89,39 +70,47 @@ func (st *Statement) guardSet(ctx *sql.Context, set *plan.Set) (sql.Node, transf
 		if !ok {
 			continue
 		}
-		if err := st.guardScope(variable); err != nil {
+		global, err := isGlobal(variable)
+		if err != nil {
 			return nil, transform.SameTree, err
 		}
-		assignments[i] = expression.NewSetField(variable, &checkedValue{assignment.RightChild, strings.ToLower(variable.Name)})
+		assignments[i] = expression.NewSetField(variable, &checkedValue{assignment.RightChild, strings.ToLower(variable.Name), global, st})
 	}
 	checked, err := set.WithExpressions(ctx, assignments...)
 	return checked, transform.NewTree, err
 }
 
-func (st *Statement) guardScope(variable *expression.SystemVar) error {
+func isGlobal(variable *expression.SystemVar) (bool, error) {
 	scope, ok := variable.Scope.(*sql.MysqlScope)
 	switch {
 	case !ok || scope.Type == sql.SystemVariableScope_Session:
-		return nil
+		return false, nil
 	case scope.Type == sql.SystemVariableScope_Global:
-		return st.RequireGlobal("SYSTEM_VARIABLES_ADMIN")
+		return true, nil
 	}
-	return sqlerr.New(sqlerr.NotSupported, "SET PERSIST is not supported: use SET GLOBAL, and a flag for the next start")
+	return false, sqlerr.New(sqlerr.NotSupported, "SET PERSIST is not supported: use SET GLOBAL, and a flag for the next start")
 }
 
 // checkedValue is the new value of a system variable, after checkVariable.
 type checkedValue struct {
 	sql.Expression
 	variable string
+	global   bool
+	st       *Statement
 }
 
 func (c *checkedValue) Children() []sql.Expression { return []sql.Expression{c.Expression} }
 
 func (c *checkedValue) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Expression, error) {
-	return &checkedValue{children[0], c.variable}, nil
+	return &checkedValue{children[0], c.variable, c.global, c.st}, nil
 }
 
 func (c *checkedValue) Eval(ctx *sql.Context, row sql.Row) (coltype.Value, error) {
+	if c.global { // not before now, as it may be in a trigger, which has its own privileges
+		if err := c.st.RequireGlobal("SYSTEM_VARIABLES_ADMIN"); err != nil {
+			return nil, err
+		}
+	}
 	value, err := c.Expression.Eval(ctx, row)
 	if err != nil {
 		return nil, err

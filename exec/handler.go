@@ -57,6 +57,9 @@ func (q *query) runOwn(stmt *parse.Statement, args []sql.Expression) error {
 	if err != nil {
 		return err
 	}
+	if err := q.session.requireKnownAccount(); err != nil {
+		return err
+	}
 	if q.enter(Execution); h.steer != nil {
 		return h.steer(q, stmt.Own)
 	}

@@ -30,7 +30,7 @@ func (h *functionHost) User() string {
 		}
 		return client.User + "@" + client.Host
 	}
-	return h.Account()
+	return h.session.login.Account.String()
 }
 
 func (h *functionHost) OpenFile(name string) (*os.File, error) {

@@ -139,7 +139,7 @@ func (e *Engine) killConnectionHere(ctx context.Context, o connectionKillOrder) 
 	if victim == nil {
 		return none, errUnknownThread(o.ID)
 	}
-	if !o.By.KillsAll && victim.Account() != o.By.Account {
+	if !o.By.KillsAll && victim.login.Account != o.By.Account {
 		return none, sqlerr.New(sqlerr.KillDenied, "You are not owner of thread %d", o.ID)
 	}
 	if !o.QueryOnly {

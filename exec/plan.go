@@ -78,11 +78,15 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 		return nil, nil, err
 	}
 	defer st.session.restoreDatabase()
+	st.session.guardAfresh(st.ctx)
 	tree, catalog, err := st.treeToBind(stmt)
 	if err != nil {
 		return nil, nil, err
 	}
 	if args, err = rewrite.BeforeBinding(tree, args); err != nil {
+		return nil, nil, err
+	}
+	if err := st.authorize(stmt, tree); err != nil {
 		return nil, nil, err
 	}
 	st.session.enterDatabaseOfRename(stmt.AST)
@@ -108,13 +112,13 @@ func (st *Statement) treeToBind(stmt *parse.Statement) (ast.Statement, sql.Catal
 
 // plan returns a statement's plan, ready to run.
 func (st *Statement) plan(stmt *parse.Statement, args []sql.Expression) (sql.Node, error) {
-	st.session.planning = st
-	defer func() { st.session.planning = nil }()
 	defer st.session.restoreDatabase()
 	node, flags, err := st.bind(stmt, args)
 	if err != nil {
 		return nil, err
 	}
+	st.session.unguard()
+	defer st.session.guard()
 	if st.sink == st.query.sink {
 		st.session.origins = lineage.Of(st.ctx, node)
 	}
@@ -137,7 +141,7 @@ func (st *Statement) plan(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 		if err := st.checkSafeUpdate(stmt.AST, node); err != nil {
 			return nil, err
 		}
-		if node, err = rewrite.WithUpsertTriggers(st.ctx, st.session.engine.analyzer, node); err != nil {
+		if node, err = rewrite.WithTriggers(st.ctx, st.session.engine.analyzer, st.triggersFor, node); err != nil {
 			return nil, err
 		}
 	}

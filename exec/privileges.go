@@ -1,12 +1,12 @@
 package exec
 
 import (
-	"context"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 
+	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -17,7 +17,7 @@ type Viewer struct {
 	SeesAll  bool // PROCESS
 	KillsAll bool // SUPER or CONNECTION_ADMIN
 
-	privileges mysql_db.PrivilegeSet
+	privileges catalog.Privileges
 }
 
 // Sees reports whether the viewer may see the work of owner.
@@ -25,29 +25,23 @@ func (v Viewer) Sees(owner kill.Account) bool { return v.SeesAll || v.Account ==
 
 // Has reports whether the viewer has a privilege on a table, or on a database if table is empty.
 func (v Viewer) Has(privilege sql.PrivilegeType, database, table string) bool {
-	p := v.privileges
-	return p.Has(sql.PrivilegeType_Super) || p.Has(privilege) || p.Database(database).Has(privilege) ||
-		p.Database(database).Table(table).Has(privilege)
+	return v.privileges.Allows(privilege, database, table)
 }
 
 // Viewer returns what the session's account may see and kill.
-func (s *Session) Viewer() Viewer {
-	return newViewer(s.Account(), s.privileges(s.newContext(context.Background())))
-}
+func (s *Session) Viewer() Viewer { return newViewer(s.Account(), s.privileges()) }
 
 // Viewer returns what an account may see and kill.
 func (e *Engine) Viewer(account kill.Account) Viewer {
-	session := sql.NewBaseSessionWithClientServer("", sql.Client{User: account.User, Address: account.Host}, 0)
-	ctx := sql.NewContext(context.Background(), sql.WithSession(session), ownCaches)
-	return newViewer(account, e.Catalog.Accounts().Grants.UserActivePrivilegeSet(ctx))
+	a, _ := e.authorityOf(account.User, account.Host)
+	return newViewer(a.account, a.current(e.Catalog.Accounts()))
 }
 
-func newViewer(account kill.Account, privileges mysql_db.PrivilegeSet) Viewer {
-	super := privileges.Has(sql.PrivilegeType_Super)
+func newViewer(account kill.Account, privileges catalog.Privileges) Viewer {
 	return Viewer{
 		Account:  account,
-		SeesAll:  super || privileges.Has(sql.PrivilegeType_Process),
-		KillsAll: super || privileges.HasDynamic("connection_admin"),
+		SeesAll:  privileges.Has(sql.PrivilegeType_Process),
+		KillsAll: privileges.AllowsDynamic("connection_admin"),
 
 		privileges: privileges,
 	}
@@ -61,32 +55,51 @@ func ViewerOf(ctx *sql.Context) Viewer {
 	return Viewer{}
 }
 
-func (s *Session) privileges(ctx *sql.Context) mysql_db.PrivilegeSet {
-	return s.engine.Catalog.Accounts().Grants.UserActivePrivilegeSet(ctx)
-}
-
 // Require fails unless the account has a privilege on a table, or on a database if table is empty.
 func (st *Statement) Require(privilege sql.PrivilegeType, database, table string) error {
-	if st.session.Viewer().Has(privilege, database, table) {
+	if st.session.privileges().Allows(privilege, database, table) {
 		return nil
 	}
-	account := st.session.Account()
-	if table == "" {
-		return sqlerr.New(sqlerr.DatabaseAccessDenied, "Access denied for user '%s'@'%s' to database '%s': it needs the %s privilege",
-			account.User, account.Host, database, privilege)
-	}
-	return sqlerr.New(sqlerr.TableAccessDenied, "%s command denied to user '%s'@'%s' for table '%s'",
-		privilege, account.User, account.Host, table)
+	return st.denied(privilege.String(), database, table)
 }
 
-// RequireGlobal fails unless the account has SUPER or one of the other privileges.
-func (st *Statement) RequireGlobal(others ...string) error {
-	privileges := st.session.privileges(st.ctx)
-	for _, name := range append(others, "SUPER") {
-		if static, ok := sql.PrivilegeTypeFromString(name); ok && privileges.Has(static) || privileges.HasDynamic(name) {
+func (st *Statement) denied(privilege, database, table string) error {
+	if table == "" {
+		return sqlerr.New(sqlerr.DatabaseAccessDenied, "Access denied for %s to database '%s': it needs the %s privilege", st.who(), database, privilege)
+	}
+	return sqlerr.New(sqlerr.TableAccessDenied, "%s command denied to %s for table '%s'", privilege, st.who(), table)
+}
+
+func (a *authority) deniedOnProcedure(privilege sql.PrivilegeType, database, name string) error {
+	return sqlerr.New(sqlerr.RoutineAccessDenied, "%s command denied to %s for routine '%s.%s'", privilege, a, database, name)
+}
+
+func (st *Statement) who() string { return st.session.acting.String() }
+
+// String names the authority in a refusal.
+func (a *authority) String() string {
+	if a.guess != nil {
+		return "a program with no known definer (create it again)"
+	}
+	return "user '" + a.account.User + "'@'" + a.account.Host + "'"
+}
+
+// RequireGlobal fails unless the account has one of some privileges. SUPER stands for any dynamic one, and is meant if none is named.
+func (st *Statement) RequireGlobal(names ...string) error {
+	privileges := st.session.privileges()
+	needsSuper := len(names) == 0
+	for _, name := range names {
+		static, isStatic := sql.PrivilegeTypeFromString(name)
+		if isStatic && privileges.Has(static) || privileges.HasDynamic(name) {
 			return nil
 		}
+		needsSuper = needsSuper || !isStatic
 	}
-	return sqlerr.New(sqlerr.PrivilegeNeeded, "Access denied; you need (at least one of) the %s privilege(s) for this operation",
-		strings.Join(append(others, "SUPER"), " or "))
+	if needsSuper {
+		if privileges.Has(sql.PrivilegeType_Super) {
+			return nil
+		}
+		names = append(slices.Clip(names), "SUPER")
+	}
+	return sqlerr.New(sqlerr.PrivilegeNeeded, "Access denied; you need (at least one of) the %s privilege(s) for this operation", strings.Join(names, " or "))
 }

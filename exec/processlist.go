@@ -58,7 +58,7 @@ func (e *Engine) processes() (processes []process) {
 func (s *Session) process() process {
 	client := s.login.Client
 	p := process{
-		ID: client.ID, Account: s.Account(), User: client.User, Host: client.Address, Database: *s.database.Load(),
+		ID: client.ID, Account: s.login.Account, User: client.User, Host: client.Address, Database: *s.database.Load(),
 		Command: sql.ProcessCommandSleep, Since: time.Unix(0, s.idleSince.Load()),
 	}
 	if q := s.running.Load(); q != nil {

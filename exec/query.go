@@ -175,7 +175,7 @@ func (q *query) Value(key any) any {
 // queryTarget is a query as a kill.Target, whose Done is not a context's.
 type queryTarget query
 
-func (t *queryTarget) Owner() kill.Account   { return t.session.Account() }
+func (t *queryTarget) Owner() kill.Account   { return t.session.login.Account }
 func (t *queryTarget) Kill() bool            { return (*query)(t).stop(errKilled) }
 func (t *queryTarget) Done() <-chan struct{} { return t.done }
 
@@ -207,7 +207,7 @@ const maxShownSQL = 64 << 10
 
 func (q *query) info() QueryInfo {
 	info := QueryInfo{
-		ID: q.id, Phase: Phase(q.phase.Load()), Started: q.started, Owner: q.session.Account(),
+		ID: q.id, Phase: Phase(q.phase.Load()), Started: q.started, Owner: q.session.login.Account,
 		RowsRead: q.rowsRead.Load(), MemoryBytes: q.budget.Used(),
 	}
 	q.mu.Lock()

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -53,6 +53,9 @@ func (st *Statement) moveTables(stmt ast.Statement, moves []move) error {
 	if alter, ok := stmt.(*ast.AlterTable); ok && len(alter.Statements) > 1 {
 		return sqlerr.New(sqlerr.NotSupported, "A table can move to another database only in a statement that does nothing else")
 	}
+	if err := st.authorize(&parse.Statement{}, stmt); err != nil {
+		return err
+	}
 	for _, m := range moves {
 		if err := st.moveTable(m); err != nil {
 			return err
@@ -63,14 +66,6 @@ func (st *Statement) moveTables(stmt ast.Statement, moves []move) error {
 }
 
 func (st *Statement) moveTable(m move) error {
-	require := func(name ast.TableName, privilege sql.PrivilegeType) error {
-		database, err := st.Database(name.DbQualifier.String())
-		return cmp.Or(err, st.Require(privilege, database, name.Name.String()))
-	}
-	if err := cmp.Or(require(m.from, sql.PrivilegeType_Alter), require(m.from, sql.PrivilegeType_Drop),
-		require(m.to, sql.PrivilegeType_Create), require(m.to, sql.PrivilegeType_Insert)); err != nil {
-		return err
-	}
 	table, err := st.existingTable(m.from)
 	if err != nil {
 		return err

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 	"github.com/dolthub/vitess/go/mysql"
 
 	"github.com/cqsql/cqsql/catalog"
@@ -49,15 +48,16 @@ type Session struct {
 	sessionLocks
 	engine    *Engine
 	login     Login
+	acting    *authority
 	temporary catalog.Temporary
 	prepared  map[string]*Prepared // by PREPARE
 	direct    directPlans
 	holdings  holdings
-	calls     []string     // the procedures that are running
-	planning  *Statement   // that the planner is working on
-	badValue  *sql.Warning // the statement's first that strict mode makes an error
-	warnings  int          // raised by the statement, kept or not
-	origins   []lineage.Origin
+	calls     []string // the procedures that are running
+	programs
+	badValue *sql.Warning // the statement's first that strict mode makes an error
+	warnings int          // raised by the statement, kept or not
+	origins  []lineage.Origin
 
 	// These are read by other sessions.
 	running   atomic.Pointer[query]
@@ -69,6 +69,10 @@ type Session struct {
 // NewSession returns a session, which the caller must close.
 func (e *Engine) NewSession(login Login) (*Session, error) {
 	s := &Session{engine: e, login: login, closed: make(chan struct{})}
+	if named, exists := e.authorityOf(login.Account.User, login.Account.Host); exists {
+		s.login.Account = named.account
+	}
+	s.acting = &authority{account: s.login.Account}
 	if err := s.initialize(); err != nil {
 		return nil, err
 	}
@@ -167,9 +171,6 @@ func (s *Session) SQLMode() string {
 	return sql.LoadSqlMode(s.newContext(context.Background())).String()
 }
 
-// Account returns whose privileges the session has.
-func (s *Session) Account() kill.Account { return s.login.Account }
-
 // Zone returns the session's time zone.
 func (s *Session) Zone() *wallclock.Zone { return s.zone }
 
@@ -181,15 +182,6 @@ func (s *Session) Origins() []lineage.Origin { return s.origins }
 
 // IdleTimeout returns wait_timeout.
 func (s *Session) IdleTimeout() time.Duration { return s.idleTimeout }
-
-// SetPrivilegeSet caches the account's privileges, and lets it read the system
-// views, which show each account only what it may see.
-func (s *Session) SetPrivilegeSet(privileges sql.PrivilegeSet, version uint64) {
-	if set, ok := privileges.(mysql_db.PrivilegeSet); ok {
-		set.AddDatabase(SystemSchema, sql.PrivilegeType_Select)
-	}
-	s.BaseSession.SetPrivilegeSet(privileges, version)
-}
 
 // maxWarnings is MySQL's max_error_count.
 const maxWarnings = 1024

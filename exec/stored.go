@@ -16,7 +16,7 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// storedParser parses the views, triggers and procedures that a statement uses,
+// storedParser parses the views and procedures that a statement uses,
 // as parts of that statement: within its limits on depth and memory.
 type storedParser struct{ sql.Parser }
 
@@ -37,12 +37,12 @@ func (p storedParser) ParseWithOptions(ctx context.Context, text string, delimit
 		return ddl, stmt.Source, "", nil
 	}
 	err = cmp.Or(ctx.Err(), q.statement.parts.Add(max(stmt.Extent.Bytes, leastStoredSize)))
-	if err == nil && ddl != nil && ddl.ViewSpec != nil {
-		err = q.statement.enterView(openView{text, ddl.ViewSpec.ViewName.Name.String(), stmt.Extent.Depth}, viewsOpen(), ours.MaxDepth)
-		err = cmp.Or(err, q.statement.mendView(ddl))
-	}
 	if err == nil {
 		_, err = rewrite.BeforeBinding(stmt.AST, nil)
+	}
+	if err == nil && ddl != nil && ddl.ViewSpec != nil {
+		err = q.statement.enterView(openView{text: text, name: ddl.ViewSpec.ViewName.Name.String(), depth: stmt.Extent.Depth}, viewsOpen(), ours.MaxDepth)
+		err = cmp.Or(err, q.statement.mendView(stmt, ddl))
 	}
 	return stmt.AST, stmt.Source, "", err
 }
@@ -79,6 +79,7 @@ const leastStoredSize = 32 << 10
 type openView struct {
 	text, name string
 	depth      int
+	as         *authority // that reads its tables
 }
 
 // maxViewNesting is about MySQL's limit, and within the planner's own.
@@ -95,7 +96,7 @@ func (st *Statement) enterView(view openView, around, maxDepth int) error {
 	switch {
 	case depth <= min(maxDepth, parse.DeepestNesting) && len(st.views) <= maxViewNesting:
 		return nil
-	case slices.Contains(outer, view): // not before now, as a view in another database may have the same text
+	case slices.ContainsFunc(outer, func(v openView) bool { return v.text == view.text }): // not before now, as a view in another database may have the same text
 		return sqlerr.New(sqlerr.ViewRecursion, "View '%s' contains view recursion", view.name)
 	case len(st.views) > maxViewNesting:
 		return sqlerr.New(sqlerr.TooDeep, "Views nest too deeply: whatever max_nesting_depth is, they can be %d deep", maxViewNesting)
@@ -121,19 +122,4 @@ func viewsOpen() (count int) {
 		}
 	}
 	return count
-}
-
-// GetCachedQuery is how the planner asks for a trigger, once for each place
-// where it may apply. Triggers that fire others can make those countless.
-func (s *Session) GetCachedQuery(text string) (ast.Statement, bool) {
-	const bytesPerByte = 64
-	if st := s.planning; st != nil {
-		if err := st.parts.Add(bytesPerByte * int64(len(text))); err != nil {
-			panic(unhandleable{err})
-		}
-		if err := context.Cause(st.query); err != nil {
-			panic(unhandleable{err})
-		}
-	}
-	return s.BaseSession.GetCachedQuery(text)
 }

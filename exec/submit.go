@@ -77,6 +77,9 @@ func (s *Session) background(ctx *sql.Context, stmt *parse.Statement) (*Session,
 	if err != nil {
 		return nil, err
 	}
+	if copied.Account() != s.Account() {
+		return nil, sqlerr.New(sqlerr.AccessDenied, "Access denied: the account %s has been dropped", s.Account())
+	}
 	copied.SetCurrentDatabase(s.GetCurrentDatabase())
 	for _, name := range inheritedVariables {
 		value, err := s.GetSessionVariable(ctx, name)

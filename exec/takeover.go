@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -28,15 +29,21 @@ func (st *Statement) takeOver(node sql.Node, stmt *parse.Statement) (sql.Node, e
 	case *plan.DropDB:
 		return st.dropDatabase(n)
 	case *plan.CreateUser, *plan.AlterUser, *plan.DropUser, *plan.CreateRole, *plan.DropRole,
-		*plan.Grant, *plan.GrantRole, *plan.GrantProxy, *plan.Revoke, *plan.RevokeRole, *plan.RevokeProxy:
-		return st.onPrivateGrants(node, stmt)
+		*plan.Grant, *plan.GrantRole, *plan.Revoke, *plan.RevokeRole:
+		return done(0), st.changeAccounts(node, stmt)
+	case *plan.ShowGrants:
+		return st.showGrants(n)
+	case *plan.CreateTrigger:
+		return node, st.checkTriggerOrder(n)
+	case *plan.DropTrigger:
+		return node, st.checkTriggerDrop(n)
 	case *plan.CreateView:
 		fixViewColumns(st.ctx, n, stmt.AST, st.session.Mode())
-		return node, st.checkAlteredView(stmt, n.Database(), n.Name)
+		return node, st.keepSecurity(stmt, n)
 	case *plan.ShowCreateTable:
 		showAsWritten(n)
 	case *plan.CreateProcedure:
-		_, err := st.compile(n.Database().Name(), n.StoredProcDetails)
+		_, err := st.compile(&schema.Procedure{Program: schema.Program{Create: n.StoredProcDetails.CreateStatement, SQLMode: n.StoredProcDetails.SqlMode}})
 		return node, err
 	case *plan.TableCopier:
 		return st.createFromSelect(n)

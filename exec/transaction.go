@@ -49,7 +49,7 @@ func (s *Session) newTxn(c characteristics, implicit bool) *txn.Txn {
 		under = s.tablesHolder.ID()
 	}
 	return s.engine.Txns.Begin(txn.Options{
-		Owner: s.Account(), ConnectionID: s.ID(), Implicit: implicit, ReadOnly: c.readOnly, Isolation: c.isolation,
+		Owner: s.login.Account, ConnectionID: s.ID(), Implicit: implicit, ReadOnly: c.readOnly, Isolation: c.isolation,
 		Priority: s.priority, MaxBytes: s.engine.limits.transactionSize.Load(), Memory: s.engine.buffers, Under: under,
 	})
 }

@@ -5,62 +5,60 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/kill"
+	syntax "github.com/cqsql/cqsql/sql"
 )
 
-var noCheck = ast.AuthInformation{AuthType: ast.AuthType_IGNORE}
-
-// mendView gives a view that the planner has just fetched and parsed the
-// meaning that it had when it was made. The engine would check its tables
-// against the reader's privileges, and in the reader's current database.
-func (st *Statement) mendView(ddl *ast.DDL) error {
-	view := st.access.LastView()
+// mendView gives a view that the planner has just entered the meaning that it had when it was made,
+// and checks its privileges. The engine would look for its tables in the reader's current database.
+func (st *Statement) mendView(stmt *parse.Statement, ddl *ast.DDL) (err error) {
+	s, view := st.session, st.access.LastView()
 	if view == nil {
 		return nil
 	}
-	ddl.Auth, ddl.ViewSpec.ViewName.DbQualifier = noCheck, ast.NewTableIdent(view.Database)
-	if s := st.session; s.GetCurrentDatabase() == "" { // without one the engine reads no view at all
+	ddl.ViewSpec.ViewName.DbQualifier = ast.NewTableIdent(view.Database)
+	if s.GetCurrentDatabase() == "" { // without one the engine reads no view at all
 		s.BaseSession.SetCurrentDatabase(sql.InformationSchemaDatabaseName)
 	}
-	var tables []*ast.AliasedTableExpr
-	common := map[string]bool{}
-	var visit parse.Visitor
-	visit = func(node ast.SQLNode) ast.SQLNode {
-		switch node := node.(type) {
-		case *ast.CommonTableExpr:
-			common[strings.ToLower(node.As.String())] = true
-		case *ast.AliasedTableExpr:
-			tables = append(tables, node)
+	query := ddl.ViewSpec.ViewExpr
+	parse.Qualify(query, cmp.Or(view.Within, view.Database))
+	parse.EachTable(query, func(_ *ast.AliasedTableExpr, name ast.TableName, common *ast.CommonTableExpr) {
+		if common == nil && st.isTemporary(name) {
+			err = sqlerr.New(sqlerr.NotSupported, "View '%s' cannot be read while a temporary table hides its table '%s': give that another name", view.Name, name.Name)
 		}
-		parse.EachChild(node, visit)
-		return nil
+	})
+	if err != nil {
+		return err
 	}
-	visit(ddl.ViewSpec.ViewExpr)
-	definer := st.session.engine.Viewer(kill.Account{User: view.DefinerUser, Host: view.DefinerHost})
-	for _, table := range tables {
-		name, isNamed := table.Expr.(ast.TableName)
-		if !isNamed || name.DbQualifier.IsEmpty() && (common[strings.ToLower(name.Name.String())] || strings.EqualFold(name.Name.String(), "dual")) {
-			continue
-		}
-		database := cmp.Or(name.DbQualifier.String(), view.Within, view.Database)
-		name.DbQualifier = ast.NewTableIdent(database)
-		table.Expr, table.Auth.TargetNames = name, []string{database, name.Name.String()}
-		if hiding, _ := st.findTable(name); hiding != nil && hiding.IsTemporary() { // any error comes again when it is bound
-			return sqlerr.New(sqlerr.NotSupported, "View '%s' cannot be read while a temporary table hides its table '%s': give that another name", view.Name, name.Name)
-		}
-		if strings.EqualFold(ddl.ViewSpec.Security, "invoker") || isOpenSchema(database) {
-			continue
-		}
-		if table.Auth = noCheck; !definer.Has(sql.PrivilegeType_Select, database, name.Name.String()) {
-			return errDefinerLacks(view)
-		}
+	if st.explains && cmp.Or(st.Require(sql.PrivilegeType_ShowView, view.Database, view.Name), st.authorize(stmt, query)) != nil {
+		return sqlerr.New(sqlerr.ExplainDenied, "EXPLAIN/SHOW can not be issued; lacking privileges for underlying table")
 	}
-	return nil
+	return st.authorizeView(view, stmt, ddl.ViewSpec)
+}
+
+// authorizeView checks the query of the innermost view as its definer, or else as whoever reads the view.
+func (st *Statement) authorizeView(view *schema.View, stmt *parse.Statement, spec *ast.ViewSpec) (err error) {
+	s, last := st.session, len(st.views)-1
+	reader := s.acting
+	as := reader
+	if !strings.EqualFold(spec.Security, "invoker") {
+		if as, err = s.definerAuthority(view.Definer); err != nil {
+			return err
+		}
+	} else if last > 0 {
+		as = st.views[last-1].as
+	}
+	st.views[last].as, s.acting = as, as // not actAs, as the planner has its own reasons to see everything here
+	defer func() { s.acting = reader }()
+	if err = st.authorize(stmt, spec.ViewExpr); sqlerr.Is(err, sqlerr.TableAccessDenied) {
+		return sqlerr.New(sqlerr.InvalidView, "View '%s.%s' reads a table that %s may not read", view.Database, view.Name, st.who())
+	}
+	return err
 }
 
 // restoreDatabase takes back the current database that mendView may have lent the planner.
@@ -71,7 +69,42 @@ func isOpenSchema(name string) bool {
 	return strings.EqualFold(name, SystemSchema) || strings.EqualFold(name, sql.InformationSchemaDatabaseName)
 }
 
-func errDefinerLacks(view *schema.View) error {
-	return sqlerr.New(sqlerr.InvalidView, "View '%s.%s' reads a table that its definer, %s@%s, may no longer read",
-		view.Database, view.Name, view.DefinerUser, view.DefinerHost)
+// alteredView returns what an ALTER VIEW changes, and nil for any other statement. The engine is given it as CREATE OR REPLACE.
+func (st *Statement) alteredView(stmt *parse.Statement, name ast.TableName) (*schema.View, error) {
+	if !stmt.Begins("ALTER") {
+		return nil, nil
+	}
+	stored, err := st.access.Schema(st.ctx)
+	if err != nil {
+		return nil, err
+	}
+	database := cmp.Or(name.DbQualifier.String(), st.session.GetCurrentDatabase())
+	view, exists := schema.Find[*schema.View](stored, database, name.Name.String())
+	if !exists {
+		return nil, sqlerr.New(sqlerr.NoSuchTable, "Table '%s.%s' doesn't exist", database, name.Name)
+	}
+	return view, nil
+}
+
+// keepSecurity leaves a view that is read as its invoker so, unless the ALTER VIEW says otherwise.
+func (st *Statement) keepSecurity(stmt *parse.Statement, create *plan.CreateView) error {
+	old, err := st.alteredView(stmt, ast.TableName{DbQualifier: ast.NewTableIdent(create.Database().Name()), Name: ast.NewTableIdent(create.Name)})
+	if old == nil || create.Security != "" {
+		return err
+	}
+	before, _ := splitAtView(old.Create)
+	if (&parse.Statement{Text: before}).Has("SECURITY", "INVOKER") {
+		head, rest := splitAtView(create.CreateViewString)
+		create.CreateViewString = head + "SQL SECURITY INVOKER " + rest
+	}
+	return nil
+}
+
+func splitAtView(create string) (options, rest string) {
+	lexer := syntax.NewLexer(create, syntax.Mode{})
+	token := lexer.Next()
+	for token.Kind != syntax.EOF && !token.Is("VIEW") {
+		token = lexer.Next()
+	}
+	return create[:token.Start], create[token.Start:]
 }

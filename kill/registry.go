@@ -23,6 +23,8 @@ func (k Kind) String() string { return [...]string{"query", "transaction", "job"
 type Account struct {
 	User string `json:"user"`
 	Host string `json:"host"`
+	// Serial tells it from the accounts that have had its name before.
+	Serial uint64 `json:"serial,omitempty"`
 }
 
 func (a Account) String() string { return a.User + "@" + a.Host }

@@ -17,10 +17,17 @@ type View struct {
 	SQLMode  string `json:"sqlMode"`
 	// Within is the database that was current when it was made, in which its unqualified names are.
 	Within string `json:"within"`
-	// The account that made it, with whose privileges it reads its tables.
-	DefinerUser string `json:"definerUser"`
-	DefinerHost string `json:"definerHost"`
+	Definer
 }
+
+// Definer is the account with whose privileges a view reads its tables, or a program runs.
+type Definer struct {
+	DefinerUser string `json:"definerUser,omitempty"`
+	DefinerHost string `json:"definerHost,omitempty"`
+}
+
+// IsKnown is false for a program that an earlier release has stored.
+func (d Definer) IsKnown() bool { return d.DefinerHost != "" }
 
 // Program is the text of a trigger or a procedure.
 type Program struct {
@@ -29,6 +36,7 @@ type Program struct {
 	Create   string    `json:"create"`
 	SQLMode  string    `json:"sqlMode"`
 	Created  time.Time `json:"created"`
+	Definer
 }
 
 // Trigger is a program that runs when its table's rows change.

@@ -5,12 +5,14 @@
 package infoschema
 
 import (
+	"context"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	"github.com/dolthub/go-mysql-server/sql/information_schema"
 
+	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/internal/tso"
 )
 
@@ -20,6 +22,8 @@ type Sources struct {
 	Watermark func() tso.TSO
 	// BindView returns the plan of a view, whatever the session's privileges on it.
 	BindView func(ctx *sql.Context, database, name string) (sql.Node, error)
+	// Privileges returns those that a statement has.
+	Privileges func(context.Context) catalog.Privileges
 	// Status returns the values of SHOW STATUS.
 	Status func(*sql.Context) map[string]string
 }

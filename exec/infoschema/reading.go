@@ -21,7 +21,7 @@ type reading struct {
 	ctx        *sql.Context
 	access     *catalog.Access
 	schema     *schema.Schema
-	privileges mysql_db.PrivilegeSet
+	privileges catalog.Privileges
 	focus      focus
 	err        error
 }
@@ -41,7 +41,7 @@ func newReading(ctx *sql.Context, sources *Sources, f focus) (*reading, error) {
 	}
 	r := &reading{Sources: sources, ctx: ctx, access: access, focus: f}
 	r.schema, err = access.Schema(ctx)
-	r.privileges = sources.Catalog.MySQLDb.UserActivePrivilegeSet(ctx)
+	r.privileges = sources.Privileges(ctx)
 	return r, err
 }
 
@@ -172,8 +172,7 @@ func (r *reading) has(privilege sql.PrivilegeType, database, name string) bool {
 	if database == sql.InformationSchemaDatabaseName {
 		return privilege == sql.PrivilegeType_Select
 	}
-	within := r.privileges.Database(database)
-	return r.privileges.Has(sql.PrivilegeType_Super) || r.privileges.Has(privilege) || within.Has(privilege) || within.Table(name).Has(privilege)
+	return r.privileges.Allows(privilege, database, name)
 }
 
 func (rel *relation) allows(privilege sql.PrivilegeType) bool {

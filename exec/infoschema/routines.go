@@ -11,6 +11,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/exec/parse"
 )
 
 type procedure struct {
@@ -34,7 +35,7 @@ func (r *reading) mayRead(p *schema.Procedure) bool {
 	return r.privileges.Has(sql.PrivilegeType_Select) || slices.ContainsFunc(
 		[]sql.PrivilegeType{sql.PrivilegeType_Execute, sql.PrivilegeType_CreateRoutine, sql.PrivilegeType_AlterRoutine},
 		func(privilege sql.PrivilegeType) bool {
-			return r.has(privilege, p.Database, "") || r.privileges.Database(p.Database).Routine(p.Name, true).Has(privilege)
+			return r.privileges.AllowsProcedure(privilege, p.Database, p.Name)
 		})
 }
 
@@ -58,6 +59,17 @@ func (p procedure) isDeterministic() string {
 	return yesOrNo(p.trait(ast.CharacteristicValue_NotDeterministic, yes).Type == yes)
 }
 
+func (p procedure) security() string {
+	return map[bool]string{false: "DEFINER", true: "INVOKER"}[parse.RunsAsInvoker(p.ddl.ProcedureSpec)]
+}
+
+// ifReadable shows a procedure's text only to its definer, and to those who may read everything.
+func (p procedure) ifReadable(text string) coltype.Value {
+	client := p.ctx.Client()
+	own := p.Definer == schema.Definer{DefinerUser: client.User, DefinerHost: client.Address}
+	return when(own || !p.IsKnown() || p.privileges.Has(sql.PrivilegeType_Select), text)
+}
+
 func (p procedure) created() coltype.Value { return p.moment(p.Created, time.Second) }
 
 var routineType = enumOf("FUNCTION", "PROCEDURE")
@@ -71,19 +83,19 @@ var routineFields = slices.Concat([]field[procedure]{
 }, typeFields(func(procedure) dataType { return dataType{} }), []field[procedure]{
 	constant[procedure]("DTD_IDENTIFIER", types.LongText, nil),
 	constant[procedure]("ROUTINE_BODY", wordsType, "SQL"),
-	nullable("ROUTINE_DEFINITION", types.LongText, func(p procedure) string { return p.body }),
+	nullable("ROUTINE_DEFINITION", types.LongText, func(p procedure) coltype.Value { return p.ifReadable(p.body) }),
 	constant[procedure]("EXTERNAL_NAME", nothingType, nil),
 	constant[procedure]("EXTERNAL_LANGUAGE", nameType, "SQL"),
 	constant[procedure]("PARAMETER_STYLE", wordsType, "SQL"),
 	required("IS_DETERMINISTIC", wordsType, procedure.isDeterministic),
 	required("SQL_DATA_ACCESS", enumOf("CONTAINS SQL", "NO SQL", "READS SQL DATA", "MODIFIES SQL DATA"), procedure.dataAccess),
 	constant[procedure]("SQL_PATH", nothingType, nil),
-	constant[procedure]("SECURITY_TYPE", enumOf("DEFAULT", "INVOKER", "DEFINER"), "INVOKER"), // whatever it was declared as
+	required("SECURITY_TYPE", enumOf("DEFAULT", "INVOKER", "DEFINER"), procedure.security),
 	required("CREATED", types.Timestamp, procedure.created),
 	required("LAST_ALTERED", types.Timestamp, procedure.created),
 	required("SQL_MODE", commentType, func(p procedure) string { return p.SQLMode }),
 	required("ROUTINE_COMMENT", types.Text, func(p procedure) string { return p.trait(ast.CharacteristicValue_Comment).Comment }),
-	required("DEFINER", wordsType, func(p procedure) string { return account(p.ddl.ProcedureSpec.Definer) }),
+	required("DEFINER", wordsType, func(p procedure) string { return account(p.Definer) }),
 }, textFields[procedure](), []field[procedure]{
 	required("DATABASE_COLLATION", nameType, func(p procedure) string { return p.collationOf(p.Database) }),
 })
@@ -91,7 +103,7 @@ var routineFields = slices.Concat([]field[procedure]{
 var routines = define("ROUTINES", procedures, routineFields)
 
 var createProcedure = define("ROUTINES", procedures, routineFields, []field[procedure]{
-	nullable("TEXT", commentType, func(p procedure) string { return p.text }),
+	nullable("TEXT", commentType, func(p procedure) coltype.Value { return p.ifReadable(p.withDefiner(p.Definer)) }),
 }).pick(
 	"Procedure", "ROUTINE_NAME", "sql_mode", "SQL_MODE", "Create Procedure", "TEXT", "character_set_client", "CHARACTER_SET_CLIENT",
 	"collation_connection", "COLLATION_CONNECTION", "Database Collation", "DATABASE_COLLATION",

@@ -55,9 +55,6 @@ type listing struct {
 // Translate returns a statement to bind in place of stmt, and the catalog to bind
 // it in. A SHOW that is answered here becomes a SELECT; any other stays as it is.
 func (d *Database) Translate(ctx *sql.Context, stmt ast.Statement) (ast.Statement, sql.Catalog, error) {
-	if grants, ok := stmt.(*ast.ShowGrants); ok && grants.For == nil { // the engine denies an account its own
-		grants.Auth = noCheck
-	}
 	show, ok := stmt.(*ast.Show)
 	if !ok {
 		return stmt, d.sources.Catalog, nil
@@ -72,7 +69,6 @@ func (d *Database) Translate(ctx *sql.Context, stmt ast.Statement) (ast.Statemen
 	}
 	query := &ast.Select{SelectExprs: ast.SelectExprs{&ast.StarExpr{}}, From: ast.TableExprs{&ast.AliasedTableExpr{
 		Expr: ast.TableName{DbQualifier: ast.NewTableIdent(d.Name()), Name: ast.NewTableIdent(listingName)},
-		Auth: noCheck,
 	}}}
 	if query.Limit = l.limit; l.filter != nil {
 		query.Where = ast.NewWhere(ast.WhereStr, l.condition())
@@ -93,8 +89,6 @@ func comparison(column, operator, text string) ast.Expr {
 }
 
 const listingName = "SHOW"
-
-var noCheck = ast.AuthInformation{AuthType: ast.AuthType_IGNORE}
 
 // listingCatalog has one table more than the engine's.
 type listingCatalog struct {
@@ -217,6 +211,8 @@ func (r *reading) viewSource(f focus, mustBeView bool) listing {
 	case rel == nil:
 	case rel.view != nil && !rel.allows(sql.PrivilegeType_ShowView):
 		r.deny(sql.PrivilegeType_ShowView, rel.name)
+	case rel.view != nil && !rel.allows(sql.PrivilegeType_Select):
+		r.deny(sql.PrivilegeType_Select, rel.name)
 	case rel.view != nil:
 		return listing{definition: createView, focus: f}
 	case mustBeView:

@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/parse"
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -72,8 +73,32 @@ func withoutComments(text string, mode syntax.Mode) string {
 	return strings.TrimSpace(plain.String())
 }
 
-// account turns a DEFINER as it was written into user@host.
-func account(definer string) string { return strings.NewReplacer("`", "", "'", "").Replace(definer) }
+// account returns user@host, or nothing if that is unknown.
+func account(definer schema.Definer) string {
+	if !definer.IsKnown() {
+		return ""
+	}
+	return definer.DefinerUser + "@" + definer.DefinerHost
+}
+
+// definerClause keeps what a dump holds from running as whoever loads it. That is
+// harmless only if it was root's, whom the server that it is loaded into may lack.
+func definerClause(definer schema.Definer) string {
+	if !definer.IsKnown() || account(definer) == "root@%" {
+		return ""
+	}
+	return "DEFINER=" + syntax.QuoteName(definer.DefinerUser) + "@" + syntax.QuoteName(definer.DefinerHost) + " "
+}
+
+// withDefiner returns a program's text with its true definer in place of any that was written.
+func (s source) withDefiner(definer schema.Definer) string {
+	lexer := syntax.NewLexer(s.text, syntax.Mode{})
+	token := lexer.Next()
+	for token.Kind != syntax.EOF && !token.Is("TRIGGER") && !token.Is("PROCEDURE") {
+		token = lexer.Next()
+	}
+	return "CREATE " + definerClause(definer) + s.text[token.Start:]
+}
 
 // textFields say how a definition's text is encoded: always in UTF-8, whatever its client spoke.
 func textFields[T any]() []field[T] {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/exec/parse"
 )
 
 type trigger struct {
@@ -37,24 +38,11 @@ func triggersOf(rel *relation) (all []*trigger) {
 
 // number gives triggers the order in which they run.
 func number(triggers []*trigger) {
-	queues := map[string][]*trigger{}
-	for _, t := range triggers {
-		spec := t.ddl.TriggerSpec
-		queue := queues[spec.Time+spec.Event]
-		at := slices.IndexFunc(queue, func(other *trigger) bool {
-			return spec.Order != nil && strings.EqualFold(other.record.Name, spec.Order.OtherTriggerName)
-		})
-		if at < 0 {
-			at = len(queue)
-		} else if spec.Order.PrecedesOrFollows == ast.FollowsStr {
-			at++
-		}
-		queues[spec.Time+spec.Event] = slices.Insert(queue, at, t)
-	}
-	for _, queue := range queues {
-		for i, t := range queue {
-			t.order = uint32(i + 1)
-		}
+	counts := map[string]uint32{}
+	for _, t := range parse.InFiringOrder(triggers, func(t *trigger) *ast.TriggerSpec { return t.ddl.TriggerSpec }) {
+		moment := t.ddl.TriggerSpec.Time + t.ddl.TriggerSpec.Event
+		counts[moment]++
+		t.order = counts[moment]
 	}
 }
 
@@ -79,7 +67,7 @@ var triggerFields = slices.Concat([]field[*trigger]{
 		return t.moment(t.record.Created, 10*time.Millisecond)
 	}),
 	required("SQL_MODE", commentType, func(t *trigger) string { return t.record.SQLMode }),
-	required("DEFINER", wordsType, func(t *trigger) string { return account(t.ddl.TriggerSpec.Definer) }),
+	required("DEFINER", wordsType, func(t *trigger) string { return account(t.record.Definer) }),
 }, textFields[*trigger](), []field[*trigger]{
 	required("DATABASE_COLLATION", nameType, func(t *trigger) string { return t.collationOf(t.database) }),
 })
@@ -87,7 +75,7 @@ var triggerFields = slices.Concat([]field[*trigger]{
 var triggers = define("TRIGGERS", eachStored(triggersOf), triggerFields)
 
 var createTrigger = define("TRIGGERS", eachStored(triggersOf), triggerFields, []field[*trigger]{
-	required("TEXT", commentType, func(t *trigger) string { return t.text }),
+	required("TEXT", commentType, func(t *trigger) string { return t.withDefiner(t.record.Definer) }),
 }).pick(
 	"Trigger", "TRIGGER_NAME", "sql_mode", "SQL_MODE", "SQL Original Statement", "TEXT", "character_set_client", "CHARACTER_SET_CLIENT",
 	"collation_connection", "COLLATION_CONNECTION", "Database Collation", "DATABASE_COLLATION", "Created", "CREATED",

@@ -32,7 +32,7 @@ var views = define("VIEWS", allViews, tableNames[view](), []field[view]{
 		return strings.ToUpper(cmp.Or(string(v.ddl.ViewSpec.CheckOption), "none"))
 	}),
 	constant[view]("IS_UPDATABLE", enumOf("NO", "YES"), "NO"),
-	nullable("DEFINER", wordsType, func(v view) string { return v.view.DefinerUser + "@" + v.view.DefinerHost }),
+	nullable("DEFINER", wordsType, func(v view) string { return account(v.view.Definer) }),
 	nullable("SECURITY_TYPE", wordsType, view.security),
 }, textFields[view]())
 
@@ -47,7 +47,7 @@ func (v view) security() string { return strings.ToUpper(cmp.Or(v.ddl.ViewSpec.S
 
 // query is empty for those who may not see it.
 func (v view) query() string {
-	if !v.allows(sql.PrivilegeType_ShowView) {
+	if !v.allows(sql.PrivilegeType_ShowView) || !v.allows(sql.PrivilegeType_Select) {
 		return ""
 	}
 	mode := parse.ModeOf(v.view.SQLMode)
@@ -57,43 +57,16 @@ func (v view) query() string {
 	}
 	// As it was written, it would mean something else to the session that loads a dump.
 	if elsewhere {
-		qualify(v.ddl.ViewSpec.ViewExpr, v.view.Within)
+		parse.Qualify(v.ddl.ViewSpec.ViewExpr, v.view.Within)
 	}
 	return ast.String(v.ddl.ViewSpec.ViewExpr)
 }
 
-// qualify names the database of each table that has none.
-func qualify(query ast.SQLNode, database string) {
-	notTables := map[string]bool{"dual": true}
-	var visit parse.Visitor
-	visit = func(node ast.SQLNode) ast.SQLNode {
-		switch node := node.(type) {
-		case *ast.Select:
-			noteCommonTables(node.With, notTables)
-		case *ast.SetOp:
-			noteCommonTables(node.With, notTables)
-		case *ast.AliasedTableExpr:
-			if name, ok := node.Expr.(ast.TableName); ok && name.DbQualifier.IsEmpty() && !notTables[strings.ToLower(name.Name.String())] {
-				name.DbQualifier = ast.NewTableIdent(database)
-				node.Expr = name
-			}
-		}
-		parse.EachChild(node, visit)
-		return nil
-	}
-	visit(query)
-}
-
-func noteCommonTables(with *ast.With, names map[string]bool) {
-	for _, common := range cmp.Or(with, &ast.With{}).Ctes {
-		names[strings.ToLower(common.As.String())] = true
-	}
-}
-
-// statement names no definer, as a server that a dump is loaded into may lack the account.
 func (v view) statement() string {
 	text := "CREATE "
-	if v.security() == "INVOKER" {
+	if definer := definerClause(v.view.Definer); definer != "" {
+		text += "ALGORITHM=UNDEFINED " + definer + "SQL SECURITY " + v.security() + " " // as mysqldump expects it
+	} else if v.security() == "INVOKER" {
 		text += "SQL SECURITY INVOKER "
 	}
 	text += "VIEW " + syntax.QuoteName(v.name)

@@ -43,6 +43,8 @@ func (b Builder) Build(ctx *sql.Context, node sql.Node, outer sql.Row) (sql.RowI
 		expectRows(ctx, n)
 	case *plan.TriggerExecutor:
 		return b.upsert(ctx, n, outer)
+	case *plan.TriggerBeginEndBlock:
+		return b.triggerBody(ctx, n, outer)
 	case *plan.IfConditional:
 		return b.passValues(ctx, n, outer)
 	case *plan.Into:

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -11,20 +12,44 @@ import (
 	"github.com/cqsql/cqsql/exec/function"
 )
 
-// NewStep returns a statement, for the body of a trigger, that calls do.
-func NewStep(name string, do func(*sql.Context)) sql.Node { return &step{name: name, do: do} }
-
-type step struct {
-	plan.Nothing
-	name string
-	do   func(*sql.Context)
+// NewTriggerBody returns a trigger's statements, which run by way of within.
+func NewTriggerBody(statements []sql.Node, within func(run func() error) error) sql.Node {
+	return triggerBlock(append([]sql.Node{&triggerStart{within: within}}, statements...))
 }
 
-func (s *step) String() string { return s.name }
+func triggerBlock(statements []sql.Node) sql.Node {
+	return plan.NewTriggerBeginEndBlock(plan.NewBeginEndBlock("", plan.NewBlock(statements)))
+}
 
-func (s *step) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error) {
-	s.do(ctx)
-	return sql.RowsToRowIter(), nil
+// triggerStart heads a trigger's statements. The engine knows a body by its type, so that cannot be ours.
+type triggerStart struct {
+	plan.Nothing
+	within func(run func() error) error
+}
+
+func (*triggerStart) String() string { return "AsDefiner" }
+
+// triggerBody runs a trigger for one row, and gives LAST_INSERT_ID() back its value.
+func (b Builder) triggerBody(ctx *sql.Context, body *plan.TriggerBeginEndBlock, row sql.Row) (sql.RowIter, error) {
+	statements := body.Children()
+	if len(statements) == 0 {
+		return nil, nil
+	}
+	start, ok := statements[0].(*triggerStart)
+	if !ok {
+		return nil, nil
+	}
+	insertID := &ctx.GetLastQueryInfo().LastInsertId
+	defer insertID.Store(insertID.Load())
+	err := start.within(func() error {
+		rows, err := b.Engine.Build(ctx, triggerBlock(statements[1:]), row)
+		if err != nil {
+			return err
+		}
+		row, err = rows.Next(ctx)
+		return cmp.Or(err, rows.Close(ctx))
+	})
+	return sql.RowsToRowIter(row), err
 }
 
 // passValues runs the upsert under a call of [function.PassFunction], with the values of its arguments in their places.

@@ -29,6 +29,8 @@ func (m *mender) mendClause(word syntax.Token) bool {
 			ahead = columns
 		}
 		m.addOneByOne(ahead)
+	case word.Is("DEFINER") && isOneOf(previous, "CREATE REPLACE ALTER UNDEFINED MERGE TEMPTABLE"):
+		m.mendDefiner(word)
 	case previous.Is("THAN") && word.Is("MAXVALUE"):
 		m.replace(word, "(MAXVALUE)")
 	case previous.Is("EACH") && word.Is("ROW"):

@@ -42,6 +42,8 @@ type Statement struct {
 	ForShare bool
 	// Discards says that what AST has as SELECT was written DO.
 	Discards bool
+	// Implied says that it is a step of another statement, whose privileges cover it.
+	Implied  bool
 	Extent   Extent // zero if the text is trivial
 	lockFree bool   // it is known to have no locking clause
 }
@@ -203,6 +205,12 @@ func (s *Statement) Has(keywords ...string) bool {
 			return false
 		}
 	}
+}
+
+// Begins reports whether the statement's text starts with those keywords.
+func (s *Statement) Begins(keywords ...string) bool {
+	lexer := syntax.NewLexer(s.Text, syntax.Mode{})
+	return follows(&lexer, keywords...)
 }
 
 func follows(lexer *syntax.Lexer, keywords ...string) bool {

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"slices"
 	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -41,12 +42,34 @@ func checkTrigger(stmt ast.Statement) (err error) {
 
 func readsTriggerRow(node ast.SQLNode) (found bool) {
 	if column, ok := node.(*ast.ColName); ok {
-		table := column.Qualifier.Name.String()
-		return strings.EqualFold(table, "new") || strings.EqualFold(table, "old")
+		return IsOfTriggerRow(column)
 	}
 	EachChild(node, func(child ast.SQLNode) ast.SQLNode {
 		found = found || readsTriggerRow(child)
 		return nil
 	})
 	return found
+}
+
+// IsOfTriggerRow reports whether a column is one of NEW or OLD.
+func IsOfTriggerRow(column *ast.ColName) bool {
+	table := column.Qualifier.Name.String()
+	return strings.EqualFold(table, "new") || strings.EqualFold(table, "old")
+}
+
+// InFiringOrder applies FOLLOWS and PRECEDES to a table's triggers, which are given as they were made.
+func InFiringOrder[T any](triggers []T, spec func(T) *ast.TriggerSpec) (ordered []T) {
+	for _, t := range triggers {
+		order := spec(t).Order
+		at := slices.IndexFunc(ordered, func(other T) bool {
+			return order != nil && spec(other).TrigName.Name.EqualString(order.OtherTriggerName)
+		})
+		if at < 0 {
+			at = len(ordered)
+		} else if order.PrecedesOrFollows == ast.FollowsStr {
+			at++
+		}
+		ordered = slices.Insert(ordered, at, t)
+	}
+	return ordered
 }

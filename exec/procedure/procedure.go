@@ -15,6 +15,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -28,7 +29,7 @@ type Host interface {
 	Query(stmt *parse.Statement, args []sql.Expression, visit func(sql.Schema, sql.Row) error) error
 	// Find returns the procedure that a CALL names, if the session may call it.
 	Find(call *ast.Call) (*Procedure, error)
-	// Enter has run run in the procedure's database and sql_mode, unless that would be recursion.
+	// Enter has run run in the procedure's database and sql_mode, and with its privileges, unless that would be recursion.
 	Enter(p *Procedure, run func() error) error
 	// Explain gives an error its number.
 	Explain(err error) *sqlerr.Error
@@ -36,7 +37,8 @@ type Host interface {
 
 // Procedure is a compiled procedure.
 type Procedure struct {
-	Database, Name, SQLMode string
+	*schema.Procedure
+	AsInvoker bool // SQL SECURITY INVOKER
 
 	params    []ast.ProcedureParamDirection // of the first variables
 	variables []sql.Type                    // nil for one that takes the type of its value
@@ -46,18 +48,18 @@ type Procedure struct {
 }
 
 // Compile checks a CREATE PROCEDURE and returns its procedure.
-func Compile(ctx context.Context, database string, details sql.StoredProcedureDetails, maxDepth int) (*Procedure, error) {
-	options := parse.ModeOf(details.SqlMode)
+func Compile(ctx context.Context, record *schema.Procedure, maxDepth int) (*Procedure, error) {
+	options := parse.ModeOf(record.SQLMode)
 	options.MaxDepth, options.NoBackslashEscapes = maxDepth, false // the stored text has been mended
-	stmt, err := parse.Only(ctx, details.CreateStatement, options)
+	stmt, err := parse.Only(ctx, record.Create, options)
 	if err != nil {
 		return nil, err
 	}
 	create, ok := stmt.AST.(*ast.DDL)
 	if !ok || create.ProcedureSpec == nil {
-		return nil, sqlerr.New(sqlerr.Internal, "The stored text of procedure %s does not create one", details.Name)
+		return nil, sqlerr.New(sqlerr.Internal, "The stored text of procedure %s does not create one", record.Name)
 	}
-	p := &Procedure{Database: database, Name: details.Name, SQLMode: details.SqlMode, size: stmt.Extent.Bytes}
+	p := &Procedure{Procedure: record, AsInvoker: parse.RunsAsInvoker(create.ProcedureSpec), size: stmt.Extent.Bytes}
 	c := &compiler{procedure: p, source: stmt.Source, scope: &scope{}}
 	for _, param := range create.ProcedureSpec.Params {
 		c.declareVariable(param.Name, &param.Type, sqlerr.DuplicateParameter)
@@ -102,7 +104,7 @@ func UserVariable(ctx *sql.Context, name string) Argument {
 // Call runs a client's CALL, which has one of args for each ? in it. Unless output
 // is nil, a ? can stand for an OUT or INOUT parameter, and output is given its value.
 func Call(ctx *sql.Context, host Host, call *ast.Call, args []sql.Expression, output func(Value) error) error {
-	c := &compiler{procedure: &Procedure{}, scope: &scope{}}
+	c := &compiler{procedure: &Procedure{Procedure: &schema.Procedure{}}, scope: &scope{}}
 	run := c.call(call)
 	if c.err != nil {
 		return c.err

@@ -14,7 +14,7 @@ import (
 
 // NewAnalyzer returns the engine's planner, which never looks for a kill, made
 // to stop between its steps, and with the costliest of those bounded. It reads
-// views, triggers and procedures with parser.
+// views and procedures with parser.
 func NewAnalyzer(provider sql.DatabaseProvider, parser sql.Parser) *analyzer.Analyzer {
 	a := analyzer.NewBuilder(provider).AddOverrides(sql.EngineOverrides{
 		Builder:                         sql.BuilderOverrides{Parser: parser},
@@ -34,8 +34,6 @@ func NewAnalyzer(provider sql.DatabaseProvider, parser sql.Parser) *analyzer.Ana
 				rule.Apply = unless(nestsDeeply, rule.Apply)
 			case "validateGroupBy":
 				rule.Apply = onlyOfColumns(rule.Apply)
-			case "applyTriggers":
-				rule.Apply = byStatement(rule.Apply)
 			case "applyHashIn":
 				rule.Apply = unless(hasHugeList, rule.Apply)
 			case "replaceIdxSort":
@@ -47,6 +45,8 @@ func NewAnalyzer(provider sql.DatabaseProvider, parser sql.Parser) *analyzer.Ana
 	return a
 }
 
+var errTooDeep = sqlerr.New(sqlerr.TooDeep, "The statement nests too deeply: whatever max_nesting_depth is, subqueries, views and triggers can be 100 deep")
+
 func stoppable(rule analyzer.RuleFunc) analyzer.RuleFunc {
 	return func(ctx *sql.Context, a *analyzer.Analyzer, node sql.Node, scope *plan.Scope, selector analyzer.RuleSelector, flags *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
 		if err := ctx.Err(); err != nil {
@@ -54,7 +54,7 @@ func stoppable(rule analyzer.RuleFunc) analyzer.RuleFunc {
 		}
 		node, identity, err := rule(ctx, a, node, scope, selector, flags)
 		if err != nil && analyzer.ErrMaxAnalysisIters.Is(err) {
-			err = sqlerr.New(sqlerr.TooDeep, "The statement nests too deeply: whatever max_nesting_depth is, subqueries, views and triggers can be 100 deep")
+			err = errTooDeep
 		}
 		return node, identity, err
 	}

@@ -28,6 +28,9 @@ func BeforeBinding(stmt ast.Statement, args []sql.Expression) ([]sql.Expression,
 	w := &bindingWalk{args: slices.Clone(args)}
 	w.visitor = w.visit
 	w.visit(stmt)
+	if len(w.common) > 0 {
+		nameCommonTables(stmt, w.common)
+	}
 	return w.args, w.err
 }
 
@@ -36,6 +39,7 @@ type bindingWalk struct {
 	visitor   parse.Visitor
 	args      []sql.Expression
 	err       error
+	common    []*ast.CommonTableExpr
 	selects   bool              // it has come to a SELECT
 	spellings map[string]string // the first of each string since then, by its lower case
 }
@@ -46,10 +50,14 @@ func (w *bindingWalk) visit(node ast.SQLNode) ast.SQLNode {
 		w.selects, w.err = true, cmp.Or(w.err, checkWindowPlaces(n), expandRollup(n))
 		preferAliases(n)
 		w.err = cmp.Or(w.err, separateWindows(n))
-	case *ast.Insert, *ast.Delete, *ast.AlterTable:
+	case *ast.Delete:
+		w.err = cmp.Or(w.err, RefusePartitions(n), nameTargets(n))
+	case *ast.Insert, *ast.AlterTable:
 		w.err = cmp.Or(w.err, RefusePartitions(n))
 	case *ast.DDL:
-		w.err = cmp.Or(w.err, passRowToUpserts(n.TriggerSpec))
+		nameParents(n)
+		nameView(n)
+		w.err = cmp.Or(w.err, mendTrigger(n))
 	case *ast.SetOp:
 		keepInnerLimit(n)
 		nameConstants(n)
@@ -59,6 +67,7 @@ func (w *bindingWalk) visit(node ast.SQLNode) ast.SQLNode {
 		w.err = cmp.Or(w.err, w.checkCount(n.Offset), w.checkCount(n.Rowcount))
 	case *ast.With:
 		keepAnchorTypes(n)
+		w.common = append(w.common, n.Ctes...)
 	case *ast.ColumnDefinition:
 		w.err = cmp.Or(w.err, mendColumn(n))
 	case *ast.SQLVal:

@@ -12,7 +12,7 @@ import (
 )
 
 // nameChanges renames the table of an incremental read, so that the planner takes
-// no view or common table for it. The privilege checked is still the table's.
+// no view or common table for it.
 func nameChanges(table *ast.AliasedTableExpr) error {
 	name, isNamed := table.Expr.(ast.TableName)
 	if table.AsOf == nil || !isNamed || strings.HasSuffix(name.Name.String(), catalog.ChangesSuffix) {

@@ -7,7 +7,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rollup"
@@ -22,7 +21,7 @@ func BeforeAnalysis(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 		hasUnion = hasUnion || isUnion
 		return node, same, nil
 	}
-	node, _, err := pass{nodes: []transform.NodeFunc{noteUnion, keepProjection, keepDelete, literalInsert, explainPlan, checkDefinitions}}.apply(ctx, node)
+	node, _, err := pass{nodes: []transform.NodeFunc{noteUnion, keepProjection, keepDelete, afterCommonTables, literalInsert, explainPlan, checkDefinitions}}.apply(ctx, node)
 	if err == nil && hasUnion {
 		node, err = Retyped(ctx, node)
 	}
@@ -47,11 +46,8 @@ func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard
 		}
 	}
 	p := pass{
-		nodes:       []transform.NodeFunc{guard, longListScan, skipScan, extremeByIndex, lockTargets, noteStops, deriveOnce, countHeldRows, strictInserts, lenientUpdates, keepInsertID, updateExactly},
+		nodes:       []transform.NodeFunc{guard, longListScan, skipScan, extremeByIndex, lockTargets, noteStops, deriveOnce, countHeldRows, strictInserts, lenientUpdates, updateExactly},
 		expressions: []transform.ExprFunc{countHeldValues, strictAssignments, plainLiteral, readTimesStrictly, compareExactly, ownExpressions, disposeOnce},
-	}
-	if _, isDDL := stmt.AST.(*ast.DDL); !isDDL {
-		p.nodes = append([]transform.NodeFunc{undoTruncate}, p.nodes...)
 	}
 	if ctx.Value(WithoutRollupKey{}) == nil {
 		p.nodes = append(p.nodes, rollup.Replace)

@@ -25,11 +25,24 @@ func keepDelete(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdenti
 	return node, same, nil
 }
 
-// undoTruncate is keepDelete for triggers, whose statements are first seen after analysis.
-func undoTruncate(_ *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
-	if truncate, ok := node.(*plan.Truncate); ok {
-		return plan.NewDeleteFrom(truncate.Child, []sql.Node{truncate.Child}, false), changed, nil
+// afterCommonTables keeps an UPDATE or a DELETE with a WITH from the engine's short way,
+// which takes the numbers that it has given to columns for their places in the row.
+func afterCommonTables(_ *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	var isShort *bool
+	switch n := node.(type) {
+	case *plan.Update:
+		isShort = &n.HasSingleRel
+	case *plan.DeleteFrom:
+		isShort = &n.RefsSingleRel
+	default:
+		return node, same, nil
 	}
+	transform.Inspect(node, func(node sql.Node) bool {
+		if table, ok := node.(*plan.ResolvedTable); ok && !table.Columns().Contains(1) {
+			*isShort = false
+		}
+		return *isShort
+	})
 	return node, same, nil
 }
 

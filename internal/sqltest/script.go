@@ -35,6 +35,7 @@ type block struct {
 type Target struct {
 	Address string
 	IsMySQL bool // then messages are not compared
+	Away    Away
 }
 
 // RunScript runs the script in a file.
@@ -42,10 +43,10 @@ func RunScript(t *testing.T, target Target, path string) {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
-	r := &scriptRun{t: t, Target: target, admin: Dial(t, target.Address, "root", "", ""), clients: map[string]*Client{}, pending: map[string]chan string{}}
+	r := &scriptRun{t: t, Target: target, admin: Dial(t, target.Address, "root", "", ""), clients: map[string]*Client{}, pending: map[string]chan string{}, atHome: map[string]bool{}}
 	r.admin.Exec("DROP DATABASE IF EXISTS test; CREATE DATABASE test COLLATE utf8mb4_0900_bin")
 	for _, b := range parseScript(string(text)) {
-		got := r.run(b)
+		got := r.runFrom(target.Away, &b)
 		if !r.matches(b, got) {
 			assert.Equal(t, b.expected, got, "%s:%d\n%s", path, b.line, b.sql)
 		}
@@ -88,18 +89,23 @@ type scriptRun struct {
 	admin   *Client
 	clients map[string]*Client
 	pending map[string]chan string
+	atHome  map[string]bool // the connections that choose their own database
+}
+
+func (r *scriptRun) client(name string) *Client {
+	if r.clients[name] == nil {
+		r.clients[name] = Dial(r.t, r.Address, "root", "", "test")
+		r.clients[name].Exec("SET time_zone = '+00:00'")
+	}
+	return r.clients[name]
 }
 
 func (r *scriptRun) run(b block) string {
 	mode := slices.Concat(b.mode, make([]string, 3))
-	client := r.clients[b.connection]
 	if mode[0] == "login" {
-		client = Dial(r.t, r.Address, mode[1], mode[2], "")
-	} else if client == nil {
-		client = Dial(r.t, r.Address, "root", "", "test")
-		client.Exec("SET time_zone = '+00:00'")
+		r.clients[b.connection] = Dial(r.t, r.Address, mode[1], mode[2], "")
 	}
-	r.clients[b.connection] = client
+	client := r.client(b.connection)
 	switch mode[0] {
 	case "&":
 		r.sendAndAwaitBlocked(client, b)

@@ -114,4 +114,4 @@ CREATE SQL SECURITY INVOKER VIEW as_reader AS SELECT n FROM t; GRANT SELECT ON t
 @reader
 SELECT * FROM as_reader
 ----
-error 1142
+error 1356

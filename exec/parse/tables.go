@@ -1,0 +1,80 @@
+package parse
+
+import (
+	"slices"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+)
+
+// Sources returns the tables and derived tables that a FROM joins.
+func Sources(from ast.TableExprs) (all []*ast.AliasedTableExpr) {
+	for _, part := range from {
+		switch part := part.(type) {
+		case *ast.AliasedTableExpr:
+			all = append(all, part)
+		case *ast.JoinTableExpr:
+			all = append(all, Sources(ast.TableExprs{part.LeftExpr, part.RightExpr})...)
+		case *ast.ParenTableExpr:
+			all = append(all, Sources(part.Exprs)...)
+		}
+	}
+	return all
+}
+
+// Calls reports whether the rest of a statement can mean a part of its FROM by a name.
+func Calls(table *ast.AliasedTableExpr, name ast.TableName) bool {
+	if !table.As.IsEmpty() {
+		return strings.EqualFold(table.As.String(), name.Name.String())
+	}
+	own, _ := table.Expr.(ast.TableName)
+	return strings.EqualFold(own.Name.String(), name.Name.String()) &&
+		(own.DbQualifier.IsEmpty() || name.DbQualifier.IsEmpty() || strings.EqualFold(own.DbQualifier.String(), name.DbQualifier.String()))
+}
+
+// EachTable shows visit each table that is named under node, with the common table that the name means there, or nil.
+func EachTable(node ast.SQLNode, visit func(table *ast.AliasedTableExpr, name ast.TableName, common *ast.CommonTableExpr)) {
+	var inScope []*ast.CommonTableExpr
+	var walk Visitor
+	walk = func(node ast.SQLNode) ast.SQLNode {
+		switch n := node.(type) {
+		case *ast.With: // its tables stay in scope until the end of what it belongs to
+			for _, common := range n.Ctes {
+				if n.Recursive {
+					inScope = append(inScope, common)
+				}
+				walk(common.Expr)
+				inScope = append(inScope, common)
+			}
+			return nil
+		case *ast.AliasedTableExpr:
+			if name, ok := n.Expr.(ast.TableName); ok {
+				visit(n, name, commonTable(inScope, name))
+			}
+		}
+		outer := len(inScope)
+		EachChild(node, walk)
+		inScope = inScope[:outer]
+		return nil
+	}
+	walk(node)
+}
+
+func commonTable(inScope []*ast.CommonTableExpr, name ast.TableName) *ast.CommonTableExpr {
+	for _, common := range slices.Backward(inScope) {
+		if name.DbQualifier.IsEmpty() && strings.EqualFold(common.As.String(), name.Name.String()) {
+			return common
+		}
+	}
+	return nil
+}
+
+// Qualify names a database for each table under node that has none.
+func Qualify(node ast.SQLNode, database string) {
+	EachTable(node, func(table *ast.AliasedTableExpr, name ast.TableName, common *ast.CommonTableExpr) {
+		if common == nil && name.DbQualifier.IsEmpty() {
+			name.DbQualifier = ast.NewTableIdent(database)
+			table.Expr = name
+		}
+	})
+}
