@@ -89,7 +89,8 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 	if err := st.authorize(stmt, tree); err != nil {
 		return nil, nil, err
 	}
-	st.session.enterDatabaseOfRename(stmt.AST)
+	st.session.enterDatabaseOf(tree)
+	tree = st.withBindableBody(tree)
 	builder := planbuilder.New(st.ctx, catalog, nil)
 	if len(args) > 0 {
 		bindings := make(map[string]sql.Expression, len(args))
@@ -99,6 +100,16 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 		builder.SetBindingsWithExpr(bindings)
 	}
 	return builder.BindOnly(tree, stmt.Source, nil)
+}
+
+// enterDatabaseOf makes current, until restoreDatabase, the database that a statement renames
+// tables in or creates a trigger in. The engine looks in no other, whatever the names say.
+func (s *Session) enterDatabaseOf(stmt ast.Statement) {
+	if moves := s.renames(stmt); len(moves) > 0 {
+		s.BaseSession.SetCurrentDatabase(moves[0].from.DbQualifier.String())
+	} else if ddl, ok := stmt.(*ast.DDL); ok && ddl.TriggerSpec != nil && !ddl.Table.DbQualifier.IsEmpty() {
+		s.BaseSession.SetCurrentDatabase(ddl.Table.DbQualifier.String())
+	}
 }
 
 // treeToBind adds to a statement what the engine would leave out.

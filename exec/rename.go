@@ -41,14 +41,6 @@ func acrossDatabases(moves []move) bool {
 	})
 }
 
-// enterDatabaseOfRename makes current, until restoreDatabase, the database that a
-// statement renames tables in. The engine looks in no other, whatever the names say.
-func (s *Session) enterDatabaseOfRename(stmt ast.Statement) {
-	if moves := s.renames(stmt); len(moves) > 0 {
-		s.BaseSession.SetCurrentDatabase(moves[0].from.DbQualifier.String())
-	}
-}
-
 func (st *Statement) moveTables(stmt ast.Statement, moves []move) error {
 	if alter, ok := stmt.(*ast.AlterTable); ok && len(alter.Statements) > 1 {
 		return sqlerr.New(sqlerr.NotSupported, "A table can move to another database only in a statement that does nothing else")

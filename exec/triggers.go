@@ -144,6 +144,40 @@ func neededOnTable(body ast.Statement) []sql.PrivilegeType {
 	return needed
 }
 
+// withBindableBody leaves a new trigger's body unchecked if it names what its creator cannot read yet, as in a dump.
+func (st *Statement) withBindableBody(stmt ast.Statement) ast.Statement {
+	create, ok := stmt.(*ast.DDL)
+	if !ok || create.TriggerSpec == nil || create.TriggerSpec.Body == nil {
+		return stmt
+	}
+	bindable := true
+	try := func(name ast.TableName) {
+		table, _ := st.findTable(name)
+		bindable = bindable && table != nil && st.Require(sql.PrivilegeType_Select, table.Definition().Database, table.Name()) == nil
+	}
+	var visit parse.Visitor
+	visit = func(node ast.SQLNode) ast.SQLNode {
+		switch n := node.(type) {
+		case *ast.Call:
+			bindable = false
+		case *ast.Insert:
+			try(n.Table)
+		case *ast.AliasedTableExpr:
+			if name, isStored := storedName(n); isStored {
+				try(name)
+			}
+		}
+		parse.EachChild(node, visit)
+		return nil
+	}
+	if visit(create.TriggerSpec.Body); bindable {
+		return stmt
+	}
+	bare, spec := *create, *create.TriggerSpec
+	bare.TriggerSpec, spec.Body = &spec, &ast.BeginEndBlock{}
+	return &bare
+}
+
 // checkTriggerOrder refuses a new trigger that FOLLOWS or PRECEDES none of its like.
 func (st *Statement) checkTriggerOrder(create *plan.CreateTrigger) error {
 	table, ok := create.Table.(sql.Nameable)

@@ -67,6 +67,15 @@ SELECT trigger_schema FROM information_schema.triggers WHERE trigger_name = 'pla
 ----
 qa
 
+# A trigger may name what does not exist yet, as in a dump.
+CREATE TRIGGER qa.early AFTER UPDATE ON qa.rate FOR EACH ROW BEGIN UPDATE later SET n = NEW.r; CALL afterwards(); END
+
+UPDATE qa.rate SET r = r + 1
+----
+error 1146
+
+DROP TRIGGER qa.early
+
 # A foreign key's parent is beside its child.
 CREATE TABLE qa.child (id INT, FOREIGN KEY (id) REFERENCES t (id)); INSERT INTO qa.child VALUES (5)
 ----
