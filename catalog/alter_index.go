@@ -128,3 +128,15 @@ func (t *Table) RenameIndex(ctx *sql.Context, from, to string) error {
 		return err
 	})
 }
+
+// SetIndexVisible says whether plans may use an index.
+func (t *Table) SetIndexVisible(ctx *sql.Context, name string, visible bool) error {
+	return t.redefine(ctx, func(def *schema.Table) error {
+		at := def.IndexNamed(name)
+		if at < 0 {
+			return sqlerr.New(sqlerr.NoSuchKey, "Key '%s' doesn't exist in table '%s'", name, def.Name)
+		}
+		def.Indexes[at].Invisible = !visible
+		return nil
+	})
+}

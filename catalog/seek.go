@@ -52,7 +52,7 @@ func (t *Table) IsIndexed(column int) bool {
 func (t *Table) bestIndexOn(column int) (best *schema.Keys, position int) {
 	for _, keys := range slices.Concat([]*schema.Keys{t.rows.Primary}, t.rows.Indexes) {
 		at := slices.IndexFunc(keys.Parts, func(p schema.KeyPart) bool { return p.Position == column })
-		if at >= 0 && (best == nil || at < position) {
+		if at >= 0 && !keys.Invisible && (best == nil || at < position) {
 			best, position = keys, at
 		}
 	}

@@ -16,6 +16,7 @@ type Table struct {
 	*mention
 	role       role
 	only       string // if set, the one index that the planner is shown
+	forPlans   bool   // it hides its invisible indexes
 	projection []string
 	positions  []int // of the projected columns; nil for all
 	projected  sql.Schema
@@ -168,7 +169,7 @@ func (t *Table) PreciseMatch() bool { return false }
 func (t *Table) GetIndexes(*sql.Context) ([]sql.Index, error) {
 	var indexes []sql.Index
 	for _, keys := range slices.Concat([]*schema.Keys{t.rows.Primary}, t.rows.Indexes) {
-		if len(keys.Parts) > 0 && (t.only == "" || t.only == keys.Name) {
+		if len(keys.Parts) > 0 && (t.only == "" || t.only == keys.Name) && (!t.forPlans || !keys.Invisible) {
 			indexes = append(indexes, newIndex(t.def, keys))
 		}
 	}

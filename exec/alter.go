@@ -10,6 +10,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -22,7 +23,26 @@ const (
 
 // alter runs ALTER TABLE.
 func (st *Statement) alter(stmt *parse.Statement, alter *ast.AlterTable, args []sql.Expression) error {
-	rest := *alter
+	if _, err := rewrite.BeforeBinding(alter, args); err != nil {
+		return err
+	}
+	if err := st.authorize(stmt, alter); err != nil {
+		return err
+	}
+	rest, name := *alter, alter.Table
+	var later []*ast.DDL
+	rest.Statements = nil
+	for _, clause := range alter.Statements {
+		if len(clause.ToTables) > 0 {
+			name = clause.ToTables[0]
+		}
+		if clause.ColumnAction != "" && clause.TableSpec != nil { // the engine forgets most constraints in a column's definition
+			bare, spec := *clause, *clause.TableSpec
+			later = append(later, takeConstraints(&spec)...)
+			bare.TableSpec, bare.ConstraintAction, clause = &spec, "", &bare
+		}
+		rest.Statements = append(rest.Statements, clause)
+	}
 	for n := clausesToRunFirst(rest.Statements); n > 0; n = clausesToRunFirst(rest.Statements) {
 		first := rest
 		first.Statements, rest.Statements = rest.Statements[:n], rest.Statements[n:]
@@ -30,18 +50,54 @@ func (st *Statement) alter(stmt *parse.Statement, alter *ast.AlterTable, args []
 			return err
 		}
 	}
-	if err := st.executeHeld(withTree(stmt, &rest), args); err != nil {
-		return err
-	}
-	if err := st.alterChecks(stmt, alter.Table); err != nil || !stmt.Has("CONVERT", "TO") {
-		return err
-	}
-	// The engine takes CONVERT TO CHARACTER SET for a change of the default alone.
-	table, err := st.existingTable(alter.Table)
+	result, err := st.nested(withTree(stmt, &rest), args)
 	if err != nil {
 		return err
 	}
-	return table.ModifyStoredCollation(st.ctx, table.Collation())
+	st.held.OK(result.Result)
+	if err := st.alterEach(name, later); err != nil {
+		return err
+	}
+	if err := st.hideIndexes(name, hiddenIndexes(alter.Statements...)); err != nil {
+		return err
+	}
+	for _, clause := range stmt.AlterClauses(st.session.Mode()) {
+		if err := st.alterForgotten(name, clause); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// alterForgotten does a clause that the engine's grammar accepts and forgets.
+func (st *Statement) alterForgotten(name ast.TableName, clause parse.Clause) error {
+	mode := st.session.Mode()
+	if rest, ok := clause.After("ALTER", "INDEX"); ok {
+		return st.setVisible(name, hiddenIndex{name: mode.Unquote(rest[0])}, rest[1].Is("VISIBLE"))
+	}
+	if rest, ok := clause.After("ALTER"); ok && (rest[0].Is("CHECK") || rest[0].Is("CONSTRAINT")) {
+		return st.enforceCheck(name, mode.Unquote(rest[1]), rest[2].Is("ENFORCED"))
+	}
+	if _, ok := clause.After("CONVERT", "TO"); !ok {
+		return nil
+	}
+	return st.redefine(name, func(ctx *sql.Context, table *catalog.Table) error { // the engine has changed only its default
+		return table.ModifyStoredCollation(ctx, table.Collation())
+	})
+}
+
+// redefine changes a table in a step of its own. A statement that has steps must change nothing itself:
+// its version of the schema would lack their changes.
+func (st *Statement) redefine(name ast.TableName, change func(*sql.Context, *catalog.Table) error) error {
+	defer st.access.ForgetSchema()
+	_, err := st.query.attempt(st.access.Txn, st.effect, &Collector{}, func(step *Statement) error {
+		table, err := step.existingTable(name)
+		if err != nil {
+			return err
+		}
+		return change(step.ctx, table)
+	})
+	return st.access.Adopt(err)
 }
 
 func withTree(stmt *parse.Statement, tree ast.Statement) *parse.Statement {
@@ -61,25 +117,6 @@ func clausesToRunFirst(clauses []*ast.DDL) int {
 		moved = moved || clause.ColumnOrder != nil
 	}
 	return 0
-}
-
-// alterChecks does each ALTER CHECK name [NOT] ENFORCED, which the engine's grammar accepts and forgets.
-func (st *Statement) alterChecks(stmt *parse.Statement, table ast.TableName) error {
-	mode := st.session.Mode()
-	lexer := syntax.NewLexer(stmt.Text, mode)
-	for token := lexer.Next(); token.Kind != syntax.EOF; token = lexer.Next() {
-		if !token.Is("ALTER") {
-			continue
-		}
-		ahead := lexer
-		if kind := ahead.Next(); kind.Is("CHECK") || kind.Is("CONSTRAINT") {
-			name := ahead.Next()
-			if err := st.enforceCheck(table, mode.Unquote(name), ahead.Next().Is("ENFORCED")); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 func (st *Statement) enforceCheck(name ast.TableName, check string, enforced bool) error {

@@ -94,14 +94,10 @@ func (a *authorizer) statement(stmt ast.Statement) {
 		if n.For != nil && !a.isOwn(*n.For) {
 			a.needOnDatabase(grantsSchema, sql.PrivilegeType_Select)
 		}
-	case *ast.Flush:
+	case *ast.StartReplica, *ast.StopReplica, *ast.ChangeReplicationSource, *ast.ChangeReplicationFilter:
+		a.check(a.RequireGlobal("REPLICATION_SLAVE_ADMIN"))
+	case *ast.Flush, *ast.ResetReplica:
 		a.check(a.RequireGlobal("RELOAD"))
-	case *ast.LockTables:
-		for _, locked := range n.Tables {
-			if name, ok := storedName(locked.Table); ok && !a.isTemporary(name) {
-				a.needOnDatabase(name.DbQualifier.String(), sql.PrivilegeType_LockTables)
-			}
-		}
 	case *ast.CreateUser:
 		a.check(a.requireAccountManager(sql.PrivilegeType_Insert))
 	case *ast.DropUser:
@@ -113,7 +109,7 @@ func (a *authorizer) statement(stmt ast.Statement) {
 	case *ast.DropRole:
 		a.check(a.RequireGlobal("DROP ROLE", "CREATE USER"))
 	case *ast.GrantPrivilege, *ast.RevokePrivilege, *ast.GrantRole, *ast.RevokeRole: // what they need depends on the grants that they change
-	case *ast.ParenSelect, *ast.Set, *ast.Use, *ast.UnlockTables, *ast.ShowPrivileges, *ast.Signal, *ast.Resignal,
+	case *ast.ParenSelect, *ast.Set, *ast.Use, *ast.ShowPrivileges, *ast.Signal, *ast.Resignal,
 		*ast.BeginEndBlock, *ast.IfStatement, *ast.CaseStatement, *ast.Loop, *ast.While, *ast.Repeat, *ast.Leave, *ast.Iterate,
 		*ast.Declare, *ast.OpenCursor, *ast.FetchCursor, *ast.CloseCursor:
 	default:

@@ -90,6 +90,9 @@ func (c caller) Enter(p *procedure.Procedure, run func() error) error {
 
 // findProcedure returns what a CALL names, if the session may call it.
 func (st *Statement) findProcedure(call *ast.Call) (*procedure.Procedure, error) {
+	if call.AsOf != nil {
+		return nil, sqlerr.New(sqlerr.NotSupported, "AS OF is not supported")
+	}
 	if err := st.authorize(&parse.Statement{}, &ast.Call{ProcName: call.ProcName}); err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -11,13 +10,12 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	syntax "github.com/cqsql/cqsql/sql"
 )
 
 // define runs DDL, and does the parts of it that the engine cannot.
 func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error {
-	if hidesColumn(stmt) {
-		return sqlerr.New(sqlerr.NotSupported, "Invisible columns are not supported: leave the column out of a view")
+	if err := stmt.RefuseIgnored(st.session.Mode()); err != nil {
+		return err
 	}
 	if moves := st.session.renames(stmt.AST); acrossDatabases(moves) {
 		return st.moveTables(stmt.AST, moves)
@@ -25,8 +23,8 @@ func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error 
 	if drop, ok := stmt.AST.(*ast.DDL); ok && drop.Action == ast.DropStr && len(drop.FromTables)+len(drop.FromViews) > 0 {
 		return missingToDrop(drop, st.dropByDatabase(stmt, drop))
 	}
-	if create, ok := stmt.AST.(*ast.DDL); ok && create.TableSpec != nil && slices.ContainsFunc(create.TableSpec.Indexes, hasExpression) {
-		return st.createThenIndex(stmt, create, args)
+	if create, ok := stmt.AST.(*ast.DDL); ok && create.Action == ast.CreateStr && (create.TableSpec != nil || create.OptLike != nil) {
+		return st.createTable(stmt, create, args)
 	}
 	if alter, ok := stmt.AST.(*ast.AlterTable); ok {
 		return missingToDrop(alter, st.alter(stmt, alter, args))
@@ -77,20 +75,6 @@ func (st *Statement) dropByDatabase(stmt *parse.Statement, drop *ast.DDL) error 
 	return nil
 }
 
-// hidesColumn finds INVISIBLE in the definition of a column, which the engine's grammar accepts and forgets.
-func hidesColumn(stmt *parse.Statement) bool {
-	var inIndex bool
-	var previous syntax.Token
-	lexer := syntax.NewLexer(stmt.Text, syntax.Mode{})
-	for token := lexer.Next(); token.Kind != syntax.EOF && !token.Is("SELECT") && !token.Is("BEGIN"); previous, token = token, lexer.Next() {
-		isName := previous.Is("(") || previous.Is(",") || previous.Is("COLUMN") || previous.Is("TABLE") || previous.Is("ADD")
-		if inIndex = inIndex || token.Is("INDEX") || token.Is("KEY") && !previous.Is("PRIMARY"); token.Is("INVISIBLE") && !inIndex && !isName {
-			return true
-		}
-	}
-	return false
-}
-
 // missingToDrop gives a missing table or column the number that MySQL has for one that was to be dropped.
 func missingToDrop(stmt ast.Statement, err error) error {
 	if err == nil {
@@ -126,61 +110,17 @@ func (st *Statement) existingTable(name ast.TableName) (*catalog.Table, error) {
 	return table, err
 }
 
-func hasExpression(index *ast.IndexDefinition) bool {
-	return slices.ContainsFunc(index.Fields, func(f *ast.IndexField) bool { return f.Expression != nil })
-}
-
-// createThenIndex adds the indexes on expressions afterwards, which is the only way that the engine knows.
-func (st *Statement) createThenIndex(stmt *parse.Statement, create *ast.DDL, args []sql.Expression) error {
-	existing, err := st.findTable(create.Table)
-	if err = cmp.Or(err, st.authorize(stmt, create)); err != nil {
+// flush has nothing to do: no log needs to be reopened, and the grant tables are always as stored.
+func (st *Statement) flush(stmt *parse.Statement, flush *ast.Flush) error {
+	if err := st.authorize(stmt, flush); err != nil {
 		return err
 	}
-	plain, bare, spec := *stmt, *create, *create.TableSpec
-	spec.Indexes = slices.DeleteFunc(slices.Clone(spec.Indexes), hasExpression)
-	plain.AST, bare.TableSpec = &bare, &spec
-	if _, err := st.nested(&plain, args); err != nil || existing != nil && create.IfNotExists {
-		return err
+	if flush.Option.ReadLock { // a client's is one of our own statements
+		return sqlerr.New(sqlerr.NotInProcedure, "FLUSH TABLES WITH READ LOCK is not allowed in stored procedures")
 	}
-	for _, index := range create.TableSpec.Indexes {
-		if !hasExpression(index) {
-			continue
-		}
-		if err := st.implied(createIndexText(create.Table, index)); err != nil {
-			return err
-		}
+	if strings.EqualFold(flush.Option.Name, "status") {
+		return sqlerr.New(sqlerr.NotSupported, "FLUSH STATUS is not supported: the counters only rise")
 	}
+	st.SetAffected(0)
 	return nil
-}
-
-// implied runs a step of this statement, which needs no privileges of its own.
-func (st *Statement) implied(text string) error {
-	step, err := st.parse(text)
-	if err == nil {
-		step.Implied = true
-		_, err = st.nested(step, nil)
-	}
-	return err
-}
-
-func createIndexText(table ast.TableName, index *ast.IndexDefinition) string {
-	var parts []string
-	for _, field := range index.Fields {
-		switch {
-		case field.Expression != nil:
-			parts = append(parts, "("+ast.String(field.Expression)+")")
-		case field.Length != nil:
-			parts = append(parts, syntax.QuoteName(field.Column.String())+"("+string(field.Length.Val)+")")
-		default:
-			parts = append(parts, syntax.QuoteName(field.Column.String()))
-		}
-	}
-	kind, name := "INDEX ", index.Info.Name.String()
-	if index.Info.Unique {
-		kind = "UNIQUE INDEX "
-	}
-	if name == "" {
-		name = "functional_index"
-	}
-	return "CREATE " + kind + syntax.QuoteName(name) + " ON " + ast.String(table) + " (" + strings.Join(parts, ", ") + ")"
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// dynamicPrivileges are those that mean something here.
-var dynamicPrivileges = []string{"backup_admin", "connection_admin", "system_variables_admin"}
+// dynamicPrivileges are those that can be granted. The last two are for statements that are refused anyway.
+var dynamicPrivileges = []string{"backup_admin", "connection_admin", "system_variables_admin", "flush_tables", "clone_admin", "replication_slave_admin"}
 
 // privilegeChange is the engine's GRANT or REVOKE.
 type privilegeChange interface {

@@ -26,23 +26,8 @@ func (st *Statement) guard(ctx *sql.Context, node sql.Node) (sql.Node, transform
 		err = refuseGrantTables(ctx, n.Destination)
 	case *plan.Update, *plan.DeleteFrom, *plan.Truncate:
 		err = refuseGrantTables(ctx, node.Children()[0])
-	case *plan.CreateUser:
-		err = refuseAccountOptions(n)
-	case *plan.RenameUser:
-		err = sqlerr.New(sqlerr.NotSupported, "RENAME USER is not supported: create the account under its new name")
 	}
 	return node, transform.SameTree, err
-}
-
-// refuseAccountOptions stops the options that the engine would take and forget.
-func refuseAccountOptions(create *plan.CreateUser) error {
-	switch tls := create.TLSOptions; {
-	case tls != nil && (tls.X509 || tls.Cipher+tls.Issuer+tls.Subject != ""):
-		return sqlerr.New(sqlerr.NotSupported, "Client certificates are not supported: an account can only REQUIRE SSL")
-	case create.Locked, create.AccountLimits != nil, create.PasswordOptions != nil, len(create.DefaultRoles) > 0:
-		return sqlerr.New(sqlerr.NotSupported, "ACCOUNT LOCK, DEFAULT ROLE, resource limits and password policies are not supported")
-	}
-	return nil
 }
 
 // refuseGrantTables stops a write that would change the grants in memory, and not in the store.

@@ -167,7 +167,7 @@ func (q *query) takeSessionLocks(holder **txn.Txn, take func(*Statement) error) 
 		if try >= concessions {
 			priority = lock.High
 		}
-		t := s.engine.Txns.Begin(txn.Options{Owner: s.Account(), ConnectionID: s.ID(), Priority: priority})
+		t := s.engine.Txns.Begin(txn.Options{Owner: s.login.Account, ConnectionID: s.ID(), Priority: priority})
 		*holder = t
 		q.setTransaction(t.ID(), parse.Defines)
 		_, err := q.attempt(t, parse.Defines, &Collector{}, func(st *Statement) error {

@@ -27,9 +27,11 @@ func (st *Statement) execute(stmt *parse.Statement, args []sql.Expression) error
 		}
 		return st.loadData(stmt, load)
 	}
-	switch stmt.AST.(type) {
-	case *ast.DDL, *ast.AlterTable:
+	switch node := stmt.AST.(type) {
+	case *ast.DDL, *ast.AlterTable, *ast.DBDDL:
 		return st.define(stmt, args)
+	case *ast.Flush:
+		return st.flush(stmt, node)
 	}
 	if stmt.Discards {
 		return st.planAndRun(stmt, args, &Collector{}, func(sql.Row) error { return nil })

@@ -84,16 +84,16 @@ func (a *authority) String() string {
 	return "user '" + a.account.User + "'@'" + a.account.Host + "'"
 }
 
-// RequireGlobal fails unless the account has one of some privileges. SUPER stands for any dynamic one, and is meant if none is named.
+// RequireGlobal fails unless the account has one of some privileges. Unless one of them is static, SUPER will do.
 func (st *Statement) RequireGlobal(names ...string) error {
 	privileges := st.session.privileges()
-	needsSuper := len(names) == 0
+	needsSuper := true
 	for _, name := range names {
 		static, isStatic := sql.PrivilegeTypeFromString(name)
 		if isStatic && privileges.Has(static) || privileges.HasDynamic(name) {
 			return nil
 		}
-		needsSuper = needsSuper || !isStatic
+		needsSuper = needsSuper && !isStatic
 	}
 	if needsSuper {
 		if privileges.Has(sql.PrivilegeType_Super) {

@@ -50,7 +50,7 @@ func (s *Session) setReadOnly(ctx *sql.Context, super, on bool) error {
 	if s.tablesHolder != nil || s.open != nil {
 		return errHasLockedTables
 	}
-	t := s.engine.Txns.Begin(txn.Options{Owner: s.Account(), ConnectionID: s.ID(), Priority: s.priority})
+	t := s.engine.Txns.Begin(txn.Options{Owner: s.login.Account, ConnectionID: s.ID(), Priority: s.priority})
 	defer t.Rollback()
 	statement, err := t.BeginStatement(ctx, txn.StatementOptions{LockTimeout: s.tableTimeout})
 	if err != nil {

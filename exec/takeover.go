@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -42,31 +41,31 @@ func (st *Statement) takeOver(node sql.Node, stmt *parse.Statement) (sql.Node, e
 		return node, st.keepSecurity(stmt, n)
 	case *plan.ShowCreateTable:
 		showAsWritten(n)
+		return st.showVisibility(n)
 	case *plan.CreateProcedure:
 		_, err := st.compile(&schema.Procedure{Program: schema.Program{Create: n.StoredProcDetails.CreateStatement, SQLMode: n.StoredProcDetails.SqlMode}})
 		return node, err
 	case *plan.TableCopier:
-		return st.createFromSelect(n)
-	case *plan.FlushPrivileges:
-		return done(0), nil // the grant tables are always as stored
+		return st.createFromSelect(n, stmt.AST)
 	}
 	return node, nil
 }
 
 // done is the plan of a statement whose work is over.
 func done(affected int) sql.Node {
-	return &finished{result: types.NewOkResult(affected)}
+	return &finished{columns: types.OkResultSchema, row: sql.Row{types.NewOkResult(affected)}}
 }
 
 type finished struct {
 	plan.Nothing
-	result types.OkResult
+	columns sql.Schema
+	row     sql.Row
 }
 
-func (f *finished) Schema(*sql.Context) sql.Schema { return types.OkResultSchema }
+func (f *finished) Schema(*sql.Context) sql.Schema { return f.columns }
 
 func (f *finished) RowIter(*sql.Context, sql.Row) (sql.RowIter, error) {
-	return sql.RowsToRowIter(sql.Row{f.result}), nil
+	return sql.RowsToRowIter(f.row), nil
 }
 
 // createDatabase and dropDatabase may wait for locks, which the engine would do holding a mutex that all statements need.
@@ -99,26 +98,6 @@ func (st *Statement) dropDatabase(n *plan.DropDB) (sql.Node, error) {
 	}
 	st.leaveOnCommit(n.DbName)
 	return done(1), nil
-}
-
-// createFromSelect creates the table, and returns an INSERT that has the mends which the engine's own would lack.
-func (st *Statement) createFromSelect(n *plan.TableCopier) (sql.Node, error) {
-	create, ok := n.Destination.(*plan.CreateTable)
-	if !ok {
-		return n, nil
-	}
-	database := create.Database()
-	if existing, err := st.access.Table(st.ctx, database.Name(), create.Name()); err != nil || existing != nil && create.IfNotExists() {
-		return done(0), err
-	}
-	if err := st.runPlan(st.ctx, create, &Collector{}, nil); err != nil {
-		return nil, err
-	}
-	table, err := st.access.Table(st.ctx, database.Name(), create.Name())
-	if table == nil {
-		return nil, cmp.Or[error](err, sql.ErrTableCreatedNotFound.New(create.Name()))
-	}
-	return rewrite.InsertByName(st.ctx, plan.NewResolvedTable(table, database, nil), create.PkSchema().Schema, n.Source)
 }
 
 // leaveOnCommit leaves the session with no current database if that is the one dropped.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"math"
@@ -45,6 +46,52 @@ func document() *Type {
 // ParseDocument reads JSON text, and keeps the integers that a DOUBLE would round.
 func ParseDocument(text []byte) (Value, error) { return parseDocument(text, writtenNumber) }
 
+// WithLongIntegers parses a text that the engine is to read as JSON, if it may have an integer that the engine would round.
+// It returns anything else, and a text that is no document, as it is.
+func WithLongIntegers(v Value) Value {
+	const exactDigits = 15
+	text, _ := v.(string)
+	for i, digits := 0, 0; i < len(text); i++ {
+		if digits++; text[i] < '0' || text[i] > '9' {
+			digits = 0
+		}
+		if digits > exactDigits {
+			if parsed, err := ParseDocument([]byte(text)); err == nil {
+				return parsed
+			}
+			break
+		}
+	}
+	return v
+}
+
+// Comparable returns a document in which the engine, which compares numbers as DOUBLEs, can tell long integers apart: they become marked strings.
+func Comparable(document types.JSONDocument) types.JSONDocument {
+	return types.JSONDocument{Val: mapLeaves(document.Val, true, comparableLeaf)}
+}
+
+func comparableLeaf(leaf Value) Value {
+	var digits string
+	switch n := leaf.(type) {
+	case int64, uint64, *apd.Decimal:
+		digits = fmt.Sprint(n)
+	case float64:
+		if math.Abs(n) < exactInDouble {
+			return n
+		}
+		digits = strconv.FormatFloat(n, 'f', 0, 64)
+	default:
+		return leaf
+	}
+	number := writtenNumber(digits)
+	if _, isDouble := number.(float64); isDouble {
+		return number
+	}
+	return fmt.Sprint("\xff", number) // no string of a document has that byte
+}
+
+const exactInDouble = 1 << 53
+
 func parseDocument(text []byte, number func(string) Value) (Value, error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
@@ -71,7 +118,6 @@ func parseDocument(text []byte, number func(string) Value) (Value, error) {
 }
 
 func writtenNumber(digits string) Value {
-	const exactInDouble = 1 << 53
 	x, _ := strconv.ParseFloat(digits, 64) // too large is infinite
 	if math.Abs(x) < exactInDouble {
 		return x

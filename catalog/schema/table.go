@@ -79,6 +79,8 @@ type Index struct {
 	Unique  bool          `json:"unique,omitempty"`
 	Columns []KeyColumn   `json:"columns,omitempty"`
 	Comment string        `json:"comment,omitempty"`
+	// Invisible keeps it from plans. It is still kept up, and still unique.
+	Invisible bool `json:"invisible,omitempty"`
 }
 
 // KeyColumn is one column of an index.

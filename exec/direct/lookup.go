@@ -37,6 +37,9 @@ func (c *compiler) where(where *ast.Where) (l lookup, ok bool) {
 		return l, false
 	}
 	for _, index := range slices.Concat([]*schema.Keys{c.table.Rows().Primary}, c.table.Rows().Indexes) {
+		if index.Invisible {
+			continue
+		}
 		if l, ok = lookupIn(index, conditions); ok {
 			break
 		}

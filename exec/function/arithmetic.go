@@ -16,7 +16,7 @@ import (
 var (
 	operators = map[string]*definition{
 		"+":   infix("+", nullIfArgIs, operation{addWholes, addDecimals, func(x, y float64) float64 { return x + y }, sumShape, false}.bind),
-		"-":   infix("-", nullIfArgIs, operation{subtractWholes, subtractDecimals, func(x, y float64) float64 { return x - y }, sumShape, false}.bind),
+		"-":   infix("-", nullIfArgIs, bindSubtraction),
 		"*":   infix("*", nullIfArgIs, operation{multiplyWholes, multiplyDecimals, func(x, y float64) float64 { return x * y }, productShape, false}.bind),
 		"/":   infix("/", 0, bindDivision),
 		"%":   infix("%", 0, bindRemainder),
@@ -159,6 +159,14 @@ func multiplyDecimals(x, y *apd.Decimal) *apd.Decimal {
 	product := &apd.Decimal{Exponent: x.Exponent + y.Exponent, Negative: x.Negative != y.Negative}
 	product.Coeff.Mul(&x.Coeff, &y.Coeff)
 	return product
+}
+
+func bindSubtraction(s *signature) (sql.Type, evaluator) {
+	class := max(s.numberClass(0), s.numberClass(1))
+	if class == unsigned && sql.LoadSqlMode(s.ctx).ModeEnabled("NO_UNSIGNED_SUBTRACTION") {
+		class = signed
+	}
+	return operation{subtractWholes, subtractDecimals, func(x, y float64) float64 { return x - y }, sumShape, false}.bindAs(s, class)
 }
 
 func bindDivision(s *signature) (sql.Type, evaluator) {

@@ -6,6 +6,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
@@ -13,31 +14,32 @@ import (
 // These are the engine's own, kept within the limits on a result and on memory.
 var jsonFunctions = []definition{
 	{"JSON_QUOTE", 1, 1, borrowed(1, textAt()), 0, nil},
-	{"JSON_ARRAY", 0, many, onDocuments(1, nil), 0, nil},
-	{"JSON_OBJECT", 0, many, onDocuments(1, nil), 0, nil},
-	{"JSON_SET", 3, many, onDocuments(1, pathsEvery(2)), 0, nil},
-	{"JSON_INSERT", 3, many, onDocuments(1, pathsEvery(2)), 0, nil},
-	{"JSON_REPLACE", 3, many, onDocuments(1, pathsEvery(2)), 0, nil},
-	{"JSON_ARRAY_APPEND", 3, many, onDocuments(1, pathsEvery(2)), 0, nil},
-	{"JSON_ARRAY_INSERT", 3, many, onDocuments(1, pathsEvery(2)), 0, nil},
-	{"JSON_MERGE", 2, many, onDocuments(1, nil), 0, nil},
-	{"JSON_MERGE_PRESERVE", 2, many, onDocuments(1, nil), 0, nil},
-	{"JSON_MERGE_PATCH", 2, many, onDocuments(1, nil), 0, nil},
-	{"JSON_REMOVE", 2, many, onDocuments(0, pathsEvery(1)), 0, nil},
-	{"JSON_EXTRACT", 2, many, onDocuments(0, pathsEvery(1)), 0, nil},
-	{"JSON_KEYS", 1, 2, onDocuments(0, pathsEvery(1)), 0, nil},
-	{"JSON_LENGTH", 1, 2, onDocuments(0, pathsEvery(1)), 0, nil},
-	{"JSON_DEPTH", 1, 1, onDocuments(0, nil), 0, nil},
-	{"JSON_VALID", 1, 1, onDocuments(0, nil), 0, nil},
-	{"JSON_CONTAINS_PATH", 3, many, onDocuments(0, pathsEvery(1)), 0, nil},
-	{"JSON_CONTAINS", 2, 3, onDocuments(0, pairsWith(1)), 0, nil},
-	{"JSON_OVERLAPS", 2, 2, onDocuments(0, pairsWith(1)), 0, nil},
-	{"JSON_SEARCH", 3, many, onDocuments(0, pairsWith(2)), 0, nil},
-	{"JSON_PRETTY", 1, 1, onDocuments(0, checkIndented), 0, nil},
+	{"JSON_ARRAY", 0, many, onDocuments(0, 1, nil), 0, nil},
+	{"JSON_OBJECT", 0, many, onDocuments(0, 1, nil), 0, nil},
+	{"JSON_SET", 3, many, onDocuments(1, 1, pathsEvery(2)), 0, nil},
+	{"JSON_INSERT", 3, many, onDocuments(1, 1, pathsEvery(2)), 0, nil},
+	{"JSON_REPLACE", 3, many, onDocuments(1, 1, pathsEvery(2)), 0, nil},
+	{"JSON_ARRAY_APPEND", 3, many, onDocuments(1, 1, pathsEvery(2)), 0, nil},
+	{"JSON_ARRAY_INSERT", 3, many, onDocuments(1, 1, pathsEvery(2)), 0, nil},
+	{"JSON_MERGE", 2, many, onDocuments(many, 1, nil), 0, nil},
+	{"JSON_MERGE_PRESERVE", 2, many, onDocuments(many, 1, nil), 0, nil},
+	{"JSON_MERGE_PATCH", 2, many, onDocuments(many, 1, nil), 0, nil},
+	{"JSON_REMOVE", 2, many, onDocuments(1, 0, pathsEvery(1)), 0, nil},
+	{"JSON_EXTRACT", 2, many, onDocuments(1, 0, pathsEvery(1)), 0, nil},
+	{"JSON_VALUE", 1, 3, onDocuments(1, 0, pathsEvery(1)), 0, nil},
+	{"JSON_KEYS", 1, 2, onDocuments(1, 0, pathsEvery(1)), 0, nil},
+	{"JSON_LENGTH", 1, 2, onDocuments(1, 0, pathsEvery(1)), 0, nil},
+	{"JSON_DEPTH", 1, 1, onDocuments(1, 0, nil), 0, nil},
+	{"JSON_VALID", 1, 1, onDocuments(0, 0, nil), 0, nil},
+	{"JSON_CONTAINS_PATH", 3, many, onDocuments(1, 0, pathsEvery(1)), 0, nil},
+	{"JSON_CONTAINS", 2, 3, onDocuments(2, 0, comparesParts), 0, nil},
+	{"JSON_OVERLAPS", 2, 2, onDocuments(2, 0, comparesParts), 0, nil},
+	{"JSON_SEARCH", 3, many, onDocuments(1, 0, pairsWith(2)), 0, nil},
+	{"JSON_PRETTY", 1, 1, onDocuments(1, 0, checkIndented), 0, nil},
 }
 
-// onDocuments is borrowed for a function that may parse its arguments, with a further check of them.
-func onDocuments(growth int64, check func(*operands, sql.Row)) binder {
+// onDocuments is borrowed for a function whose first arguments are so many documents, with a further check of them all.
+func onDocuments(documents int, growth int64, check func(*operands, sql.Row)) binder {
 	return func(s *signature) (sql.Type, evaluator) {
 		forms := make([]sql.Type, len(s.types))
 		for i, t := range s.types {
@@ -51,6 +53,9 @@ func onDocuments(growth int64, check func(*operands, sql.Row)) binder {
 			row := read(a)
 			if size := parsedSize(row); size > 0 && a.check(budget.Of(a.ctx).Reserve(size)) {
 				defer budget.Of(a.ctx).Release(size)
+			}
+			for i := 0; i < min(documents, len(row)) && !a.stopped(); i++ {
+				row[i] = coltype.WithLongIntegers(row[i])
 			}
 			if check != nil && !a.stopped() {
 				check(a, row)
@@ -89,6 +94,20 @@ func pairsWith(i int) func(*operands, sql.Row) {
 	return func(a *operands, row sql.Row) {
 		if pathsEvery(1)(a, row); a.sizeOf(row[0], 0)*a.sizeOf(row[i], 0) > maxPairs {
 			a.fail(sqlerr.WrongArguments, "The arguments to %s are too large: the product of their sizes is limited to %d", a.of.name, maxPairs)
+		}
+	}
+}
+
+func comparesParts(a *operands, row sql.Row) {
+	pairsWith(1)(a, row)
+	for i := range row[:2] {
+		if text, ok := row[i].(string); ok && !a.stopped() {
+			if parsed, err := coltype.ParseDocument([]byte(text)); err == nil { // else the engine says what is wrong
+				row[i] = parsed
+			}
+		}
+		if document, ok := row[i].(types.JSONDocument); ok {
+			row[i] = coltype.Comparable(document)
 		}
 	}
 }

@@ -52,7 +52,7 @@ var statistics = define("STATISTICS", eachStored(indexParts), tableNames[indexPa
 	constant[indexPart]("INDEX_TYPE", wordsType, "BTREE"),
 	constant[indexPart]("COMMENT", wordsType, ""),
 	required("INDEX_COMMENT", commentType, func(p indexPart) string { return p.index.Comment }),
-	constant[indexPart]("IS_VISIBLE", wordsType, "YES"),
+	required("IS_VISIBLE", wordsType, func(p indexPart) string { return yesOrNo(!p.index.Invisible) }),
 	nullable("EXPRESSION", types.LongText, indexPart.expression),
 })
 

@@ -82,9 +82,9 @@ func account(definer schema.Definer) string {
 }
 
 // definerClause keeps what a dump holds from running as whoever loads it. That is
-// harmless only if it was root's, whom the server that it is loaded into may lack.
+// harmless only if it was root's, whose host the server that it is loaded into may lack.
 func definerClause(definer schema.Definer) string {
-	if !definer.IsKnown() || account(definer) == "root@%" {
+	if !definer.IsKnown() || account(definer) == "root@%" || account(definer) == "root@localhost" {
 		return ""
 	}
 	return "DEFINER=" + syntax.QuoteName(definer.DefinerUser) + "@" + syntax.QuoteName(definer.DefinerHost) + " "

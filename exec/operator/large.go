@@ -73,7 +73,7 @@ type jsonText struct {
 	largest int64 // what is reserved, until the statement ends
 }
 
-// NewJSONText returns e, counting what the parsing of its values takes.
+// NewJSONText returns e, counting what the parsing of its values takes, and keeping their long integers.
 func NewJSONText(e sql.Expression) sql.Expression { return &jsonText{Expression: e} }
 
 func (j *jsonText) Children() []sql.Expression { return []sql.Expression{j.Expression} }
@@ -91,5 +91,8 @@ func (j *jsonText) Eval(ctx *sql.Context, row sql.Row) (coltype.Value, error) {
 			}
 		}
 	}
-	return v, err
+	if err != nil {
+		return nil, err
+	}
+	return coltype.WithLongIntegers(v), nil
 }

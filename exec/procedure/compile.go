@@ -15,11 +15,12 @@ import (
 
 // compiler turns statements into steps. It keeps its first error, and no step is run after one.
 type compiler struct {
-	procedure *Procedure
-	source    string
-	scope     *scope
-	labels    []*label
-	err       error
+	procedure   *Procedure
+	source      string
+	alterations []string // the texts of the ALTER TABLEs that are yet to come
+	scope       *scope
+	labels      []*label
+	err         error
 }
 
 // scope is what a BEGIN ... END block declares.
@@ -125,6 +126,9 @@ type template struct {
 // template changes the statement's tree. As in MySQL, a variable hides a column of its name.
 func (c *compiler) template(stmt ast.Statement) template {
 	t := template{stmt: &parse.Statement{AST: stmt, Text: ast.String(stmt)}}
+	if _, alters := stmt.(*ast.AlterTable); alters && len(c.alterations) > 0 { // the tree lacks some clauses
+		t.stmt.Text, c.alterations = c.alterations[0], c.alterations[1:]
+	}
 	var visit parse.Visitor
 	visit = func(node ast.SQLNode) ast.SQLNode {
 		if at, ok := c.variableIn(node); ok {

@@ -60,7 +60,7 @@ func Compile(ctx context.Context, record *schema.Procedure, maxDepth int) (*Proc
 		return nil, sqlerr.New(sqlerr.Internal, "The stored text of procedure %s does not create one", record.Name)
 	}
 	p := &Procedure{Procedure: record, AsInvoker: parse.RunsAsInvoker(create.ProcedureSpec), size: stmt.Extent.Bytes}
-	c := &compiler{procedure: p, source: stmt.Source, scope: &scope{}}
+	c := &compiler{procedure: p, source: stmt.Source, alterations: parse.Alterations(stmt.Source, options.Mode), scope: &scope{}}
 	for _, param := range create.ProcedureSpec.Params {
 		c.declareVariable(param.Name, &param.Type, sqlerr.DuplicateParameter)
 		p.params = append(p.params, param.Direction)

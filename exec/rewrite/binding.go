@@ -45,6 +45,7 @@ type bindingWalk struct {
 }
 
 func (w *bindingWalk) visit(node ast.SQLNode) ast.SQLNode {
+	w.err = cmp.Or(w.err, refuseIgnored(node))
 	switch n := node.(type) {
 	case *ast.Select:
 		w.selects, w.err = true, cmp.Or(w.err, checkWindowPlaces(n), expandRollup(n))

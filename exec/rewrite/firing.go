@@ -203,7 +203,7 @@ func (p triggerPlanner) planOne(ctx *sql.Context, trigger Trigger, event plan.Tr
 	p.scope = p.scope.NewScope(plan.NewProject(ctx, []sql.Expression{expression.NewStar()}, given))
 
 	block, _ := bound.Body.(*plan.BeginEndBlock) // BeforeBinding has made it one
-	body, _, err := pass{nodes: []transform.NodeFunc{keepDelete}}.apply(ctx, plan.NewTriggerBeginEndBlock(block))
+	body, _, err := pass{nodes: []transform.NodeFunc{hideIndexes, keepDelete}}.apply(ctx, plan.NewTriggerBeginEndBlock(block))
 	if err == nil {
 		body, err = p.analyzer.Analyze(ctx, body, p.scope, nil)
 	}

@@ -52,10 +52,17 @@ func nameParents(ddl *ast.DDL) {
 	if ddl.TableSpec == nil {
 		return
 	}
-	for _, constraint := range ddl.TableSpec.Constraints {
-		if key, ok := constraint.Details.(*ast.ForeignKeyDefinition); ok && !key.ReferencedTable.IsEmpty() && key.ReferencedTable.DbQualifier.IsEmpty() {
+	qualify := func(key *ast.ForeignKeyDefinition) {
+		if key != nil && !key.ReferencedTable.IsEmpty() && key.ReferencedTable.DbQualifier.IsEmpty() {
 			key.ReferencedTable.DbQualifier = ddl.Table.DbQualifier
 		}
+	}
+	for _, constraint := range ddl.TableSpec.Constraints {
+		key, _ := constraint.Details.(*ast.ForeignKeyDefinition)
+		qualify(key)
+	}
+	for _, column := range ddl.TableSpec.Columns {
+		qualify(column.Type.ForeignKeyDef)
 	}
 }
 

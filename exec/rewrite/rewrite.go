@@ -21,7 +21,7 @@ func BeforeAnalysis(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 		hasUnion = hasUnion || isUnion
 		return node, same, nil
 	}
-	node, _, err := pass{nodes: []transform.NodeFunc{noteUnion, keepProjection, keepDelete, afterCommonTables, literalInsert, explainPlan, checkDefinitions}}.apply(ctx, node)
+	node, _, err := pass{nodes: []transform.NodeFunc{noteUnion, keepProjection, hideIndexes, keepDelete, afterCommonTables, literalInsert, explainPlan, checkDefinitions}}.apply(ctx, node)
 	if err == nil && hasUnion {
 		node, err = Retyped(ctx, node)
 	}

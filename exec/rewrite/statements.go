@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
@@ -11,6 +12,9 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/exec/operator"
 )
 
 // keepDelete stops the engine from running a DELETE with no WHERE as TRUNCATE,
@@ -44,6 +48,20 @@ func afterCommonTables(_ *sql.Context, node sql.Node) (sql.Node, transform.TreeI
 		return *isShort
 	})
 	return node, same, nil
+}
+
+// hideIndexes keeps a table's invisible indexes from the planner.
+func hideIndexes(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	whole, isTable := node.(*plan.ResolvedTable)
+	if !isTable {
+		return node, same, nil
+	}
+	read, ok := operator.TableReadBy(whole)
+	if !ok || !slices.ContainsFunc(read.Table.Definition().Indexes, func(index schema.Index) bool { return index.Invisible }) {
+		return node, same, nil
+	}
+	node, err := whole.WithTable(ctx, read.Table.ForPlans())
+	return node, changed, err
 }
 
 // explainPlan makes a plain EXPLAIN show the plan, and not a row of placeholders.

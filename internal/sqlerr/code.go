@@ -58,6 +58,7 @@ const (
 	PacketsOutOfOrder      Code = 1156
 	KeyNeedsLength         Code = 1170
 	TooManyRows            Code = 1172
+	NoSuchKey              Code = 1176
 	CommitFailed           Code = 1180
 	UnknownVariable        Code = 1193
 	TransactionTooLarge    Code = 1197
@@ -81,6 +82,7 @@ const (
 	OutOfRange             Code = 1264
 	DataTruncated          Code = 1265
 	UnknownCollation       Code = 1273
+	UnknownEngine          Code = 1286
 	NotUpdatable           Code = 1288
 	OptionPrevents         Code = 1290
 	BadValue               Code = 1292
@@ -157,6 +159,7 @@ const (
 	Internal               Code = 1815
 	DuplicateForeignKey    Code = 1826
 	MalformedPacket        Code = 1835
+	AlterNotOnline         Code = 1845
 	CascadeTooDeep         Code = 3008
 	NoTriggerToFollow      Code = 3011
 	StatementTimeout       Code = 3024
@@ -166,6 +169,7 @@ const (
 	AccountExists          Code = 3163
 	MemoryLimit            Code = 3170
 	GeneratedValue         Code = 3105
+	PrimaryKeyInvisible    Code = 3522
 	UnknownAuthorizationID Code = 3523
 	LockNoWait             Code = 3572
 	RecursionAborted       Code = 3636

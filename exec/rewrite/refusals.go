@@ -1,0 +1,69 @@
+package rewrite
+
+import (
+	"regexp"
+	"slices"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+func unsupported(message string) error { return sqlerr.New(sqlerr.NotSupported, "%s", message) }
+
+// refuseIgnored stops the statements and clauses that the engine would accept, and not carry out.
+func refuseIgnored(node ast.SQLNode) error {
+	switch n := node.(type) {
+	case *ast.Select:
+		return refuseSetVar(n.Comments)
+	case *ast.Update:
+		return refuseSetVar(n.Comments)
+	case *ast.Delete:
+		return refuseSetVar(n.Comments)
+	case *ast.Insert:
+		if n.Action == ast.ReplaceStr && (n.Ignore != "" || len(n.OnDup) > 0) {
+			return sqlerr.New(sqlerr.Syntax, "You have an error in your SQL: REPLACE takes neither IGNORE nor ON DUPLICATE KEY UPDATE")
+		}
+		return refuseSetVar(n.Comments)
+	case *ast.SetOp:
+		if first, ok := n.Left.(*ast.Select); ok && first.QueryOpts.SQLCalcFoundRows {
+			return unsupported("SQL_CALC_FOUND_ROWS is not supported in a set operation: select from it as a derived table")
+		}
+	case *ast.CreateUser:
+		return refuseAccountOptions(n)
+	case *ast.DDL:
+		if !n.User.IsEmpty() && (n.AccountLimits != nil || n.Authentication == nil) {
+			return unsupported("ALTER USER can change only a password: resource limits are not supported")
+		}
+	case *ast.RenameUser:
+		return unsupported("RENAME USER is not supported: create the account under its new name")
+	case *ast.GrantProxy, *ast.RevokeProxy:
+		return unsupported("PROXY is not supported")
+	case *ast.CreateSpatialRefSys:
+		return unsupported("CREATE SPATIAL REFERENCE SYSTEM is not supported")
+	case *ast.Binlog, *ast.PurgeBinaryLogs:
+		return unsupported("Binary logs are not supported")
+	}
+	return nil
+}
+
+var setVar = regexp.MustCompile(`(?is)^/\*\+.*\bSET_VAR\s*\(`)
+
+func refuseSetVar(comments ast.Comments) error {
+	if slices.ContainsFunc(comments, setVar.Match) {
+		return unsupported("The hint SET_VAR is not supported: SET the variable before the statement")
+	}
+	return nil
+}
+
+func refuseAccountOptions(create *ast.CreateUser) error {
+	switch tls := create.TLSOptions; {
+	case tls != nil && (tls.X509 || tls.Cipher+tls.Issuer+tls.Subject != ""):
+		return unsupported("Client certificates are not supported: an account can only REQUIRE SSL")
+	case create.Locked, create.AccountLimits != nil, create.PasswordOptions != nil, len(create.DefaultRoles) > 0:
+		return unsupported("ACCOUNT LOCK, DEFAULT ROLE, resource limits and password policies are not supported")
+	case create.Attribute != "":
+		return unsupported("An account's COMMENT and ATTRIBUTE are not supported")
+	}
+	return nil
+}
