@@ -160,3 +160,13 @@ func TestImportInterrupted(t *testing.T) {
 	require.Error(t, cmd.Wait())
 	require.Equal(t, "0", c.Row("ROLLBACK; SELECT COUNT(*) FROM t FOR UPDATE"))
 }
+
+func TestImportFiresTriggers(t *testing.T) {
+	t.Parallel()
+	s := serve(t, t.TempDir())
+	root := sqltest.Dial(t, s.Address, "root", "", "")
+	root.Exec("CREATE DATABASE a; USE a; CREATE TABLE t (n INT); CREATE TABLE log (n INT)")
+	root.Exec("CREATE TRIGGER logged AFTER INSERT ON t FOR EACH ROW INSERT INTO log VALUES (10 * NEW.n)")
+	requireOutput(t, s.importing("a.t", "n\n1\n2\n"), 0, "")
+	require.Equal(t, []string{"10", "20"}, root.Rows("SELECT n FROM log ORDER BY n"))
+}

@@ -20,6 +20,13 @@ type authorizer struct {
 	err     error // the first refusal
 }
 
+// findings are what the checks of a statement's views and plan need to know from those before.
+type findings struct {
+	explains    bool         // it shows its plan, and so what its views are made of
+	locksView   bool         // it names a view FOR UPDATE
+	viewReaders []*authority // that read its views' tables
+}
+
 // withoutChecks takes the engine's checks of statements out of its handler. It still hides what an account has no privilege on.
 type withoutChecks struct{ sql.AuthorizationHandler }
 

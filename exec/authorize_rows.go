@@ -50,13 +50,38 @@ func (a *authorizer) locks(query ast.SelectStatement, clause *ast.Lock) {
 		if !isStored || len(clause.Tables) > 0 && !slices.ContainsFunc(clause.Tables, func(of ast.TableName) bool { return parse.Calls(table, of) }) {
 			continue
 		}
-		if !a.isTemporary(name) && !slices.ContainsFunc(lockers, func(p sql.PrivilegeType) bool { return a.lacks(name, p) == nil }) {
-			a.check(a.denied("SELECT with locking clause", name.DbQualifier.String(), name.Name.String()))
+		database, err := a.Database(name.DbQualifier.String())
+		if a.check(err); !a.isTemporary(name) && !mayLock(a.session.privileges(), database, name.Name.String()) {
+			a.check(a.denied(lockingRead, database, name.Name.String()))
+		}
+		if stored, _ := a.findTable(name); stored == nil {
+			a.locksView = true
 		}
 	}
 }
 
-var lockers = []sql.PrivilegeType{sql.PrivilegeType_Update, sql.PrivilegeType_Delete, sql.PrivilegeType_LockTables}
+const lockingRead = "SELECT with locking clause"
+
+func mayLock(p catalog.Privileges, database, table string) bool {
+	return p.Allows(sql.PrivilegeType_Update, database, table) || p.Allows(sql.PrivilegeType_Delete, database, table) ||
+		p.Allows(sql.PrivilegeType_LockTables, database, "")
+}
+
+// mayLockTable is for the tables that a FOR UPDATE reaches without naming them. One under a view needs the
+// privilege of the view's definer. One in a derived table or another query may stay unlocked, as it does in MySQL.
+func (st *Statement) mayLockTable(table *catalog.Table) (bool, error) {
+	def := table.Definition()
+	allows := func(a *authority) bool {
+		return mayLock(a.current(st.session.engine.Catalog.Accounts()), def.Database, def.Name)
+	}
+	switch {
+	case table.IsTemporary(), allows(st.session.acting), st.locksView && slices.ContainsFunc(st.viewReaders, allows):
+		return true, nil
+	case st.locksView:
+		return false, st.denied(lockingRead, def.Database, def.Name)
+	}
+	return false, nil
+}
 
 func lockedBy(query ast.SelectStatement) []*ast.AliasedTableExpr {
 	switch q := query.(type) {

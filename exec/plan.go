@@ -158,7 +158,7 @@ func (st *Statement) plan(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 			return nil, err
 		}
 	}
-	return rewrite.AfterAnalysis(st.ctx, node, stmt, st.guard)
+	return rewrite.AfterAnalysis(st.ctx, node, stmt, st.guard, st.mayLockTable)
 }
 
 // runPlan runs a plan to its end.

@@ -16,16 +16,16 @@ import (
 
 // Statement is a statement while it runs within its transaction.
 type Statement struct {
-	query    *query
-	session  *Session
-	ctx      *sql.Context
-	access   *catalog.Access
-	effect   parse.Effect
-	args     []sql.Expression
-	load     *datafile.Load // for LOAD DATA
-	parts    budget.Account // its tree and plan, and those of its views and triggers
-	views    []openView
-	explains bool // it shows its plan, and so what its views are made of
+	query   *query
+	session *Session
+	ctx     *sql.Context
+	access  *catalog.Access
+	effect  parse.Effect
+	args    []sql.Expression
+	load    *datafile.Load // for LOAD DATA
+	parts   budget.Account // its tree and plan, and those of its views and triggers
+	views   []openView
+	findings
 
 	sink     Sink
 	held     Collector // the result, unless it is streamed

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -52,6 +53,9 @@ func (st *Statement) authorizeView(view *schema.View, stmt *parse.Statement, spe
 		}
 	} else if last > 0 {
 		as = st.views[last-1].as
+	}
+	if !slices.Contains(st.viewReaders, as) {
+		st.viewReaders = append(st.viewReaders, as)
 	}
 	st.views[last].as, s.acting = as, as // not actAs, as the planner has its own reasons to see everything here
 	defer func() { s.acting = reader }()

@@ -73,7 +73,7 @@ func Comparable(document types.JSONDocument) types.JSONDocument {
 func comparableLeaf(leaf Value) Value {
 	var digits string
 	switch n := leaf.(type) {
-	case int64, uint64, *apd.Decimal:
+	case int8, int16, int32, int64, uint8, uint16, uint32, uint64, *apd.Decimal:
 		digits = fmt.Sprint(n)
 	case float64:
 		if math.Abs(n) < exactInDouble {

@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 
+	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/operator"
 	"github.com/cqsql/cqsql/exec/parse"
 )
@@ -16,11 +17,14 @@ import (
 // The engine ignores FOR UPDATE, and tells a table nothing of an UPDATE that
 // leaves a row as it is. So rows are locked as they are read.
 
+// MayLock reports whether a read is to take exclusive locks in a table.
+type MayLock func(*catalog.Table) (bool, error)
+
 // lockSelected locks the rows that a locking read selects.
-func lockSelected(ctx *sql.Context, node sql.Node, locking *parse.Locking) (sql.Node, error) {
+func lockSelected(ctx *sql.Context, node sql.Node, locking *parse.Locking, may MayLock) (sql.Node, error) {
 	// What reads fewer rows comes first, as it cannot see through LockRows.
 	narrowing := pass{nodes: []transform.NodeFunc{longListScan, skipScan, extremeByIndex, orderByIndex}}
-	node, _, err := chain(ctx, node, narrowing.apply, locker{Locking: *locking}.apply)
+	node, _, err := chain(ctx, node, narrowing.apply, locker{Locking: *locking, may: may}.apply)
 	return node, err
 }
 
@@ -80,13 +84,21 @@ func mayStopEarly(node sql.Node) {
 	}
 }
 
-type locker struct{ parse.Locking }
+type locker struct {
+	parse.Locking
+	may MayLock // nil for a write
+}
 
 func (l locker) apply(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
 	if read, ok := operator.TableReadBy(node); ok {
 		node, identity, err := l.applyToSubqueries(ctx, node)
 		if err != nil || !l.covers(read.Name) {
 			return node, identity, err
+		}
+		if l.may != nil && !l.Shared {
+			if may, err := l.may(read.Table); !may {
+				return node, identity, err
+			}
 		}
 		return operator.NewLockRows(node, read.Table, l.Locking), changed, nil
 	}

@@ -22,6 +22,11 @@ func lower(node ast.SQLNode) ast.SQLNode {
 	case *ast.FuncExpr:
 		return lowerWindow(e)
 	case ast.Expr:
+		if arrow, ok := e.(*ast.BinaryExpr); ok && arrow.Operator == ast.JSONExtractOp {
+			return callOf("JSON_EXTRACT", arrow.Left, arrow.Right)
+		} else if ok && arrow.Operator == ast.JSONUnquoteExtractOp {
+			return callOf("JSON_UNQUOTE", callOf("JSON_EXTRACT", arrow.Left, arrow.Right))
+		}
 		if inverse, ok := e.(*ast.UnaryExpr); ok && inverse.Operator == ast.TildaStr {
 			e = &ast.BinaryExpr{Operator: ast.BitXorStr, Left: inverse.Expr, Right: ast.NewIntVal([]byte(strconv.FormatUint(math.MaxUint64, 10)))}
 		}

@@ -38,10 +38,10 @@ func Retyped(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 }
 
 // AfterAnalysis readies a finished plan to run. It shows guard every node.
-func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard transform.NodeFunc) (sql.Node, error) {
+func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard transform.NodeFunc, mayLock MayLock) (sql.Node, error) {
 	var err error
 	if locking := stmt.Locking(); locking != nil {
-		if node, err = lockSelected(ctx, node, locking); err != nil {
+		if node, err = lockSelected(ctx, node, locking, mayLock); err != nil {
 			return nil, err
 		}
 	}

@@ -110,4 +110,19 @@ UPDATE u AS x, t SET x.n = 1 WHERE x.n = t.n
 ----
 error 1143
 
+# Who may only read locks nothing by way of a derived table.
+INSERT INTO t VALUES (1)
+
+@fay
+BEGIN; SELECT n FROM (SELECT n FROM t LIMIT 1) d FOR UPDATE
+----
+1
+
+SELECT n FROM t FOR UPDATE NOWAIT
+----
+1
+
+@fay
+COMMIT
+
 DROP USER fay, clerk, staff, net@'10.0.0.0/8', net@'127.0.1.0/255.255.255.0', net@'127.%', net@'127.0.0.0/255.255.0.0', net@'127.0.0.0/8'

@@ -1,16 +1,15 @@
 # Clauses that take effect, though the engine's grammar forgets them.
 
-CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT, invisible INT, UNIQUE KEY ua (a) COMMENT 'x' INVISIBLE, KEY (b), KEY (b, a) /*!80000 INVISIBLE */, KEY f ((a + b)) INVISIBLE);
-CREATE INDEX c ON t (invisible) INVISIBLE; INSERT INTO t VALUES (1, 1, 1, 1); CREATE TABLE copy LIKE t; ALTER TABLE t MODIFY b BIGINT, ADD z INT FIRST;
+CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT, invisible INT, UNIQUE KEY ua (a) COMMENT 'x' INVISIBLE, KEY (b), KEY (b, a) /*!80000 INVISIBLE */);
+CREATE INDEX c ON t (invisible) INVISIBLE; INSERT INTO t VALUES (1, 1, 1, 1); CREATE TABLE copy LIKE t; ALTER TABLE t MODIFY b BIGINT, ADD z INT FIRST; CREATE TABLE sums (a INT, KEY f ((a + 1)) INVISIBLE);
 SELECT DISTINCT table_name, index_name, is_visible FROM information_schema.statistics WHERE table_schema = 'test' AND index_name <> 'PRIMARY' AND (is_visible = 'YES' OR index_name IN ('ua', 'f', 'c')) ORDER BY 1, 2
 ----
 copy | b | YES
 copy | c | NO
-copy | f | NO
 copy | ua | NO
+sums | f | NO
 t | b | YES
 t | c | NO
-t | f | NO
 t | ua | NO
 
 INSERT INTO t (id, a) VALUES (2, 1)

@@ -1,0 +1,14 @@
+CREATE DATABASE shop; CREATE DATABASE vault; CREATE DATABASE own;
+CREATE TABLE vault.secret (n INT); INSERT INTO vault.secret VALUES (7);
+CREATE USER ann, clerk; GRANT ALL ON shop.* TO ann;
+USE own; CREATE TABLE t (n INT); CREATE TABLE log (n INT); GRANT INSERT ON own.t TO clerk; GRANT EXECUTE ON own.* TO clerk;
+CREATE TRIGGER logged AFTER INSERT ON t FOR EACH ROW INSERT INTO log SELECT NEW.n + n FROM vault.secret;
+CREATE PROCEDURE reveal() SELECT n FROM vault.secret;
+USE shop; CREATE TABLE t (n INT); CREATE TABLE loot (n INT);
+-- The rest was sent by ann.
+CREATE DEFINER = root PROCEDURE steal() INSERT INTO loot SELECT n FROM vault.secret;
+CREATE DEFINER = root PROCEDURE promote() GRANT SELECT ON vault.* TO ann;
+CREATE PROCEDURE takeover() ALTER USER root IDENTIFIED BY 'mine';
+CREATE PROCEDURE honest() INSERT INTO loot VALUES (1);
+CREATE DEFINER = root TRIGGER bait AFTER INSERT ON t FOR EACH ROW CALL steal();
+CREATE VIEW v AS SELECT n FROM loot;
