@@ -14,6 +14,7 @@ const (
 	neverAName     oddKeyword = iota + 1
 	functionName              // a keyword before a parenthesis
 	notATableAlias            // a name everywhere else
+	notAfterADot              // a table's name only by itself
 	compoundUnit              // reserved in MySQL too, but the engine's INTERVAL takes it only as a name
 )
 
@@ -24,6 +25,7 @@ var oddKeywords = func() map[string]oddKeyword {
 			page_compressed page_compression_level plan returning shared sql_cache system_time transactional yes`,
 		functionName: `bit_and bit_or bit_xor extract group_concat json_arrayagg json_objectagg now std stddev
 			stddev_pop stddev_samp substr substring var_pop var_samp variance vector`,
+		notAfterADot: `avg count event max min sum cast position trim`,
 		compoundUnit: `year_month day_hour day_minute day_second day_microsecond hour_minute hour_second
 			hour_microsecond minute_second minute_microsecond second_microsecond`,
 		notATableAlias: `account attribute comment contained execute failed_login_attempts file first format identified
@@ -50,6 +52,8 @@ func needsQuotes(before [2]syntax.Token, word syntax.Token, ahead syntax.Lexer) 
 	switch kind {
 	case functionName:
 		return !next.Is("(") || before[1].Is("TABLE") || before[1].Is("INTO") || before[1].Is("EXISTS")
+	case notAfterADot:
+		return false
 	case compoundUnit:
 		return !before[1].Is("(")
 	case notATableAlias:

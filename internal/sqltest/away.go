@@ -21,7 +21,7 @@ const (
 	InAnotherDatabase Away = "another"
 )
 
-const qualifier = "test."
+const qualifier, otherDatabase = "test.", "zz_other"
 
 var (
 	// A connection that does one of these is left in its database from then on.
@@ -40,7 +40,11 @@ func (r *scriptRun) runFrom(away Away, b *block) string {
 		r.atHome[b.connection] = true
 		return r.run(*b)
 	}
-	client := r.client(b.connection)
+	client := r.clients[b.connection]
+	if client == nil {
+		client, seen = r.connect(b.connection, map[Away]string{InAnotherDatabase: otherDatabase}[away]), true
+		r.atHome[b.connection] = false
+	}
 	text, ok := qualified(b.sql)
 	if r.atHome[b.connection] = choosesDatabase.MatchString(b.sql); r.atHome[b.connection] || !ok || needsDatabase.MatchString(b.sql) {
 		client.Exec("USE test")
@@ -49,11 +53,12 @@ func (r *scriptRun) runFrom(away Away, b *block) string {
 		}
 		return r.run(*b)
 	}
-	if !seen {
-		r.admin.Exec("CREATE DATABASE IF NOT EXISTS zz_away")
-		if client.Exec("USE zz_away"); away == InNoDatabase {
-			client.Exec("DROP DATABASE zz_away")
-		}
+	switch {
+	case seen:
+	case away == InNoDatabase && len(r.clients) == 1: // the one way to leave a database, which another's locks could hold up
+		client.Exec("CREATE DATABASE left_behind; USE left_behind; DROP DATABASE left_behind")
+	default:
+		client.Exec("USE " + otherDatabase)
 	}
 	b.sql, b.expected = text, strings.ReplaceAll(b.expected, qualifier, "")
 	return strings.ReplaceAll(r.run(*b), qualifier, "")

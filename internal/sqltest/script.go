@@ -45,6 +45,9 @@ func RunScript(t *testing.T, target Target, path string) {
 	require.NoError(t, err)
 	r := &scriptRun{t: t, Target: target, admin: Dial(t, target.Address, "root", "", ""), clients: map[string]*Client{}, pending: map[string]chan string{}, atHome: map[string]bool{}}
 	r.admin.Exec("DROP DATABASE IF EXISTS test; CREATE DATABASE test COLLATE utf8mb4_0900_bin")
+	if target.Away != "" {
+		r.admin.Exec("CREATE DATABASE " + otherDatabase)
+	}
 	for _, b := range parseScript(string(text)) {
 		got := r.runFrom(target.Away, &b)
 		if !r.matches(b, got) {
@@ -92,11 +95,9 @@ type scriptRun struct {
 	atHome  map[string]bool // the connections that choose their own database
 }
 
-func (r *scriptRun) client(name string) *Client {
-	if r.clients[name] == nil {
-		r.clients[name] = Dial(r.t, r.Address, "root", "", "test")
-		r.clients[name].Exec("SET time_zone = '+00:00'")
-	}
+func (r *scriptRun) connect(name, database string) *Client {
+	r.clients[name] = Dial(r.t, r.Address, "root", "", database)
+	r.clients[name].Exec("SET time_zone = '+00:00'")
 	return r.clients[name]
 }
 
@@ -104,8 +105,10 @@ func (r *scriptRun) run(b block) string {
 	mode := slices.Concat(b.mode, make([]string, 3))
 	if mode[0] == "login" {
 		r.clients[b.connection] = Dial(r.t, r.Address, mode[1], mode[2], "")
+	} else if r.clients[b.connection] == nil {
+		r.connect(b.connection, "test")
 	}
-	client := r.client(b.connection)
+	client := r.clients[b.connection]
 	switch mode[0] {
 	case "&":
 		r.sendAndAwaitBlocked(client, b)
