@@ -145,6 +145,9 @@ func (a *authorizer) change(stmt ast.Statement, privilege sql.PrivilegeType, sou
 		}
 		name, isStored := storedName(table)
 		if a.needOn(table, privilege); isStored && a.lacks(name, sql.PrivilegeType_Select) != nil && a.reads(stmt, table) {
+			if del, ok := stmt.(*ast.Delete); ok && len(del.Targets) > 0 { // MySQL's number differs there
+				a.needOn(table, sql.PrivilegeType_Select)
+			}
 			a.deniedColumns(name)
 		}
 		parse.EachChild(table, a.visitor)

@@ -91,7 +91,7 @@ func (s *Session) definerAuthority(definer schema.Definer) (*authority, error) {
 // program has the privileges that all accounts share which could create it, and a procedure no more than its caller's.
 
 func (s *Session) triggerAuthority(t *schema.Trigger) (*authority, error) {
-	if t.Definer.IsKnown() {
+	if t.IsKnown() {
 		return s.definerAuthority(t.Definer)
 	}
 	return s.guessAuthority(sql.PrivilegeType_Trigger, t.Database, t.Table), nil
@@ -101,7 +101,7 @@ func (s *Session) procedureAuthority(p *schema.Procedure, asInvoker bool) (*auth
 	switch {
 	case asInvoker:
 		return s.acting, nil
-	case p.Definer.IsKnown():
+	case p.IsKnown():
 		as, err := s.definerAuthority(p.Definer)
 		if err == nil && !as.current(s.engine.Catalog.Accounts()).AllowsProcedure(sql.PrivilegeType_Execute, p.Database, p.Name) {
 			err = as.deniedOnProcedure(sql.PrivilegeType_Execute, p.Database, p.Name)

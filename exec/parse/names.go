@@ -42,7 +42,7 @@ var oddKeywords = func() map[string]oddKeyword {
 // take for a keyword. Before it came the two tokens, the nearer one last.
 func needsQuotes(before [2]syntax.Token, word syntax.Token, ahead syntax.Lexer) bool {
 	if strings.ContainsFunc(word.Text, func(r rune) bool { return r >= utf8.RuneSelf }) { // its tokenizer knows only ASCII letters
-		return word.Kind == syntax.Word || word.Kind == syntax.Identifier && word.Text[0] != '`' && word.Text[0] != '"'
+		return word.Kind == syntax.Word || word.Kind == syntax.Identifier && !strings.ContainsAny(word.Text[:1], "`\"")
 	}
 	kind := oddKeywords[strings.ToLower(word.Text)]
 	if kind == 0 || word.Kind == syntax.Identifier { // it follows a dot
@@ -60,12 +60,16 @@ func needsQuotes(before [2]syntax.Token, word syntax.Token, ahead syntax.Lexer) 
 		return (before[0].Is("FROM") || before[0].Is("JOIN") || before[0].Is(".") || before[0].Is(",")) &&
 			(before[1].Kind == syntax.Word || before[1].Kind == syntax.Identifier) && endsTable(next)
 	}
+	return !isOwnKeyword(before, word, next)
+}
+
+// isOwnKeyword reports whether a word that is never a name to the engine is in the one place where it is a keyword.
+func isOwnKeyword(before [2]syntax.Token, word, next syntax.Token) bool {
 	option := before[1]
 	if option.Is("=") {
 		option = before[0]
 	}
-	return !option.Is("ALGORITHM") && !option.Is("LOCK") && !option.Is("FETCH") &&
-		(!word.Is("ESCAPE") || next.Kind != syntax.String && next.Kind != syntax.Placeholder)
+	return isOneOf(option, "ALGORITHM LOCK FETCH") || word.Is("ESCAPE") && (next.Kind == syntax.String || next.Kind == syntax.Placeholder)
 }
 
 // endsTable reports whether a token can follow a table and its alias.

@@ -35,6 +35,7 @@ func Calls(table *ast.AliasedTableExpr, name ast.TableName) bool {
 // EachTable shows visit each table that is named under node, with the common table that the name means there, or nil.
 func EachTable(node ast.SQLNode, visit func(table *ast.AliasedTableExpr, name ast.TableName, common *ast.CommonTableExpr)) {
 	var inScope []*ast.CommonTableExpr
+	var continued []ast.SelectStatement // as in MySQL, a set operation that another goes on from lends that its common tables
 	var walk Visitor
 	walk = func(node ast.SQLNode) ast.SQLNode {
 		switch n := node.(type) {
@@ -47,6 +48,12 @@ func EachTable(node ast.SQLNode, visit func(table *ast.AliasedTableExpr, name as
 				inScope = append(inScope, common)
 			}
 			return nil
+		case *ast.SetOp:
+			if enclosed, ok := n.Left.(*ast.ParenSelect); ok {
+				if first, ok := enclosed.Select.(*ast.SetOp); ok {
+					continued = append(continued, enclosed, first)
+				}
+			}
 		case *ast.AliasedTableExpr:
 			if name, ok := n.Expr.(ast.TableName); ok {
 				visit(n, name, commonTable(inScope, name))
@@ -54,7 +61,9 @@ func EachTable(node ast.SQLNode, visit func(table *ast.AliasedTableExpr, name as
 		}
 		outer := len(inScope)
 		EachChild(node, walk)
-		inScope = inScope[:outer]
+		if query, ok := node.(ast.SelectStatement); !ok || !slices.Contains(continued, query) {
+			inScope = inScope[:outer]
+		}
 		return nil
 	}
 	walk(node)

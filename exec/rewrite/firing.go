@@ -203,7 +203,7 @@ func (p triggerPlanner) planOne(ctx *sql.Context, trigger Trigger, event plan.Tr
 	p.scope = p.scope.NewScope(plan.NewProject(ctx, []sql.Expression{expression.NewStar()}, given))
 
 	block, _ := bound.Body.(*plan.BeginEndBlock) // BeforeBinding has made it one
-	body, _, err := pass{nodes: []transform.NodeFunc{hideIndexes, keepDelete}}.apply(ctx, plan.NewTriggerBeginEndBlock(block))
+	body, _, err := pass{nodes: []transform.NodeFunc{hideIndexes, keepDelete, checkCall}}.apply(ctx, plan.NewTriggerBeginEndBlock(block))
 	if err == nil {
 		body, err = p.analyzer.Analyze(ctx, body, p.scope, nil)
 	}
@@ -215,6 +215,14 @@ func (p triggerPlanner) planOne(ctx *sql.Context, trigger Trigger, event plan.Tr
 	}
 	body = operator.NewTriggerBody(body.Children(), trigger.Within)
 	return plan.NewTriggerExecutor(nil, body, event, plan.TriggerTime(bound.TriggerTime), sql.TriggerDefinition{Name: bound.TriggerName, CreateStatement: bound.CreateTriggerString}), nil
+}
+
+// checkCall reports a missing procedure, which the engine only notes when it is in a trigger.
+func checkCall(_ *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	if call, ok := node.(*plan.Call); ok && call.Procedure != nil {
+		return node, same, call.Procedure.ValidationError
+	}
+	return node, same, nil
 }
 
 // withVariables gives all parts of a trigger's body one place for its variables.

@@ -62,8 +62,6 @@ func refuseAccountOptions(create *ast.CreateUser) error {
 		return unsupported("Client certificates are not supported: an account can only REQUIRE SSL")
 	case create.Locked, create.AccountLimits != nil, create.PasswordOptions != nil, len(create.DefaultRoles) > 0:
 		return unsupported("ACCOUNT LOCK, DEFAULT ROLE, resource limits and password policies are not supported")
-	case create.Attribute != "":
-		return unsupported("An account's COMMENT and ATTRIBUTE are not supported")
 	}
 	return nil
 }

@@ -36,6 +36,10 @@ func mendTrigger(ddl *ast.DDL) (err error) {
 			if (&parse.Statement{AST: n}).Effect() == parse.Defines {
 				err = ErrCommitInTrigger
 			}
+			if inner, ok := n.(*ast.DDL); ok && inner.Action == ast.CreateStr && (inner.ProcedureSpec != nil || inner.TriggerSpec != nil) {
+				err = sqlerr.New(sqlerr.CreateInProgram, "Can't create a procedure or a trigger from within another stored routine")
+				return nil
+			}
 			parse.EachChild(node, visit)
 		}
 		return nil

@@ -90,6 +90,7 @@ const (
 	UnknownTimeZone        Code = 1298
 	InvalidCharacters      Code = 1300
 	ResultTooLarge         Code = 1301
+	CreateInProgram        Code = 1303
 	ProcedureExists        Code = 1304
 	DoesNotExist           Code = 1305
 	NoSuchLabel            Code = 1308

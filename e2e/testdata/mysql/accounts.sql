@@ -62,7 +62,7 @@ fay@127.0.0.1 | 0
 DROP USER fay@'127.0.0.1'
 
 # A host ignores case.
-CREATE USER gil@'Example.ORG'; GRANT SELECT ON test.t TO gil@'EXAMPLE.org'; SELECT host FROM mysql.user WHERE user = 'gil'; DROP USER gil@'example.Org'
+CREATE USER gil@'Example.ORG' ATTRIBUTE '{"a": 1}'; GRANT SELECT ON test.t TO gil@'EXAMPLE.org'; SELECT host FROM mysql.user WHERE user = 'gil'; DROP USER gil@'example.Org'
 ----
 example.org
 
@@ -99,6 +99,11 @@ GRANT UPDATE, DELETE ON test.u TO fay; GRANT INSERT ON test.child TO fay
 
 @fay login fay wide
 USE test; INSERT INTO child VALUES (1); UPDATE u, t SET u.n = t.n
+
+@fay
+DELETE u FROM u JOIN t WHERE u.n = t.n
+----
+error 1142
 
 @fay
 DELETE t FROM u, t

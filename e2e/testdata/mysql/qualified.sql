@@ -74,6 +74,16 @@ UPDATE qa.rate SET r = r + 1
 ----
 error 1146
 
+DROP TRIGGER qa.early; CREATE TRIGGER qa.early AFTER UPDATE ON qa.rate FOR EACH ROW CALL afterwards(NEW.r, 1)
+
+UPDATE qa.rate SET r = r + 1
+----
+error 1305
+
+CREATE TRIGGER qa.maker AFTER UPDATE ON qa.rate FOR EACH ROW BEGIN CREATE PROCEDURE bar() SELECT 1; END
+----
+error 1303
+
 DROP TRIGGER qa.early
 
 # A foreign key's parent is beside its child.
@@ -108,6 +118,15 @@ CREATE VIEW qa.v AS WITH rate AS (SELECT r + 1 AS r FROM rate) SELECT MAX(r) AS 
 WITH unused AS (SELECT 1 AS a) UPDATE qb.t SET n = id + 1; WITH unused AS (SELECT 1 AS a) DELETE FROM qb.t WHERE id = 6; SELECT * FROM qb.t
 ----
 5 | 6
+
+WITH a (j) AS (SELECT 1) (WITH c (k) AS (SELECT 3) SELECT k FROM c UNION SELECT 6) UNION SELECT k FROM c
+----
+3
+6
+
+CREATE TABLE qa.event (n INT); SELECT COUNT(*) FROM qa.event; DROP TABLE qa.event
+----
+0
 
 DELETE qa.t FROM qb.t
 ----
