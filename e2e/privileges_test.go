@@ -119,6 +119,7 @@ var privilegeCases = []struct{ statement, needs, undo string }{
 	{"SET GLOBAL max_connections = @@max_connections", "SUPER|SYSTEM_VARIABLES_ADMIN", ""},
 	{"FLUSH PRIVILEGES", "RELOAD", ""},
 	{"FLUSH TABLES", "RELOAD|FLUSH_TABLES", ""},
+	{"FLUSH TABLES WITH READ LOCK; UNLOCK TABLES", "RELOAD|FLUSH_TABLES", ""},
 	{"LOCK TABLES t READ; UNLOCK TABLES", "LOCK TABLES+SELECT", ""},
 
 	{"CREATE USER pv_new", "CREATE USER", "DROP USER pv_new"},
@@ -143,9 +144,8 @@ func TestPrivileges(t *testing.T) {
 	checkPrivileges(t, sqltest.Start(t, cqsql.Config{}).Address)
 }
 
-// TestPrivilegesOnMySQL shows that the table is MySQL's.
+// TestPrivilegesOnMySQL shows that the table is MySQL's. It runs alone, as it locks the whole of the server that the tests share.
 func TestPrivilegesOnMySQL(t *testing.T) {
-	t.Parallel()
 	checkPrivileges(t, realMySQL(t).Address)
 }
 
@@ -153,6 +153,7 @@ func TestPrivilegesOnMySQL(t *testing.T) {
 func checkPrivileges(t *testing.T, address string) {
 	root := sqltest.Dial(t, address, "root", "", "")
 	root.Exec(privilegesSchema)
+	defer root.Exec("DROP DATABASE pv")
 	clients := map[string]*sqltest.Client{}
 	clientWith := func(privileges []string) *sqltest.Client {
 		key := strings.Join(privileges, "+")

@@ -241,9 +241,18 @@ func (a *authorizer) lacks(name ast.TableName, privileges ...sql.PrivilegeType) 
 	return err
 }
 
+// isTemporary reports whether a name means a temporary table. The engine looks for a view first.
 func (st *Statement) isTemporary(name ast.TableName) bool {
 	table, _ := st.findTable(name) // any error comes again when it is bound
-	return table != nil && table.IsTemporary()
+	if table == nil || !table.IsTemporary() {
+		return false
+	}
+	stored, err := st.access.Schema(st.ctx)
+	if err != nil {
+		return false
+	}
+	_, isView := schema.Find[*schema.View](stored, table.Definition().Database, table.Name())
+	return !isView
 }
 
 func (a *authorizer) needOnDatabase(name string, privilege sql.PrivilegeType) {

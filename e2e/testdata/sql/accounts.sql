@@ -101,3 +101,16 @@ error 1227
 GRANT BACKUP_ADMIN ON *.* TO fay
 ----
 error 1227
+
+# A temporary table gives no right to a view of its name.
+CREATE USER tim; GRANT CREATE TEMPORARY TABLES ON test.* TO tim
+
+@tim login tim
+CREATE TEMPORARY TABLE test.later (n INT)
+
+CREATE VIEW later AS SELECT n FROM t
+
+@tim
+SELECT * FROM test.later
+----
+error 1142
