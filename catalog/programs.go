@@ -29,6 +29,11 @@ func (d *Database) CreateView(ctx *sql.Context, name, selectText, createText str
 	if err != nil {
 		return err
 	}
+	if !a.Definer.IsKnown() && a.lastView != nil { // the engine renames a view by reading, dropping and creating it
+		renamed := *a.lastView
+		renamed.Name = name
+		return a.put(ctx, &renamed)
+	}
 	return a.put(ctx, &schema.View{
 		Database: d.Name(), Name: name, Select: selectText, Create: createText, SQLMode: sql.LoadSqlMode(ctx).String(),
 		Within: ctx.GetCurrentDatabase(), Definer: a.Definer,

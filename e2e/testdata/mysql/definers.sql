@@ -124,6 +124,15 @@ SELECT * FROM weak
 ----
 error 1356
 
+# A view keeps its definer when another renames it.
+RENAME TABLE weak TO renamed
+
+SELECT * FROM renamed
+----
+error 1356
+
+RENAME TABLE renamed TO weak
+
 @ann
 ALTER VIEW outer_ AS SELECT 1 AS n
 ----
