@@ -125,6 +125,7 @@ func (q *query) runOnEngine(stmt *parse.Statement, args []sql.Expression) error 
 		})
 		defer timer.Stop()
 	}
+	s.readRealAsFloat(stmt.AST)
 	wasAutocommit := s.autocommit
 	err := q.transactAsGranted(stmt.Effect(), func(st *Statement) error {
 		if err := st.followGrants(); err != nil {

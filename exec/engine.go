@@ -66,7 +66,6 @@ type Engine struct {
 	infoSchema *infoschema.Database
 	handlers   handlers
 	limits     liveLimits
-	readOnly   readOnlyState
 	memory     *budget.Pool
 	buffers    *budget.Budget // of all transactions
 	zone       *wallclock.Zone
@@ -75,6 +74,10 @@ type Engine struct {
 
 	kills           killMethods
 	gatherProcesses func(context.Context) ([]process, error)
+
+	readOnly      readOnlyState
+	initConnect   atomic.Pointer[string]
+	noLocalInfile atomic.Bool
 
 	sessionsOpened atomic.Uint32
 	mu             sync.Mutex

@@ -63,6 +63,9 @@ func (st *Statement) guardInto(into *plan.Into) (sql.Node, transform.TreeIdentit
 
 // loadData runs LOAD DATA as an INSERT whose rows come from the file.
 func (st *Statement) loadData(stmt *parse.Statement, node *ast.Load) error {
+	if bool(node.Local) && st.session.engine.noLocalInfile.Load() {
+		return sqlerr.New(sqlerr.LocalFileDisabled, "Loading local data is disabled: see local_infile")
+	}
 	database, err := st.Database(node.Table.DbQualifier.String())
 	if err != nil {
 		return err

@@ -76,7 +76,7 @@ func isGlobal(variable *expression.SystemVar) (bool, error) {
 	return false, sqlerr.New(sqlerr.NotSupported, "SET PERSIST is not supported: use SET GLOBAL, and a flag for the next start")
 }
 
-// checkedValue is the new value of a system variable, after checkVariable.
+// checkedValue is the new value of a system variable, after admitSet.
 type checkedValue struct {
 	sql.Expression
 	variable string
@@ -100,5 +100,5 @@ func (c *checkedValue) Eval(ctx *sql.Context, row sql.Row) (coltype.Value, error
 	if err != nil {
 		return nil, err
 	}
-	return checkVariable(c.variable, value)
+	return admitSet(ctx, c.variable, c.global, value)
 }

@@ -150,6 +150,9 @@ func (st *Statement) plan(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 			return nil, err
 		}
 	}
+	if err := st.checkJoinSize(stmt.AST, node); err != nil {
+		return nil, err
+	}
 	if stmt.Effect() == parse.Writes {
 		if err := st.checkSafeUpdate(stmt.AST, node); err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/txn"
 )
@@ -27,6 +28,11 @@ func (r *readOnlyState) ban(s *Session) error {
 		option = "--super-read-only"
 	}
 	return sqlerr.New(sqlerr.OptionPrevents, "The MySQL server is running with the %s option so it cannot execute this statement", option)
+}
+
+func (r *readOnlyState) variables() map[string]coltype.Value {
+	level := r.level.Load()
+	return map[string]coltype.Value{"read_only": int8(min(level, readOnlyForUsers)), "super_read_only": int8(level / readOnlyForAll)}
 }
 
 // setReadOnly follows either variable. As in MySQL, it returns once no write that it forbids can still commit.

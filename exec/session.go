@@ -183,9 +183,6 @@ func (s *Session) Origins() []lineage.Origin { return s.origins }
 // IdleTimeout returns wait_timeout.
 func (s *Session) IdleTimeout() time.Duration { return s.idleTimeout }
 
-// maxWarnings is MySQL's max_error_count.
-const maxWarnings = 1024
-
 // longestWarning keeps a message that quotes a huge value small.
 const longestWarning = 1024
 
@@ -194,7 +191,10 @@ func (s *Session) Warn(warning *sql.Warning) {
 	if s.badValue == nil && slices.Contains(badValueCodes, warning.Code) {
 		s.badValue = warning
 	}
-	if s.warnings++; s.warnings <= maxWarnings {
+	if !s.keepsNotes && warning.Level == "Note" {
+		return
+	}
+	if s.warnings++; s.warnings <= s.maxWarnings {
 		if len(warning.Message) > longestWarning {
 			warning.Message = strings.Clone(truncate(warning.Message, longestWarning))
 		}

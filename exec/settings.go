@@ -32,6 +32,10 @@ type settings struct {
 	stride           catalog.Stride
 	autocommit       bool
 	safeUpdates      bool
+	bigSelects       bool
+	maxJoinSize      uint64
+	keepsNotes       bool
+	maxWarnings      int
 	priority         lock.Priority
 	lockTimeout      time.Duration
 	tableTimeout     time.Duration
@@ -66,6 +70,10 @@ var decoders = map[string]func(s *Session, value coltype.Value){
 	"lock_wait_timeout":        func(s *Session, v coltype.Value) { s.tableTimeout = asDuration(v, time.Second) },
 	"auto_increment_increment": func(s *Session, v coltype.Value) { s.stride.Step = uint64(asInt(v)) },
 	"auto_increment_offset":    func(s *Session, v coltype.Value) { s.stride.Offset = uint64(asInt(v)) },
+	"sql_big_selects":          func(s *Session, v coltype.Value) { s.bigSelects = asInt(v) != 0 },
+	"max_join_size":            func(s *Session, v coltype.Value) { s.maxJoinSize, _ = v.(uint64) },
+	"sql_notes":                func(s *Session, v coltype.Value) { s.keepsNotes = asInt(v) != 0 },
+	"max_error_count":          func(s *Session, v coltype.Value) { s.maxWarnings = int(asInt(v)) },
 	"max_execution_time":       func(s *Session, v coltype.Value) { s.maxExecutionTime = asDuration(v, time.Millisecond) },
 	"long_query_time": func(s *Session, v coltype.Value) {
 		seconds, _ := v.(float64)
@@ -100,7 +108,18 @@ func (s *Session) SetSessionVariable(ctx *sql.Context, name string, value coltyp
 			return err
 		}
 	}
+	if name == "max_join_size" {
+		return s.SetSessionVariable(ctx, "sql_big_selects", s.maxJoinSize == math.MaxUint64)
+	}
 	return nil
+}
+
+// GetSessionVariable reads a variable. The engine gives a session a copy of those that are only global, which goes stale.
+func (s *Session) GetSessionVariable(ctx *sql.Context, name string) (coltype.Value, error) {
+	if variable, value, ok := sql.SystemVariables.GetGlobal(name); ok && variable.IsGlobalOnly() {
+		return value, nil
+	}
+	return s.BaseSession.GetSessionVariable(ctx, name)
 }
 
 func (s *Session) decode(ctx *sql.Context, name string) error {

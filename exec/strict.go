@@ -11,9 +11,6 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// defaultSQLMode is MySQL's.
-const defaultSQLMode = "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"
-
 const divisionByZero = 1365
 
 // badValueCodes are the warnings of a function that could not read its argument, or had no answer for it.

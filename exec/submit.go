@@ -21,7 +21,10 @@ func (e *Engine) handleJobs() {
 }
 
 // inheritedVariables are what a job takes from the session that submits it.
-var inheritedVariables = []string{"time_zone", "sql_mode", "foreign_key_checks", "innodb_lock_wait_timeout"}
+var inheritedVariables = []string{
+	"time_zone", "sql_mode", "foreign_key_checks", "innodb_lock_wait_timeout", "lock_wait_timeout", "transaction_isolation",
+	"auto_increment_increment", "auto_increment_offset", "collation_connection", "group_concat_max_len", "cte_max_recursion_depth", "default_week_format", "sql_safe_updates",
+}
 
 func (e *Engine) submitJob(st *Statement, submit *syntax.SubmitJob) error {
 	stmt, err := parse.Only(st.ctx, submit.Statement, st.session.parseOptions())

@@ -70,6 +70,7 @@ func (e *Engine) setVariables() error {
 		"slow_query_log": int8(1), "long_query_time": e.LongQueryTime.Seconds(), secureTransport: int8(0),
 		// A merge join trusts two indexes to have one order, which wall clocks do not keep.
 		"disable_merge_join": int8(1),
+		"read_only":          int8(0), "super_read_only": int8(0), "init_connect": "", "activate_all_roles_on_login": int8(1), "protocol_version": int64(10),
 	}
 	if e.FileDir == "" {
 		values["secure_file_priv"] = "NULL" // as MySQL shows it; empty would mean anywhere
@@ -98,8 +99,6 @@ func checkVariable(name string, value coltype.Value) (coltype.Value, error) {
 		if value != nil && value != "" || name == "character_set_client" {
 			return checkCharset(value)
 		}
-	case "lc_time_names", "div_precision_increment", "timestamp":
-		return value, checkFixed(name, value)
 	case "transaction_isolation", "tx_isolation":
 		if _, known := isolationLevels[strings.ToUpper(text)]; !isText || !known {
 			return nil, errIsolation(fmt.Sprint(value))
@@ -114,19 +113,4 @@ var isolationLevels = map[string]txn.Isolation{"READ-COMMITTED": txn.ReadCommitt
 
 func errIsolation(level string) error {
 	return sqlerr.New(sqlerr.NotSupported, "Isolation level %s is not supported: use READ COMMITTED, REPEATABLE READ or SERIALIZABLE", level)
-}
-
-// fixedVariables can have only their defaults. Each has what to do instead.
-var fixedVariables = map[string]string{
-	"lc_time_names":           "names of days and months are English, so translate them with ELT",
-	"div_precision_increment": "CAST the dividend to a DECIMAL with more places",
-	"timestamp":               "write the time in place of NOW()",
-}
-
-func checkFixed(name string, value coltype.Value) error {
-	_, usual, _ := sql.SystemVariables.GetGlobal(name)
-	if text := fmt.Sprint(value); strings.EqualFold(text, fmt.Sprint(usual)) || text == "0" && name != "div_precision_increment" {
-		return nil
-	}
-	return sqlerr.New(sqlerr.NotSupported, "Changing %s is not supported: %s", name, fixedVariables[name])
 }

@@ -74,6 +74,10 @@ func (h Handler) Open(ctx context.Context, conn *wire.Conn, login wire.Login) (w
 			return nil, err
 		}
 	}
+	if err := s.RunInitConnect(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
 	return opened, nil
 }
 

@@ -1,0 +1,57 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/cqsql/cqsql/internal/peer"
+	"github.com/cqsql/cqsql/internal/sqltest"
+)
+
+// The script sets global variables, so each server runs it alone.
+func TestGlobalSettings(t *testing.T) {
+	t.Parallel()
+	const script = "testdata/global/settings.sql"
+	sqltest.RunScript(t, sqltest.Target{Address: serve(t, t.TempDir()).Address}, script)
+	t.Run("on MySQL", func(t *testing.T) {
+		realMySQL(t)
+		own, err := peer.StartMySQL(t.Context(), t.TempDir(), "--skip-log-bin", "--innodb-flush-method=nosync")
+		require.NoError(t, err)
+		defer own.Kill()
+		sqltest.RunScript(t, sqltest.Target{Address: own.Address, IsMySQL: true}, script)
+	})
+}
+
+func TestFailingInitConnectTurnsClientsAway(t *testing.T) {
+	t.Parallel()
+	s, c := fresh(t)
+	c.Exec("CREATE USER ann; SET GLOBAL init_connect = 'DELETE FROM test.nothing'")
+	db := peer.Connect(s.Address, "ann", "", "")
+	defer db.Close()
+	require.Equal(t, 1184, sqltest.Number(db.PingContext(t.Context())))
+	s.root("").Exec("SET GLOBAL init_connect = ''")
+	require.NoError(t, db.PingContext(t.Context()))
+}
+
+func TestSettingsThatWouldBeIgnoredAreRefusedByName(t *testing.T) {
+	t.Parallel()
+	_, c := fresh(t)
+	for _, assignment := range []string{
+		"GLOBAL offline_mode = ON", "GLOBAL max_user_connections = 5", "GLOBAL mandatory_roles = 'r'", "GLOBAL default_password_lifetime = 90",
+		"GLOBAL general_log = ON", "GLOBAL tls_version = 'TLSv1.3'", "SESSION completion_type = CHAIN", "SESSION sql_auto_is_null = 1", "SESSION insert_id = 7",
+		"SESSION sql_require_primary_key = 1", "SESSION explicit_defaults_for_timestamp = 0", "SESSION block_encryption_mode = 'aes-256-cbc'",
+	} {
+		require.Contains(t, c.Fails(1235, "SET "+assignment), strings.Fields(assignment)[1])
+	}
+	for _, mode := range []string{"ALLOW_INVALID_DATES", "HIGH_NOT_PRECEDENCE", "PAD_CHAR_TO_FULL_LENGTH", "TIME_TRUNCATE_FRACTIONAL"} {
+		require.Contains(t, c.Fails(1235, "SET sql_mode = CONCAT(@@sql_mode, ',"+strings.ToLower(mode)+"')"), mode)
+	}
+	// A tool that saves a variable and puts it back is never refused.
+	for _, row := range c.Rows("SHOW SESSION VARIABLES") {
+		name, _, _ := strings.Cut(row, " | ")
+		_, err := c.Try("SET @saved = @@" + name + "; SET SESSION " + name + " = @saved")
+		require.NotEqual(t, 1235, sqltest.Number(err), "%s: %v", name, err)
+	}
+}

@@ -1,0 +1,73 @@
+CREATE TABLE t (id INT PRIMARY KEY, k INT, KEY (k)); INSERT INTO t VALUES (1, 1), (2, 2), (3, 3)
+
+@a
+BEGIN; SELECT id FROM t WHERE id < 3 FOR SHARE; SELECT id FROM t WHERE k = 9 FOR UPDATE
+
+SELECT OBJECT_ID, MODE, ROW_COUNT, RANGE_COUNT FROM sys.LOCKS WHERE MODE IN ('S', 'X') ORDER BY 1
+----
+test.t | S | 2 | 1
+test.t.k | S | 0 | 1
+
+@b
+BEGIN; SELECT id FROM t WHERE id = 2 FOR SHARE
+
+@c &
+DELETE FROM t WHERE id = 2
+
+SELECT COUNT(DISTINCT BLOCKED_BY_TX_ID), COUNT(DISTINCT TX_ID) FROM sys.LOCKS WHERE NOT GRANTED
+----
+2 | 1
+
+@a
+COMMIT
+
+@b
+COMMIT
+
+@c wait
+----
+ok 1
+
+# A session's table locks show as a transaction, and go with it.
+@a
+LOCK TABLES t WRITE
+
+SET @holder = (SELECT TX_ID FROM sys.LOCKS WHERE OBJECT_ID = 'test.t' AND MODE = 'X'); KILL TRANSACTION @holder; SELECT COUNT(*) FROM t
+----
+2
+
+@a
+SELECT COUNT(*) FROM t
+----
+error 1317: UNLOCK TABLES
+
+@a
+UNLOCK TABLES; FLUSH TABLES WITH READ LOCK
+
+@c &
+DELETE FROM t
+
+SET @waiter = (SELECT q.QUERY_ID FROM sys.LOCKS l JOIN sys.SQL_QUERIES q USING (TX_ID) WHERE OBJECT_ID = '*.*' AND NOT GRANTED); KILL QUERY @waiter
+
+@c wait
+----
+error 1317
+
+@a
+UNLOCK TABLES
+
+# A continuous query reads past a writer of its source.
+CREATE TABLE reading (ts TIMESTAMP PRIMARY KEY, v INT); INSERT INTO reading VALUES ('2024-01-01 10:00:00', 1);
+CREATE CONTINUOUS QUERY daily BEGIN SELECT SUM(v) AS v INTO total FROM reading GROUP BY time(1d) END
+
+@a
+BEGIN; UPDATE reading SET v = 2; INSERT INTO reading VALUES ('2024-01-01 11:00:00', 5)
+
+REFRESH CONTINUOUS QUERY daily
+
+SELECT v FROM total
+----
+1
+
+@a
+ROLLBACK

@@ -1,0 +1,72 @@
+package exec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+)
+
+// defaultSQLMode is MySQL's.
+const defaultSQLMode = "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"
+
+// combinedModes stand for others, which the engine knows only in part.
+var combinedModes = map[string]string{
+	"ANSI":        "REAL_AS_FLOAT,PIPES_AS_CONCAT,ANSI_QUOTES,IGNORE_SPACE,ONLY_FULL_GROUP_BY",
+	"TRADITIONAL": "STRICT_TRANS_TABLES,STRICT_ALL_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION",
+}
+
+// refusedModes have what to do instead.
+var refusedModes = map[string]string{
+	"ALLOW_INVALID_DATES":      "keep such dates as text",
+	"HIGH_NOT_PRECEDENCE":      "write ! or parentheses",
+	"PAD_CHAR_TO_FULL_LENGTH":  "use RPAD",
+	"TIME_TRUNCATE_FRACTIONAL": "cut the digits off first",
+}
+
+// checkSQLMode returns a new sql_mode with its combined modes spelled out.
+func checkSQLMode(value coltype.Value) (coltype.Value, error) {
+	text, isText := value.(string)
+	if !isText && value != nil {
+		var err error
+		if text, err = sql.ConvertSqlModeBitmask(value); err != nil {
+			return nil, err
+		}
+	}
+	modes := strings.Split(strings.ToUpper(text), ",")
+	for _, mode := range slices.Clone(modes) {
+		if instead, refused := refusedModes[strings.TrimSpace(mode)]; refused {
+			return nil, sqlerr.New(sqlerr.NotSupported, "The sql_mode %s is not supported: %s", mode, instead)
+		}
+		if parts, ok := combinedModes[mode]; ok {
+			modes = append(modes, parts)
+		}
+	}
+	if value == nil {
+		return nil, nil
+	}
+	return strings.Join(modes, ","), nil
+}
+
+// readRealAsFloat keeps to REAL_AS_FLOAT in the columns that a statement defines.
+func (s *Session) readRealAsFloat(stmt ast.Statement) {
+	switch stmt := stmt.(type) {
+	case *ast.AlterTable:
+		for _, clause := range stmt.Statements {
+			s.readRealAsFloat(clause)
+		}
+	case *ast.DDL:
+		if stmt.TableSpec == nil || !strings.Contains(s.sqlMode, "REAL_AS_FLOAT") {
+			return
+		}
+		for _, column := range stmt.TableSpec.Columns {
+			if strings.EqualFold(column.Type.Type, "real") {
+				column.Type.Type = "float"
+			}
+		}
+	}
+}
