@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"github.com/cqsql/cqsql/cq"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/machine"
@@ -32,6 +32,8 @@ type Config struct {
 	RootPassword string
 	// TimeZone is that of new sessions, by name or offset. Default: the machine's.
 	TimeZone string
+	// CollationServer is the collation of new databases. Default: utf8mb4_0900_ai_ci.
+	CollationServer string
 	// FileDir is the one folder for LOAD DATA, INTO OUTFILE and LOAD_FILE. Default: none.
 	FileDir string
 	// NodeName names this server. In a cluster it takes the place of any other of that name. Default: the host's name.
@@ -82,9 +84,12 @@ func (c *Config) complete() error {
 		return err
 	}
 	for _, name := range c.DisabledCapabilities {
-		if name != cq.CalendarCapability {
-			return fmt.Errorf("unknown capability %q: the only one is %s", name, cq.CalendarCapability)
+		if !slices.Contains(allCapabilities, name) {
+			return fmt.Errorf("unknown capability %q: there are %s", name, strings.Join(allCapabilities, " and "))
 		}
+	}
+	if _, err := exec.ServerCollation(c.CollationServer); err != nil {
+		return fmt.Errorf("unknown collation %q: SHOW COLLATION lists them", c.CollationServer)
 	}
 	host, _ := os.Hostname() // without one the node has a plainer name
 	c.NodeName = cmp.Or(c.NodeName, host, "cqsql")

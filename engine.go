@@ -109,7 +109,7 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 		return err
 	}
 	e.membership = f.membership
-	tables := catalog.New(s, f.group, f.sequences)
+	tables := catalog.New(s, f.group, f.sequences, f.lacking)
 
 	var queries *cq.Manager
 	var upkeep *maintain.Manager
@@ -135,7 +135,7 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 
 	e.exec, err = exec.New(exec.Config{
 		Catalog: tables, Txns: txns, Registry: registry, Jobs: pool, Timestamps: f.timestamps, Nodes: f.group, Slot: f.slot, Log: c.Log,
-		Version: serverVersion(), TimeZone: zone, FileDir: c.FileDir, Limits: c.limits(), LongQueryTime: c.LongQueryTime, Observer: e.events,
+		Version: serverVersion(), TimeZone: zone, Collation: c.CollationServer, FileDir: c.FileDir, Limits: c.limits(), LongQueryTime: c.LongQueryTime, Observer: e.events,
 	})
 	if err != nil {
 		return err

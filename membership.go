@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/cq"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/cluster"
@@ -41,7 +42,7 @@ type membership interface {
 	SetSQLAddress(address string)
 	Drop(ctx context.Context, id kill.NodeID) error
 	nodes(ctx context.Context) ([]views.Node, error)
-	lackingCalendar(ctx context.Context, from store.Reader) ([]string, []store.Guard, error)
+	lacking(ctx context.Context, from store.Reader, capability string) ([]string, []store.Guard, error)
 	checkZoneRules(ctx context.Context) error
 }
 
@@ -79,8 +80,8 @@ func (j joined) nodes(ctx context.Context) ([]views.Node, error) {
 	return list, err
 }
 
-func (j joined) lackingCalendar(ctx context.Context, from store.Reader) ([]string, []store.Guard, error) {
-	names, guard, err := j.Lacking(ctx, from, cq.CalendarCapability)
+func (j joined) lacking(ctx context.Context, from store.Reader, capability string) ([]string, []store.Guard, error) {
+	names, guard, err := j.Lacking(ctx, from, capability)
 	return names, []store.Guard{guard}, err
 }
 
@@ -139,8 +140,8 @@ func (a *alone) nodes(context.Context) ([]views.Node, error) {
 	return []views.Node{self}, nil
 }
 
-func (a *alone) lackingCalendar(context.Context, store.Reader) ([]string, []store.Guard, error) {
-	if slices.Contains(a.self.Capabilities, cq.CalendarCapability) {
+func (a *alone) lacking(_ context.Context, _ store.Reader, capability string) ([]string, []store.Guard, error) {
+	if slices.Contains(a.self.Capabilities, capability) {
 		return nil, nil, nil
 	}
 	return []string{a.self.Name}, nil, nil
@@ -148,8 +149,15 @@ func (a *alone) lackingCalendar(context.Context, store.Reader) ([]string, []stor
 
 func (*alone) checkZoneRules(context.Context) error { return nil }
 
+func (f footing) lackingCalendar(ctx context.Context, from store.Reader) ([]string, []store.Guard, error) {
+	return f.lacking(ctx, from, cq.CalendarCapability)
+}
+
+// allCapabilities are those of this release.
+var allCapabilities = []string{cq.CalendarCapability, schema.PaddedKeysCapability}
+
 func (c *Config) capabilities() []string {
-	return slices.DeleteFunc([]string{cq.CalendarCapability}, func(name string) bool { return slices.Contains(c.DisabledCapabilities, name) })
+	return slices.DeleteFunc(slices.Clone(allCapabilities), func(name string) bool { return slices.Contains(c.DisabledCapabilities, name) })
 }
 
 // admit refuses a store that needs a capability which this node withholds.

@@ -25,6 +25,7 @@ type Catalog struct {
 	schemas    schema.Cache
 	accounts   *Accounts
 	dependents Dependents
+	lacking    Lacking
 
 	shared         bool // with other nodes
 	unstoredSpaces nodes.Method[nodes.Nothing, []codec.SpaceID]
@@ -55,9 +56,10 @@ type Dependents interface {
 }
 
 // New returns the catalog kept in a store.
-func New(s store.Store, group *nodes.Group, sequences Sequences) *Catalog {
+func New(s store.Store, group *nodes.Group, sequences Sequences, lacking Lacking) *Catalog {
 	c := &Catalog{
 		store:      s,
+		lacking:    lacking,
 		shared:     !group.Alone(),
 		accounts:   newAccounts(),
 		objectIDs:  store.NewCounter(s, codec.MetaKey("object-ids")),

@@ -31,6 +31,19 @@ func (d *Database) GetCollation(*sql.Context) sql.CollationID {
 	return collationNamed(d.record.Collation)
 }
 
+// DatabaseCollation returns that of a database. It checks no privilege.
+func (a *Access) DatabaseCollation(ctx context.Context, database string) (sql.CollationID, error) {
+	s, err := a.Schema(ctx)
+	if err != nil {
+		return 0, err
+	}
+	record, ok := schema.Find[*schema.Database](s, database, "")
+	if !ok {
+		return 0, sql.ErrDatabaseNotFound.New(database)
+	}
+	return collationNamed(record.Collation), nil
+}
+
 // SetCollation changes the default collation of new tables.
 func (d *Database) SetCollation(ctx *sql.Context, collation sql.CollationID) error {
 	a, err := AccessOf(ctx)

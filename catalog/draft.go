@@ -50,6 +50,9 @@ func (a *Access) verifyRecord(ctx context.Context, key schema.Key) error {
 // put stores a record.
 func (a *Access) put(ctx context.Context, record schema.Record) error {
 	change, err := schema.Put(record)
+	if err == nil && schema.HasPaddedKeys(record) {
+		err = a.require(ctx, schema.PaddedKeysCapability, "A key on text in a PAD SPACE collation")
+	}
 	if err != nil {
 		return err
 	}

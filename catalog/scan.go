@@ -35,7 +35,7 @@ type Scan struct {
 type piece struct {
 	box  keyrange.Box
 	span store.Span
-	// exact is the range over whole values, where the index holds only their beginnings.
+	// exact is the range over whole values, where the index is loose.
 	exact *keyrange.Box
 	// single is set if the span can hold only its first key.
 	single bool
@@ -150,7 +150,7 @@ func (m *mention) snapshotView(ctx context.Context, a *Access) (*txn.View, error
 
 func (s *Scan) addRange(ctx context.Context, r sql.MySQLRange) error {
 	p := piece{box: keyrange.Box{Prefix: s.keys.Prefix}, single: s.keys.Unique && len(r) == len(s.keys.Parts)}
-	if hasPrefix(s.keys) {
+	if isLoose(s.keys) {
 		p.exact = &keyrange.Box{}
 	}
 	for i, column := range r[:min(len(r), len(s.keys.Parts))] {
@@ -162,8 +162,7 @@ func (s *Scan) addRange(ctx context.Context, r sql.MySQLRange) error {
 		p.box.Columns = append(p.box.Columns, keyColumn(part, ranges, null))
 		p.single = p.single && !null
 		if p.exact != nil {
-			part.Length = 0
-			p.exact.Columns = append(p.exact.Columns, keyColumn(part, ranges, null))
+			p.exact.Columns = append(p.exact.Columns, keyColumn(part.Exact(), ranges, null))
 		}
 	}
 	s.add(p)
@@ -188,20 +187,31 @@ func keyColumn(part schema.KeyPart, ranges []coltype.Range, null bool) keyrange.
 	if null && nullKey != nil && len(ranges) == 0 {
 		column.Intervals = append(column.Intervals, keyrange.Point(nullKey))
 	}
-	whole := part.Length == 0 // else a bound shares its key with values on both sides of it
+	whole := !part.IsLoose() // else a bound shares its key with values on both sides of it
 	for _, r := range ranges {
 		var interval keyrange.Interval
 		if r.Low != nil {
-			interval.Low, interval.LowOpen = part.AppendCell(nil, *r.Low), r.LowOpen && whole
+			low := part
+			low.Unpadded = false
+			interval.Low, interval.LowOpen = low.AppendCell(nil, *r.Low), r.LowOpen && whole
 		} else if !null && nullKey != nil {
 			interval.Low, interval.LowOpen = nullKey, true
 		}
 		if r.High != nil {
 			interval.High, interval.HighOpen = part.AppendCell(nil, *r.High), r.HighOpen && whole
+			if part.Unpadded {
+				interval.High = aboveAllSpaces(part, *r.High)
+			}
 		}
 		column.Intervals = append(column.Intervals, interval)
 	}
 	return column
+}
+
+// aboveAllSpaces returns an unpadded key that is above that of a text with any number of spaces after it.
+func aboveAllSpaces(part schema.KeyPart, cell codec.Cell) []byte {
+	weights := part.Type.KeyCell(cell, part.Length, false).Bytes
+	return part.Append(nil, codec.Cell{Bytes: codec.AppendWeight(weights, part.Type.Collator.Weigh(' ')+1)})
 }
 
 // CountRead adds to the rows that the statement has read.

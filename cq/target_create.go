@@ -39,7 +39,7 @@ func (c *creation) targetDefinition(name syntax.Name, names []string, results []
 			return "", refuse("select item %s has no type; give it one with CAST", r.name)
 		}
 		column := syntax.QuoteName(names[i+1])
-		line := column + " " + columnType(r).String()
+		line := column + " " + declaration(columnType(r))
 		if r.key {
 			key, identity = append(key, column), c.weaken(identity, r)
 		}
@@ -82,6 +82,14 @@ func columnType(r result) sql.Type {
 		return types.Int64
 	}
 	return r.kind
+}
+
+// declaration names the collation of a text. Under the database's, two groups might be one key.
+func declaration(t sql.Type) string {
+	if text, ok := t.(sql.TypeWithCollation); ok && text.Collation() != sql.Collation_binary && !types.IsJSON(t) {
+		return text.StringWithTableCollation(text.Collation()) + " COLLATE " + text.Collation().Name()
+	}
+	return t.String()
 }
 
 // markSourceKey makes a copy's key the source's.

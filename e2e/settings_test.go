@@ -55,3 +55,25 @@ func TestSettingsThatWouldBeIgnoredAreRefusedByName(t *testing.T) {
 		require.NotEqual(t, 1235, sqltest.Number(err), "%s: %v", name, err)
 	}
 }
+
+func TestCollationOfNewDatabases(t *testing.T) {
+	t.Parallel()
+	const twins = "CREATE TABLE t (mail VARCHAR(9) UNIQUE); INSERT INTO t VALUES ('a'), ('A')"
+	_, c := fresh(t)
+	c.Fails(1062, twins)
+	require.Equal(t, "utf8mb4_0900_ai_ci | 1", c.Row("SELECT @@collation_database, ? = 'A'", "a"))
+
+	// A rollup keeps apart the series that its source does.
+	c.Exec(`CREATE TABLE r (ts TIMESTAMP, meter VARCHAR(9) COLLATE utf8mb4_0900_bin, PRIMARY KEY (ts, meter));
+		INSERT INTO r VALUES ('2024-01-01', 'a'), ('2024-01-01', 'A');
+		CREATE CONTINUOUS QUERY daily BEGIN SELECT meter, COUNT(*) AS n INTO days FROM r GROUP BY time(1d), meter END; REFRESH CONTINUOUS QUERY daily`)
+	require.Equal(t, "2", c.Row("SELECT COUNT(*) FROM days"))
+
+	_, c = fresh(t, "--collation-server", "utf8mb4_0900_bin", "--disable-capability", "PAD_SPACE_KEYS_V1")
+	c.Exec(twins)
+	require.Contains(t, c.Fails(1235, "CREATE TABLE padded (s CHAR(3) COLLATE utf8mb4_bin PRIMARY KEY)"), "PAD_SPACE_KEYS_V1")
+
+	said, err := command(t, "--data-dir", t.TempDir(), "--collation-server", "klingon").CombinedOutput()
+	require.Error(t, err)
+	require.Contains(t, string(said), "klingon")
+}

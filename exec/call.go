@@ -108,7 +108,11 @@ func (st *Statement) findProcedure(call *ast.Call) (*procedure.Procedure, error)
 }
 
 func (st *Statement) compile(record *schema.Procedure) (*procedure.Procedure, error) {
-	return procedure.Compile(st.ctx, record, st.session.parseOptions().MaxDepth)
+	collation, err := st.access.DatabaseCollation(st.ctx, record.Database)
+	if err != nil {
+		return nil, err
+	}
+	return procedure.Compile(st.ctx, record, collation, st.session.parseOptions().MaxDepth)
 }
 
 // NewStoredProcParam keeps nothing. The engine would keep each parameter for the

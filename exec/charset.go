@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,18 @@ func (s *Session) Charsets() Charsets { return s.charsets }
 
 // GetCharacterSetResults keeps the engine from converting text, which it does for only some types.
 func (s *Session) GetCharacterSetResults() sql.CharacterSetID { return sql.CharacterSet_utf8mb4 }
+
+// usualCollation is MySQL's default.
+const usualCollation = sql.Collation_utf8mb4_0900_ai_ci
+
+// ServerCollation returns the collation of a name, or if that is empty the usual one.
+func ServerCollation(name string) (sql.CollationID, error) {
+	collation, err := sql.ParseCollation("", cmp.Or(name, usualCollation.Name()), false)
+	if err != nil || collation.Sorter() == nil {
+		return usualCollation, sqlerr.New(sqlerr.UnknownCollation, "Unknown collation: '%s'", name)
+	}
+	return collation, nil
+}
 
 // charsetNamed is for a value that checkCharset has passed.
 func charsetNamed(value coltype.Value) sql.CharacterSetID {

@@ -50,10 +50,11 @@ type Config struct {
 	Observer   Observer
 	Log        zerolog.Logger
 
-	Version  string         // as VERSION() gives it
-	TimeZone *time.Location // of new sessions
-	FileDir  string         // the one folder for server-side files; empty for none
-	Limits   Limits
+	Version   string         // as VERSION() gives it
+	TimeZone  *time.Location // of new sessions
+	Collation string         // of new databases; empty for MySQL's default
+	FileDir   string         // the one folder for server-side files; empty for none
+	Limits    Limits
 
 	LongQueryTime time.Duration // from which a statement is logged as slow
 }

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/budget"
@@ -64,6 +65,9 @@ func (s *Session) SetUserVariable(ctx *sql.Context, name string, value coltype.V
 	}
 	if err := s.hold(holding{variable: strings.ToLower(name)}, overhead+2*int64(len(name))+budget.ValueSize(value)); err != nil {
 		return err
+	}
+	if text, ok := t.(sql.StringType); ok && text.Collation() == sql.Collation_Default { // which the engine gives any text
+		t = types.CreateLongText(s.GetCollation())
 	}
 	return s.BaseSession.SetUserVariable(ctx, name, value, t)
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	"github.com/dolthub/go-mysql-server/sql/rowexec"
@@ -97,6 +98,9 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 	if len(args) > 0 {
 		bindings := make(map[string]sql.Expression, len(args))
 		for i, arg := range args {
+			if text, ok := arg.(*expression.Literal); ok && text.Typ == sql.Type(types.LongText) { // as if it were written there
+				arg = expression.NewLiteral(text.Val, types.CreateLongText(st.ctx.GetCollation()))
+			}
 			bindings["v"+strconv.Itoa(i+1)] = arg
 		}
 		builder.SetBindingsWithExpr(bindings)

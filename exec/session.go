@@ -31,7 +31,7 @@ type Client struct {
 	User      string // as the client gave it
 	Host      string
 	Address   string               // with the port
-	Charset   sql.CharacterSetID   // that it logged in with
+	Collation sql.CollationID      // that it logged in with
 	TLS       *tls.ConnectionState // nil without TLS
 	FoundRows bool                 // an UPDATE counts the rows that it matched
 	// Interactive gives the session interactive_timeout as its wait_timeout.

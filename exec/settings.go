@@ -144,9 +144,13 @@ func (s *Session) loadSettings(ctx *sql.Context) error {
 	if err := s.takeInteractiveTimeout(ctx); err != nil {
 		return err
 	}
-	if client := s.login.Client; client != nil && client.Charset != sql.CharacterSet_Unspecified {
-		name := client.Charset.Name()
-		if err := cmp.Or(s.SetSessionVariable(ctx, "character_set_client", name), s.SetSessionVariable(ctx, "character_set_results", name)); err != nil {
+	if client := s.login.Client; client != nil && client.Collation != sql.Collation_Unspecified {
+		charset := client.Collation.CharacterSet()
+		err := cmp.Or(s.SetSessionVariable(ctx, "character_set_client", charset.Name()), s.SetSessionVariable(ctx, "character_set_results", charset.Name()))
+		if err == nil && charset == sql.CharacterSet_utf8mb4 && client.Collation.Sorter() != nil {
+			err = s.SetSessionVariable(ctx, "collation_connection", client.Collation.Name())
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -29,13 +29,15 @@ var refusedModes = map[string]string{
 }
 
 // checkSQLMode returns a new sql_mode with its combined modes spelled out.
-func checkSQLMode(value coltype.Value) (coltype.Value, error) {
+func checkSQLMode(t sql.Type, value coltype.Value) (_ coltype.Value, err error) {
 	text, isText := value.(string)
-	if !isText && value != nil {
-		var err error
-		if text, err = sql.ConvertSqlModeBitmask(value); err != nil {
+	if bits, isBits := value.(uint64); isBits { // the engine has read a literal already
+		set, _ := t.(sql.SetType)
+		if text, err = set.BitsToString(bits); err != nil {
 			return nil, err
 		}
+	} else if !isText {
+		return value, nil
 	}
 	modes := strings.Split(strings.ToUpper(text), ",")
 	for _, mode := range slices.Clone(modes) {
@@ -45,9 +47,6 @@ func checkSQLMode(value coltype.Value) (coltype.Value, error) {
 		if parts, ok := combinedModes[mode]; ok {
 			modes = append(modes, parts)
 		}
-	}
-	if value == nil {
-		return nil, nil
 	}
 	return strings.Join(modes, ","), nil
 }

@@ -32,7 +32,7 @@ var harmlessVariables = []string{
 	"optimizer_prune_level", "optimizer_search_depth", "range_optimizer_max_mem_size", "sql_buffer_result", "unique_checks", "windowing_use_high_precision",
 	// What is not here: other storage engines, replication, events, the general log, and the protocol's tracking of sessions.
 	"*_storage_engine", "*_secondary_engine", "myisam_*", "concurrent_insert", "delay_key_write", "low_priority_updates",
-	"binlog_*", "gtid_*", "pseudo_*", "sql_log_bin", "event_scheduler", "sql_log_off", "session_track_*",
+	"binlog_*", "gtid_*", "pseudo_*", "sql_log_bin", "event_scheduler", "sql_log_off", "collation_database", "session_track_*",
 }
 
 // insteadOf says what to do in place of changing some of the others.
@@ -64,7 +64,7 @@ func admitSet(ctx *sql.Context, name string, global bool, value coltype.Value) (
 		return value, err
 	}
 	if name == "sql_mode" {
-		return checkSQLMode(value)
+		return checkSQLMode(variable.GetType(), value)
 	}
 	converted, _, err := variable.GetType().Convert(ctx, value)
 	switch {

@@ -63,10 +63,15 @@ func constant(name string) *sql.MysqlSystemVariable {
 func (e *Engine) setVariables() error {
 	declareVariables()
 	e.limits.set(e.Limits)
+	collation, err := ServerCollation(e.Collation)
+	if err != nil {
+		return err
+	}
 	values := map[string]coltype.Value{
 		"version": e.Version, "version_comment": "cqsql", "node_id": e.Registry.Node().String(),
 		"system_time_zone": e.TimeZone.String(), "secure_file_priv": e.FileDir, "local_infile": int8(1),
 		"lower_case_table_names": int64(2), "sql_mode": defaultSQLMode,
+		"collation_server": collation.Name(), "character_set_server": collation.CharacterSet().Name(), "collation_connection": usualCollation.Name(),
 		"slow_query_log": int8(1), "long_query_time": e.LongQueryTime.Seconds(), secureTransport: int8(0),
 		// A merge join trusts two indexes to have one order, which wall clocks do not keep.
 		"disable_merge_join": int8(1),
@@ -98,6 +103,11 @@ func checkVariable(name string, value coltype.Value) (coltype.Value, error) {
 	case "character_set_client", "character_set_results":
 		if value != nil && value != "" || name == "character_set_client" {
 			return checkCharset(value)
+		}
+	case "collation_server", "collation_connection":
+		if isText {
+			collation, err := ServerCollation(text)
+			return collation.Name(), err
 		}
 	case "transaction_isolation", "tx_isolation":
 		if _, known := isolationLevels[strings.ToUpper(text)]; !isText || !known {

@@ -23,6 +23,9 @@ func (t *Type) BoundType() sql.Type {
 	case Float:
 		return types.Float64
 	}
+	if text, ok := t.SQL.Promote().(sql.StringType); ok && t.Pads() {
+		return paddedBound{text, t.Collator}
+	}
 	if _, isClock := t.SQL.(Clock); isClock {
 		return types.Time
 	}
@@ -37,6 +40,29 @@ func (timeBound) Convert(ctx context.Context, v Value) (Value, sql.ConvertInRang
 	}
 	wall, err := ToWall(ctx, v)
 	return wall, sql.InRange, err
+}
+
+// paddedBound makes 'a' and 'a ' one bound, which for the engine are two.
+type paddedBound struct {
+	sql.StringType
+	collator *Collator
+}
+
+func (b paddedBound) Promote() sql.Type { return b }
+
+func (b paddedBound) Convert(ctx context.Context, v Value) (Value, sql.ConvertInRange, error) {
+	if text, ok := v.(string); ok {
+		v = b.collator.Trim(text)
+	}
+	return b.StringType.Convert(ctx, v)
+}
+
+func (b paddedBound) Compare(ctx context.Context, x, y Value) (int, error) {
+	first, firstIsText := x.(string)
+	if second, ok := y.(string); ok && firstIsText {
+		return b.collator.Compare(first, second), nil
+	}
+	return b.StringType.Compare(ctx, x, y)
 }
 
 // decimalBound hides its scale, which foreign keys would compare with the column's.

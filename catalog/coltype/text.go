@@ -17,9 +17,7 @@ func text(collation sql.CollationID) *Type {
 	t := plain(Text, codec.Bytes,
 		func(v string) codec.Cell { return codec.Cell{Bytes: encodings.StringToBytes(v)} },
 		func(cell codec.Cell) string { return string(cell.Bytes) })
-	if collation != sql.Collation_utf8mb4_0900_bin { // whose order is that of the bytes
-		t.collation = collation
-	}
+	t.Collator = collatorFor(collation)
 	return t
 }
 
@@ -42,20 +40,24 @@ func decodeAs(t sql.Type) func(context.Context, codec.Cell, *wallclock.Zone) (Va
 	}
 }
 
-// IsCollated reports whether values with different bytes can be equal.
-func (t *Type) IsCollated() bool { return t.collation != sql.Collation_Unspecified }
+// Pads reports whether trailing spaces do not count in the type's values.
+func (t *Type) Pads() bool { return t.Collator != nil && t.Collator.Pads }
 
-// KeyCell returns what stands for a cell in a key: its first prefix characters,
-// or all if prefix is 0, in a form whose bytes sort by the column's collation.
-func (t *Type) KeyCell(cell codec.Cell, prefix int) codec.Cell {
+// KeyCell returns what stands for a cell in a key: its first prefix characters, or all if prefix is 0,
+// in a form whose bytes sort by the column's collation. With keepSpaces that is as if it did not pad.
+func (t *Type) KeyCell(cell codec.Cell, prefix int, keepSpaces bool) codec.Cell {
 	if cell.Null || t.Form != codec.Bytes {
 		return cell
 	}
 	if prefix > 0 {
 		cell.Bytes = t.cut(cell.Bytes, prefix)
 	}
-	if t.IsCollated() {
-		cell.Bytes = t.weights(cell.Bytes)
+	if t.Collator != nil {
+		text := encodings.BytesToString(cell.Bytes)
+		if !keepSpaces {
+			text = t.Collator.Trim(text)
+		}
+		cell.Bytes = t.Collator.appendWeights(make([]byte, 0, 2*len(text)), text)
 	}
 	return cell
 }
@@ -70,12 +72,4 @@ func (t *Type) cut(value []byte, characters int) []byte {
 		end += size
 	}
 	return value[:end]
-}
-
-func (t *Type) weights(value []byte) []byte {
-	weights, weigh := make([]byte, 0, 2*len(value)), t.collation.Sorter()
-	for _, r := range string(value) {
-		weights = codec.AppendWeight(weights, weigh(r))
-	}
-	return weights
 }

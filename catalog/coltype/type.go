@@ -42,13 +42,13 @@ type Type struct {
 	SQL   sql.Type
 	Class Class
 	Form  codec.Form
+	// Collator is set where a key holds weights in place of the text.
+	Collator *Collator
 
 	// encode reports false for a value that SQL.Convert has still to convert.
 	encode func(ctx context.Context, v Value, zone *wallclock.Zone) (codec.Cell, bool, error)
 	decode func(ctx context.Context, cell codec.Cell, zone *wallclock.Zone) (Value, error)
-	// collation is set where a key holds weights in place of the text.
-	collation sql.CollationID
-	strict    sql.Type
+	strict sql.Type
 }
 
 // Of returns the storage of an SQL type.

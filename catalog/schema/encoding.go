@@ -8,8 +8,8 @@ import (
 	"github.com/cqsql/cqsql/internal/codec"
 )
 
-// recordFormat is the version of the records that this binary writes.
-const recordFormat = 1
+// A record is written in the oldest format that can hold it. In format 2, a table's keys follow PAD SPACE.
+const firstFormat, paddedFormat, newestFormat = 1, 2, 2
 
 // kind is the second byte of a record's key. These numbers reach disk.
 type kind byte
@@ -58,7 +58,11 @@ type envelope[R any] struct {
 
 // Put returns the change that stores a record.
 func Put(record Record) (Change, error) {
-	encoded, err := json.Marshal(envelope[Record]{Format: recordFormat, Record: record})
+	format := firstFormat
+	if HasPaddedKeys(record) {
+		format = paddedFormat
+	}
+	encoded, err := json.Marshal(envelope[Record]{Format: format, Record: record})
 	if err != nil {
 		return Change{}, fmt.Errorf("encode schema record: %w", err)
 	}
@@ -74,12 +78,17 @@ func decode(key Key, encoded []byte) (Record, error) {
 		return nil, fmt.Errorf("%w: schema record %q is not readable", codec.ErrCorrupt, key)
 	}
 	record := kind(key[1]).newRecord()
-	if stored.Format > recordFormat || record == nil {
+	if stored.Format > newestFormat || record == nil {
 		return nil, fmt.Errorf("schema record %q, in format %d, comes from a newer server; this one knows format %d",
-			key, stored.Format, recordFormat)
+			key, stored.Format, newestFormat)
 	}
 	if err := json.Unmarshal(stored.Record, record); err != nil {
 		return nil, fmt.Errorf("%w: schema record %q: %w", codec.ErrCorrupt, key, err)
+	}
+	if table, ok := record.(*Table); ok && stored.Format < paddedFormat {
+		for index := range table.paddingIndexes {
+			index.Unpadded = true
+		}
 	}
 	return record, nil
 }

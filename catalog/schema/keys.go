@@ -24,8 +24,18 @@ type KeyPart struct {
 	codec.KeyPart
 	Position int // of the column in the table
 	Type     *coltype.Type
-	Length   int // characters indexed; 0 for all
+	Length   int  // characters indexed; 0 for all
+	Unpadded bool // its collation pads, and its keys do not
 	field    *codec.Field
+}
+
+// IsLoose reports whether the column's keys are not in just the order of its values.
+func (p KeyPart) IsLoose() bool { return p.Length > 0 || p.Unpadded }
+
+// Exact returns a part whose keys are.
+func (p KeyPart) Exact() KeyPart {
+	p.Length, p.Unpadded = 0, false
+	return p
 }
 
 func (r *Rows) keys(t *Table, index Index) (*Keys, error) {
@@ -39,6 +49,7 @@ func (r *Rows) keys(t *Table, index Index) (*Keys, error) {
 			// A secondary index can always hold NULL, so a column can become nullable in place.
 			KeyPart:  codec.NewKeyPart(r.Types[at].Form, index.Space != t.Primary.Space),
 			Position: at, Type: r.Types[at], Length: column.Prefix, field: r.Layout.Field(at),
+			Unpadded: index.Unpadded && r.Types[at].Pads(),
 		})
 	}
 	return k, nil
@@ -46,7 +57,7 @@ func (r *Rows) keys(t *Table, index Index) (*Keys, error) {
 
 // AppendCell appends one value of the column to a key.
 func (p *KeyPart) AppendCell(key []byte, cell codec.Cell) []byte {
-	return p.Append(key, p.Type.KeyCell(cell, p.Length))
+	return p.Append(key, p.Type.KeyCell(cell, p.Length, p.Unpadded))
 }
 
 // Key returns, in buffer, the prefix and the row's columns, and whether one is NULL.
@@ -59,11 +70,11 @@ func (k *Keys) Key(buffer, row []byte) (key []byte, hasNull bool) {
 	return buffer, hasNull
 }
 
-// WholeKey returns, in buffer, the row's columns as Key would hold them if none had a prefix length.
+// WholeKey returns, in buffer, the row's columns as Key would hold them if none were loose.
 func (k *Keys) WholeKey(buffer, row []byte) []byte {
 	key := buffer[:0]
 	for _, part := range k.Parts {
-		part.Length = 0
+		part = part.Exact()
 		key = part.AppendCell(key, part.field.Cell(row))
 	}
 	return key

@@ -81,6 +81,8 @@ type Index struct {
 	Comment string        `json:"comment,omitempty"`
 	// Invisible keeps it from plans. It is still kept up, and still unique.
 	Invisible bool `json:"invisible,omitempty"`
+	// Unpadded says that its keys count trailing spaces, whatever the collation, as all do in format 1.
+	Unpadded bool `json:"unpadded,omitempty"`
 }
 
 // KeyColumn is one column of an index.

@@ -21,6 +21,8 @@ type serverFlags struct {
 	NodeName string `help:"Name of this server. Default: the host's, and in a cluster the SQL port."`
 	TimeZone string `help:"Time zone of new sessions. Default: the machine's."`
 
+	CollationServer string `default:"utf8mb4_0900_ai_ci" help:"Collation of new databases."`
+
 	TLSCert        string `name:"tls-cert" group:"Security" type:"existingfile" and:"tls" help:"Certificate for both listeners. Default: self-signed."`
 	TLSKey         string `name:"tls-key" group:"Security" type:"existingfile" and:"tls" help:"Key of the certificate."`
 	RequireTLS     bool   `name:"require-tls" group:"Security" help:"Refuse clients that do not use TLS."`
@@ -47,7 +49,7 @@ type serverFlags struct {
 func (f *serverFlags) config(dataDir string) cqsql.Config {
 	return cqsql.Config{
 		DataDir: dataDir, RootPassword: os.Getenv("CQSQL_ROOT_PASSWORD"), TimeZone: f.TimeZone, FileDir: f.SecureFilePriv,
-		NodeName: f.NodeName, DisabledCapabilities: f.DisableCapability, MinEvery: f.MinEvery,
+		NodeName: f.NodeName, CollationServer: f.CollationServer, DisabledCapabilities: f.DisableCapability, MinEvery: f.MinEvery,
 		History: calendar.Duration(f.History), MaintenanceInterval: time.Duration(f.MaintenanceInterval), Lease: time.Duration(f.Lease),
 		MemoryLimit: int64(f.MemoryLimit), QueryMemoryLimit: int64(f.QueryMemoryLimit), CacheSize: int64(f.CacheSize),
 		MaxTransactionSize: int64(f.MaxTransactionSize), MaxPacket: int64(f.MaxAllowedPacket),

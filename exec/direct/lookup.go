@@ -91,7 +91,7 @@ func lookupIn(index *schema.Keys, conditions []condition) (lookup, bool) {
 		}
 		l.equal = append(l.equal, equal.constant)
 	}
-	return l, used == len(conditions) && !slices.ContainsFunc(index.Parts, func(p schema.KeyPart) bool { return p.Length > 0 })
+	return l, used == len(conditions) && !slices.ContainsFunc(index.Parts, schema.KeyPart.IsLoose)
 }
 
 // each visits the rows in the index's order or against it, until visit says that they are enough.

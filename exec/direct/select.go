@@ -149,7 +149,7 @@ func sortKey(rows *schema.Rows, columns []int, stored []byte) []byte {
 	key := make([]byte, 0, len(stored)+8)
 	for _, column := range columns {
 		t := rows.Types[column]
-		key = codec.NewKeyPart(t.Form, true).Append(key, t.KeyCell(rows.Layout.Field(column).Cell(stored), 0))
+		key = codec.NewKeyPart(t.Form, true).Append(key, t.KeyCell(rows.Layout.Field(column).Cell(stored), 0, false))
 	}
 	return key
 }

@@ -52,7 +52,7 @@ func (h Handler) Open(ctx context.Context, conn *wire.Conn, login wire.Login) (w
 	collation := collationOf(login.Collation)
 	who := exec.Login{Client: &exec.Client{
 		ID: conn.ID(), User: login.User, Host: login.Host, Address: conn.RemoteAddr().String(),
-		FoundRows: conn.FoundRows(), Disconnect: conn.Close, Charset: collation.CharacterSet(), Interactive: conn.Interactive(),
+		FoundRows: conn.FoundRows(), Disconnect: conn.Close, Collation: collation, Interactive: conn.Interactive(),
 	}}
 	if conn.TLS() {
 		who.Client.TLS = new(conn.TLSState())

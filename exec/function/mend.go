@@ -42,7 +42,7 @@ func mend(ctx *sql.Context, e sql.Expression) (sql.Expression, error) {
 	case *builtin.RegexpLike:
 		return regexpLike.apply(ctx, e.Children()...)
 	case *expression.Like:
-		if isPrefixSearch(ctx, e) {
+		if IsPrefixSearch(ctx, e) {
 			return e, nil
 		}
 		return NewLike(ctx, e)

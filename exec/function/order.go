@@ -2,15 +2,14 @@ package function
 
 import (
 	"cmp"
-	"encoding/binary"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
 )
 
 // comparer orders two values of one type, neither of them NULL.
@@ -26,8 +25,8 @@ func orderOfType(t sql.Type) comparer {
 		return typedOrder((*apd.Decimal).Cmp)
 	case t == types.Int64:
 		return typedOrder(cmp.Compare[int64])
-	case types.IsText(t) && weigherOf(t) == nil:
-		return typedOrder(strings.Compare)
+	case types.IsText(t):
+		return typedOrder(coltype.CollatorOf(t).Compare)
 	}
 	return func(a *operands, x, y Value) int {
 		order, err := t.Compare(a.ctx, x, y)
@@ -98,15 +97,6 @@ func (o order) equal(a *operands, x, y Value) bool {
 	return equal
 }
 
-// weigherOf returns the weights of a type's collation, or nil if equal text has equal bytes.
-func weigherOf(t sql.Type) sql.CollationSorter {
-	text, ok := t.(sql.StringType)
-	if !ok || text.Collation() == sql.Collation_binary || text.Collation() == sql.Collation_utf8mb4_0900_bin {
-		return nil
-	}
-	return text.Collation().Sorter()
-}
-
 // appendKey appends bytes that are the same for equal values of one type.
 func appendKey(ctx *sql.Context, key []byte, v Value, t sql.Type) ([]byte, error) {
 	switch typed := v.(type) {
@@ -124,13 +114,5 @@ func appendKey(ctx *sql.Context, key []byte, v Value, t sql.Type) ([]byte, error
 		v = typed + 0 // -0 is 0
 	}
 	text, err := toText(ctx, v, t)
-	weigh := weigherOf(t)
-	if weigh == nil {
-		return append(key, text...), err
-	}
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		key, text = binary.AppendVarint(key, int64(weigh(r))), text[size:]
-	}
-	return key, err
+	return coltype.CollatorOf(t).AppendKey(key, text), err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -21,16 +22,18 @@ var searchFunctions = []definition{
 // collation says which characters are the same.
 type collation struct {
 	characters
-	weigh sql.CollationSorter // nil if each is only itself
+	collator *coltype.Collator // nil if each is only itself
 }
 
 func (s *signature) collation(of ...sql.Expression) collation {
 	id, _ := collationOf(s.ctx, of...)
 	t := types.CreateLongText(id)
-	return collation{charactersOf(t), weigherOf(t)}
+	return collation{charactersOf(t), coltype.CollatorOf(t)}
 }
 
-func (c collation) same(x, y rune) bool { return x == y || c.weigh != nil && c.weigh(x) == c.weigh(y) }
+func (c collation) same(x, y rune) bool {
+	return x == y || c.collator != nil && c.collator.Weigh(x) == c.collator.Weigh(y)
+}
 
 // searcher binds a function that searches one of its arguments.
 func searcher(searched int, eval func(*operands, collation) Value) binder {
@@ -105,8 +108,8 @@ func NewLike(ctx *sql.Context, e *expression.Like) (sql.Expression, error) {
 	return like.apply(ctx, e.LeftChild, e.RightChild, e.Escape)
 }
 
-// isPrefixSearch reports whether the planner can rightly turn a LIKE into the range of an index.
-func isPrefixSearch(ctx *sql.Context, e *expression.Like) bool {
+// IsPrefixSearch reports whether the planner can rightly turn a LIKE into the range of an index.
+func IsPrefixSearch(ctx *sql.Context, e *expression.Like) bool {
 	_, isColumn := e.LeftChild.(*expression.GetField)
 	literal, isLiteral := e.RightChild.(*expression.Literal)
 	if !isColumn || !isLiteral || e.Escape != nil || !types.IsTextOnly(e.LeftChild.Type(ctx)) {

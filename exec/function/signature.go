@@ -178,6 +178,9 @@ func collationOf(ctx *sql.Context, args ...sql.Expression) (collation sql.Collat
 
 // coercibilityOf does not ask a subquery, as the engine's stand-in for one then panics.
 func coercibilityOf(ctx *sql.Context, e sql.Expression) byte {
+	if _, isVariable := e.(*expression.UserVar); isVariable {
+		return implicitCoercibility + 1 // MySQL refuses to choose between its collation and a column's
+	}
 	_, ours := e.(*scalar)
 	if !ours && transform.InspectExpr(ctx, e, func(_ *sql.Context, e sql.Expression) bool { _, is := e.(*plan.Subquery); return is }) {
 		return implicitCoercibility

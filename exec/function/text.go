@@ -20,6 +20,8 @@ var textFunctions = []definition{
 	{"INSERT", 4, 4, ofText(insert), 0, nil},
 	{"EXPORT_SET", 3, 5, joined(exportSet), 0, nil},
 	{"MAKE_SET", 2, many, joined(makeSet), 0, nil},
+	{"ELT", 2, many, bindElt, 0, nil},
+	{"STRCMP", 2, 2, bindStrcmp, 0, nil},
 	{"LEFT", 2, 2, partOfText(left), 0, nil},
 	{"RIGHT", 2, 2, partOfText(right), 0, nil},
 	substringForm,

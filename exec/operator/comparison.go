@@ -24,7 +24,7 @@ func AsComparison(ctx *sql.Context, condition sql.Expression) (Comparison, bool)
 	if !ok {
 		return Comparison{}, false
 	}
-	sides := condition.Children()
+	sides := []sql.Expression{function.Uncollated(condition.Children()[0]), function.Uncollated(condition.Children()[1])}
 	if IsConstant(ctx, sides[0]) {
 		sides, operator = []sql.Expression{sides[1], sides[0]}, operator.Swap()
 	}

@@ -19,15 +19,15 @@ import (
 // equal. The engine uses a hash of their text, in which NULL is '<nil>'.
 type Keyer struct {
 	expressions []sql.Expression
-	weighers    []sql.CollationSorter // nil where equal text has equal bytes
+	collators   []*coltype.Collator // nil where equal text has equal bytes
 	key         []byte
 }
 
 // NewKeyer returns a Keyer, for one goroutine.
 func NewKeyer(ctx *sql.Context, expressions []sql.Expression) *Keyer {
-	k := &Keyer{expressions: expressions, weighers: make([]sql.CollationSorter, len(expressions))}
+	k := &Keyer{expressions: expressions, collators: make([]*coltype.Collator, len(expressions))}
 	for i, e := range expressions {
-		k.weighers[i] = weigherOf(e.Type(ctx))
+		k.collators[i] = coltype.CollatorOf(e.Type(ctx))
 	}
 	return k
 }
@@ -41,7 +41,7 @@ func (k *Keyer) Key(ctx *sql.Context, row sql.Row) ([]byte, error) {
 			return nil, err
 		}
 		start := len(key)
-		if key, err = appendValue(ctx, key, v, k.weighers[i]); err != nil {
+		if key, err = appendValue(ctx, key, v, k.collators[i]); err != nil {
 			return nil, err
 		}
 		key = binary.LittleEndian.AppendUint32(key, uint32(len(key)-start))
@@ -56,7 +56,7 @@ func (k *Keyer) Key(ctx *sql.Context, row sql.Row) ([]byte, error) {
 }
 
 // appendValue appends nothing for NULL. Numbers are text, as an expression's may have many Go types.
-func appendValue(ctx *sql.Context, key []byte, v coltype.Value, weigh sql.CollationSorter) ([]byte, error) {
+func appendValue(ctx *sql.Context, key []byte, v coltype.Value, collator *coltype.Collator) ([]byte, error) {
 	if v == nil {
 		return key, nil
 	}
@@ -66,10 +66,7 @@ func appendValue(ctx *sql.Context, key []byte, v coltype.Value, weigh sql.Collat
 	}
 	switch v := v.(type) {
 	case string:
-		if weigh == nil {
-			return append(key, v...), nil
-		}
-		return appendWeights(key, v, weigh), nil
+		return collator.AppendKey(key, v), nil
 	case []byte:
 		return append(key, v...), nil
 	case time.Time:

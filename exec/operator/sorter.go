@@ -55,7 +55,7 @@ func (s *sorter) add() int64 {
 	for i, key := range s.next {
 		s.keys.add(key)
 		size += keySize
-		if _, isRowsOwn := s.columns[i].expression.(*expression.GetField); !isRowsOwn || s.columns[i].weigh != nil {
+		if _, isRowsOwn := s.columns[i].expression.(*expression.GetField); !isRowsOwn || s.columns[i].collator != nil {
 			size += budget.ValueSize(key.value)
 		}
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/function"
-	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
@@ -29,7 +28,7 @@ type sortColumn struct {
 	expression sql.Expression
 	valueType  sql.Type // orders the values of keys
 	descending bool
-	weigh      sql.CollationSorter // makes a text's key hold its weights
+	collator   *coltype.Collator // makes a text's key hold its weights
 	// rank is nil for a type that has no ranks, and once a value has had none.
 	rank  func(coltype.Value) (uint64, bool)
 	exact bool // equal ranks mean equal values, NULL apart
@@ -53,7 +52,7 @@ func newSortColumn(ctx *sql.Context, condition sql.SortCondition) sortColumn {
 	case types.IsFloat(t):
 		c.rank = rankFloat
 	case types.IsText(t):
-		c.rank, c.exact, c.weigh = rankText, false, weigherOf(t)
+		c.rank, c.exact, c.collator = rankText, false, coltype.CollatorOf(t)
 	default:
 		c.exact = false
 	}
@@ -79,7 +78,7 @@ func (c *sortColumn) key(ctx *sql.Context, row sql.Row) (key sortKey, err error)
 // orderedBytes returns a string whose bytes are in the order of a text's collation.
 func (c *sortColumn) orderedBytes(ctx *sql.Context, v coltype.Value) (coltype.Value, error) {
 	text, isString := v.(string)
-	if isString && c.weigh == nil {
+	if isString && c.collator == nil {
 		return v, nil
 	}
 	if !isString {
@@ -90,11 +89,11 @@ func (c *sortColumn) orderedBytes(ctx *sql.Context, v coltype.Value) (coltype.Va
 		bytes, _ := converted.([]byte)
 		text = string(bytes)
 	}
-	if c.weigh == nil {
+	if c.collator == nil {
 		return text, nil
 	}
 	var buffer [64]byte
-	return string(appendWeights(buffer[:0], text, c.weigh)), nil
+	return string(c.collator.AppendKey(buffer[:0], text)), nil
 }
 
 // compare orders two keys, ascending.
@@ -122,21 +121,6 @@ func (c *sortColumn) compare(ctx *sql.Context, a, b *sortKey) (int, error) {
 		}
 	}
 	return c.valueType.Compare(ctx, a.value, b.value)
-}
-
-// weigherOf returns nil for a type whose values are in the order of their bytes.
-func weigherOf(t sql.Type) sql.CollationSorter {
-	if text, ok := t.(sql.StringType); ok && types.IsTextOnly(t) && text.Collation() != sql.Collation_utf8mb4_0900_bin {
-		return text.Collation().Sorter()
-	}
-	return nil
-}
-
-func appendWeights(key []byte, text string, weigh sql.CollationSorter) []byte {
-	for _, r := range text {
-		key = codec.AppendWeight(key, weigh(r))
-	}
-	return key
 }
 
 const signBit = 1 << 63

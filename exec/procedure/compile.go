@@ -17,7 +17,8 @@ import (
 type compiler struct {
 	procedure   *Procedure
 	source      string
-	alterations []string // the texts of the ALTER TABLEs that are yet to come
+	collation   sql.CollationID // of a variable that names none
+	alterations []string        // the texts of the ALTER TABLEs that are yet to come
 	scope       *scope
 	labels      []*label
 	err         error
@@ -81,7 +82,7 @@ func (c *compiler) declareVariable(text string, columnType *ast.ColumnType, ifTa
 		c.err = err
 	}
 	if text, ok := t.(sql.TypeWithCollation); ok && text.Collation() == sql.Collation_Unspecified {
-		t, _ = text.WithNewCollation(sql.Collation_Default) // any text can have it
+		t, _ = text.WithNewCollation(c.collation) // any text can have it
 	}
 	return c.addVariable(text, t, ifTaken)
 }

@@ -48,7 +48,7 @@ type Procedure struct {
 }
 
 // Compile checks a CREATE PROCEDURE and returns its procedure.
-func Compile(ctx context.Context, record *schema.Procedure, maxDepth int) (*Procedure, error) {
+func Compile(ctx context.Context, record *schema.Procedure, collation sql.CollationID, maxDepth int) (*Procedure, error) {
 	options := parse.ModeOf(record.SQLMode)
 	options.MaxDepth, options.NoBackslashEscapes = maxDepth, false // the stored text has been mended
 	stmt, err := parse.Only(ctx, record.Create, options)
@@ -60,7 +60,7 @@ func Compile(ctx context.Context, record *schema.Procedure, maxDepth int) (*Proc
 		return nil, sqlerr.New(sqlerr.Internal, "The stored text of procedure %s does not create one", record.Name)
 	}
 	p := &Procedure{Procedure: record, AsInvoker: parse.RunsAsInvoker(create.ProcedureSpec), size: stmt.Extent.Bytes}
-	c := &compiler{procedure: p, source: stmt.Source, alterations: parse.Alterations(stmt.Source, options.Mode), scope: &scope{}}
+	c := &compiler{procedure: p, source: stmt.Source, collation: collation, alterations: parse.Alterations(stmt.Source, options.Mode), scope: &scope{}}
 	for _, param := range create.ProcedureSpec.Params {
 		c.declareVariable(param.Name, &param.Type, sqlerr.DuplicateParameter)
 		p.params = append(p.params, param.Direction)

@@ -42,6 +42,10 @@ func strictInserts(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIde
 			converting[i], columns[i] = *c, &converting[i]
 			columns[i].Type = convert(c.Type)
 		}
+		if text, ok := c.Type.(sql.StringType); ok && insert.OnDupExprs.HasUpdates() && coltype.CollatorOf(text) != nil {
+			converting[i], columns[i] = *columns[i], &converting[i]
+			columns[i].Type = exactValues{columns[i].Type} // by which the engine counts a row as changed
+		}
 	}
 	strict := *insert
 	strict.Source = source

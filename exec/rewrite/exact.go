@@ -56,11 +56,25 @@ func exactly(t sql.Type) sql.Type {
 type exactText struct{ sql.StringType }
 
 func (t exactText) Compare(ctx context.Context, a, b coltype.Value) (int, error) {
-	order, err := t.StringType.Compare(ctx, a, b)
+	return compareExactText(ctx, t.StringType, a, b)
+}
+
+func compareExactText(ctx context.Context, t sql.Type, a, b coltype.Value) (int, error) {
+	order, err := t.Compare(ctx, a, b)
 	x, _ := a.(string)
 	y, _ := b.(string)
 	if order == 0 {
 		order = strings.Compare(x, y)
 	}
 	return order, err
+}
+
+// exactValues is exactText for a type that has been wrapped already.
+type exactValues struct{ anyType }
+
+// anyType lets a type embed another, whose method Type would hide a field of that name.
+type anyType = sql.Type
+
+func (t exactValues) Compare(ctx context.Context, a, b coltype.Value) (int, error) {
+	return compareExactText(ctx, t.anyType, a, b)
 }

@@ -60,7 +60,7 @@ func extremeByIndex(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeId
 // orderedLookup returns a lookup of the rows that read needs, in the order of a column.
 func orderedLookup(ctx *sql.Context, read operator.TableRead, column string) (sql.IndexLookup, bool) {
 	position := func(index sql.Index) int {
-		if len(index.PrefixLengths()) > 0 {
+		if !isOrdered(index) {
 			return -1
 		}
 		return slices.IndexFunc(index.Expressions(), func(e string) bool { return strings.EqualFold(e, read.Table.Name()+"."+column) })
@@ -81,6 +81,11 @@ func orderedLookup(ctx *sql.Context, read operator.TableRead, column string) (sq
 	}
 	lookup, err := sql.NewMySQLIndexBuilder(ctx, indexes[at]).Build(ctx)
 	return lookup, err == nil
+}
+
+func isOrdered(index sql.Index) bool {
+	ordered, ok := index.(sql.OrderedIndex)
+	return ok && ordered.Order(nil) != sql.IndexOrderNone
 }
 
 // isOneValue is false for a time, which may be two instants.

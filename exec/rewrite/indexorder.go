@@ -76,7 +76,7 @@ func lookupInOrder(ctx *sql.Context, read operator.TableRead, conditions []sql.E
 	indexed, isIndexed := read.Access.(*plan.IndexedTableAccess)
 	all = slices.DeleteFunc(all, func(p points) bool {
 		widens := p.columns == 0 && isIndexed && indexed.Index().ID() != p.index.ID()
-		return widens || len(p.values) != 1 || len(p.index.PrefixLengths()) > 0 || !givesOrder(read.Table, p, order)
+		return widens || len(p.values) != 1 || !isOrdered(p.index) || !givesOrder(read.Table, p, order)
 	})
 	if len(all) == 0 {
 		return sql.IndexLookup{}, false, nil
@@ -108,6 +108,6 @@ func givesOrder(table *catalog.Table, p points, order []int) bool {
 		return slices.ContainsFunc(fixed, func(part schema.KeyPart) bool { return part.Position == column })
 	})
 	return len(order) <= len(rest) && slices.EqualFunc(order, rest[:len(order)], func(column int, part schema.KeyPart) bool {
-		return column == part.Position && part.Length == 0
+		return column == part.Position && !part.IsLoose()
 	})
 }

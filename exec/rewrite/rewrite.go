@@ -26,7 +26,7 @@ func BeforeAnalysis(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 		node, err = Retyped(ctx, node)
 	}
 	if err == nil {
-		node, _, err = pass{nodes: []transform.NodeFunc{bundleConditions, inConditions(plainLiteral, readTimesStrictly, compareExactly), selectiveScan}, expressions: []transform.ExprFunc{keepComputed, widenMembers}}.apply(ctx, node)
+		node, _, err = pass{nodes: []transform.NodeFunc{bundleConditions, inConditions(plainLiteral, readTimesStrictly, compareExactly, withoutWrongIndex, likeAsRange), selectiveScan}, expressions: []transform.ExprFunc{keepComputed, widenMembers}}.apply(ctx, node)
 	}
 	return node, err
 }
@@ -46,8 +46,8 @@ func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard
 		}
 	}
 	p := pass{
-		nodes:       []transform.NodeFunc{guard, longListScan, skipScan, extremeByIndex, lockTargets, noteStops, deriveOnce, countHeldRows, strictInserts, lenientUpdates, updateExactly},
-		expressions: []transform.ExprFunc{countHeldValues, strictAssignments, plainLiteral, readTimesStrictly, compareExactly, ownExpressions, disposeOnce},
+		nodes:       []transform.NodeFunc{guard, longListScan, skipScan, extremeByIndex, lockTargets, noteStops, deriveOnce, hashCollated, countHeldRows, strictInserts, lenientUpdates, updateExactly},
+		expressions: []transform.ExprFunc{countHeldValues, strictAssignments, plainLiteral, readTimesStrictly, compareExactly, ownExpressions, compareCollated, disposeOnce},
 	}
 	if ctx.Value(WithoutRollupKey{}) == nil {
 		p.nodes = append(p.nodes, rollup.Replace)

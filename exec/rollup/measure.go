@@ -98,7 +98,7 @@ func (m *measure) chooseBest(flip uint64) (ok bool) {
 		return true
 	}
 	m.method = bestBytes
-	return (m.Class == coltype.Text || m.Class == coltype.Binary || m.Class == coltype.WideDecimal) && !m.IsCollated()
+	return (m.Class == coltype.Text || m.Class == coltype.Binary || m.Class == coltype.WideDecimal) && m.Collator == nil
 }
 
 func (q *query) chooseByTime(m *measure, time sql.Expression) bool {

@@ -95,6 +95,9 @@ func (j *job) definition() string {
 	for _, c := range j.table.columns {
 		part := syntax.QuoteName(c.name) + " " + c.sqlType
 		if slices.Contains(j.table.key, c) {
+			if c.kind == text {
+				part += " COLLATE utf8mb4_0900_bin" // the series that the file tells apart stay apart
+			}
 			part += " NOT NULL"
 		}
 		if c.comment != "" {
