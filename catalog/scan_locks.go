@@ -33,6 +33,9 @@ const (
 // Lock says how the statement locks.
 func (a *Access) Lock(locking Locking) { a.locking = locking }
 
+// Locking returns what Lock was told.
+func (a *Access) Locking() Locking { return a.locking }
+
 // RowLocks is what a statement asks for of the rows that it reads through one mention of a table.
 type RowLocks struct {
 	Mode       lock.Mode // S or X

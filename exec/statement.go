@@ -111,6 +111,7 @@ func (st *Statement) parse(text string) (*parse.Statement, error) {
 func (st *Statement) nested(stmt *parse.Statement, args []sql.Expression) (*Collector, error) {
 	result := &Collector{}
 	inner, err := st.query.attempt(st.access.Txn, stmt.Effect(), result, func(inner *Statement) error {
+		inner.access.Lock(st.access.Locking())
 		return inner.executeHeld(stmt, args)
 	})
 	if err := st.access.Adopt(err); err != nil {

@@ -113,7 +113,7 @@ func (c *Coordinator) askFor(ctx context.Context, cl *claim, r request) (a answe
 	}
 }
 
-// escalateAfter is how many keys of one object a follower locks, at a round trip each, before it tries for the whole.
+// escalateAfter is how many keys or ranges of one object a follower locks, at a round trip each, before it tries for the whole.
 const escalateAfter = 5000
 
 // Acquire is that of lock.Table. It fails with lock.ErrLost if the transaction's earlier locks are gone.
@@ -127,7 +127,7 @@ func (c *Coordinator) Acquire(ctx context.Context, who lock.Owner, req lock.Requ
 		}
 		return nil
 	}
-	if held != nil && req.Key != nil && cl.bond.remote {
+	if held != nil && (req.Key != nil || req.Range != nil && !req.Brief) && cl.bond.remote {
 		if held.asked++; held.asked%escalateAfter == 0 {
 			if err := c.Acquire(ctx, who, lock.Request{Object: req.Object, Mode: req.Mode, NoWait: true}); !errors.Is(err, lock.ErrWouldWait) {
 				return err
