@@ -23,19 +23,29 @@ var (
 // unions, groups, windows, subqueries and limits meet. Every query has just one right answer.
 func TestRandomQueriesAgainstMySQL(t *testing.T) {
 	t.Parallel()
+	t.Run("by bytes", func(t *testing.T) { compareRandomQueries(t, "utf8mb4_0900_bin", *queryCount, strings.Clone) })
+	// Either of two equal texts may stand for their group.
+	t.Run("ignoring case", func(t *testing.T) { compareRandomQueries(t, "utf8mb4_0900_ai_ci", *queryCount/2, strings.ToLower) })
+}
+
+func compareRandomQueries(t *testing.T, collation string, count uint64, fold func(string) string) {
 	theirs := sqltest.Dial(t, realMySQL(t).Address, "root", "", "")
-	theirs.Exec("CREATE DATABASE random COLLATE utf8mb4_0900_bin; USE random; SET NAMES utf8mb4 COLLATE utf8mb4_0900_bin")
 	// MySQL's own shortcuts have faults too.
 	theirs.Exec("SET optimizer_switch = 'derived_merge=off,derived_condition_pushdown=off,semijoin=off,materialization=off'")
 	_, ours := sqltest.Fresh(t, cqsql.Config{})
-	setup := randomTables()
+	setup := fmt.Sprintf("CREATE DATABASE random_%[1]s COLLATE %[1]s; USE random_%[1]s; SET NAMES utf8mb4 COLLATE %[1]s; %s", collation, randomTables())
 	theirs.Exec(setup)
 	ours.Exec(setup)
-	for seed := *querySeed; seed < *querySeed+*queryCount; seed++ {
+	for seed := *querySeed; seed < *querySeed+count; seed++ {
 		d := &dice{Rand: rand.New(rand.NewPCG(seed, 0))}
 		query := d.query(d.IntN(3))
 		want := theirs.Rows(query.text)
 		got, err := ours.Try(query.text)
+		for _, rows := range [][]string{want, got} {
+			for i := range rows {
+				rows[i] = fold(rows[i])
+			}
+		}
 		if !query.ordered {
 			slices.Sort(want)
 			slices.Sort(got)
