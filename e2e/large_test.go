@@ -25,8 +25,8 @@ func TestLargeStatementsAgreeWithMySQL(t *testing.T) {
 	t.Parallel()
 	_, ours := sqltest.Fresh(t, cqsql.Config{})
 	theirs := sqltest.Dial(t, realMySQL(t).Address, "root", "", "")
-	theirs.Exec("CREATE DATABASE large COLLATE utf8mb4_0900_bin; USE large")
 	for _, client := range []*sqltest.Client{ours, theirs} {
+		client.Exec("CREATE DATABASE large COLLATE utf8mb4_0900_bin; USE large")
 		client.Exec(strings.Join(runaway.Setup[:2], ";") + `;
 			CREATE TABLE t (a INT, b INT, c INT, ci VARCHAR(9) COLLATE utf8mb4_0900_ai_ci, PRIMARY KEY (a, b, c), KEY (ci));
 			INSERT INTO t SELECT n % 31, n % 17, n, CONCAT(IF(n % 2, 'k', 'K'), n DIV 2) FROM numbers`)

@@ -72,7 +72,7 @@ func startServer(t *testing.T) *target {
 	dir := t.TempDir()
 	binary, err := peer.Build(t.Context(), dir)
 	require.NoError(t, err)
-	server, err := peer.StartServer(exec.CommandContext(t.Context(), binary, "--data-dir", dir+"/data", "--time-zone=UTC"), dir)
+	server, err := peer.StartServer(exec.CommandContext(t.Context(), binary, "--data-dir", dir+"/data", "--time-zone=UTC", "--collation-server=utf8mb4_0900_bin"), dir)
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	return newTarget(t, server.Address, false)

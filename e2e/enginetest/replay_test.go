@@ -83,11 +83,7 @@ func (s *target) connect(ctx context.Context, user string) (*connection, error) 
 		return nil, errors.Join(err, pool.Close())
 	}
 	// One goroutine plays every session, so a lock that is waited for is never given up.
-	settings := "SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1"
-	if s.isMySQL {
-		settings += ", NAMES utf8mb4 COLLATE utf8mb4_0900_bin"
-	}
-	_, err = conn.ExecContext(ctx, settings)
+	_, err = conn.ExecContext(ctx, "SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1, NAMES utf8mb4 COLLATE utf8mb4_0900_bin")
 	return &connection{Conn: conn, pool: pool}, err
 }
 
