@@ -2,11 +2,13 @@ package rollup
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"math/bits"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/encodings"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 
@@ -98,7 +100,7 @@ func (m *measure) chooseBest(flip uint64) (ok bool) {
 		return true
 	}
 	m.method = bestBytes
-	return (m.Class == coltype.Text || m.Class == coltype.Binary || m.Class == coltype.WideDecimal) && m.Collator == nil
+	return m.Class == coltype.Text || m.Class == coltype.Binary || m.Class == coltype.WideDecimal
 }
 
 func (q *query) chooseByTime(m *measure, time sql.Expression) bool {
@@ -160,9 +162,14 @@ func (m *measure) offerNumber(s *state, when, value uint64) {
 }
 
 func (m *measure) offerBytes(s *state, when uint64, value []byte) {
-	if s.count == 0 || when > s.high || when == s.high && bytes.Compare(value, s.best) == 1-2*int(m.flip&1) {
+	if s.count == 0 || when > s.high || when == s.high && m.compareBytes(value, s.best) == 1-2*int(m.flip&1) {
 		s.high, s.best = when, append(s.best[:0], value...)
 	}
+}
+
+// compareBytes breaks a collation's ties, so that the answer does not depend on which worker came first.
+func (m *measure) compareBytes(a, b []byte) int {
+	return cmp.Or(m.Collator.Compare(encodings.BytesToString(a), encodings.BytesToString(b)), bytes.Compare(a, b))
 }
 
 func (m *measure) merge(s, other *state) {

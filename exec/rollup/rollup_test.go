@@ -17,7 +17,7 @@ import (
 	"github.com/cqsql/cqsql/internal/sqltest"
 )
 
-const columns = `(id INT NOT NULL, ts TIMESTAMP(3) NOT NULL, series INT NOT NULL, local DATETIME, name VARCHAR(9), folded VARCHAR(9) COLLATE utf8mb4_0900_ai_ci,
+const columns = `(id INT NOT NULL, ts TIMESTAMP(3) NOT NULL, series INT NOT NULL, local DATETIME, name VARCHAR(9) COLLATE utf8mb4_0900_bin, folded VARCHAR(9) COLLATE utf8mb4_0900_ai_ci,
 	n BIGINT, u BIGINT UNSIGNED, small TINYINT, price DECIMAL(8,2), wide DECIMAL(30,4), x DOUBLE, f FLOAT`
 
 var tables = map[string]string{
@@ -56,7 +56,7 @@ var (
 		"TIME_BUCKET('1cd', ts, 'Asia/Kolkata')", "TIME_BUCKET('20m', local)", "TIME_BUCKET('1cd', local, 'America/New_York')",
 	}
 	aggregates = []string{
-		"COUNT(*)", "COUNT(name)", "SUM(n)", "SUM(u)", "AVG(small)", "SUM(price)", "AVG(price)", "SUM(x)", "AVG(f)", "MIN(x)", "MAX(f)", "MIN(u)",
+		"COUNT(*)", "COUNT(name)", "MIN(folded) = 'e'", "MAX(folded) = 'z'", "SUM(n)", "SUM(u)", "AVG(small)", "SUM(price)", "AVG(price)", "SUM(x)", "AVG(f)", "MIN(x)", "MAX(f)", "MIN(u)",
 		"MAX(price)", "MIN(wide)", "MAX(name)", "MIN(ts)", "MAX(ts)", "MAX(local)", "FIRST(x, ts)", "LAST(name, ts)", "LAST(n, local)",
 	}
 	conditions = []string{
