@@ -183,4 +183,5 @@ const (
 	WindowInFuture         Code = 5100
 	WindowNotSettled       Code = 5101
 	HistoryExpired         Code = 5102
+	ZoneRulesBehind        Code = 5110 // another node has newer time zone rules
 )
