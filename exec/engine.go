@@ -79,6 +79,7 @@ type Engine struct {
 	readOnly      readOnlyState
 	initConnect   atomic.Pointer[string]
 	noLocalInfile atomic.Bool
+	passwords     passwordPolicy
 
 	sessionsOpened atomic.Uint32
 	mu             sync.Mutex

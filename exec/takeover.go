@@ -43,7 +43,7 @@ func (st *Statement) takeOver(node sql.Node, stmt *parse.Statement) (sql.Node, e
 		showAsWritten(n)
 		return st.showVisibility(n)
 	case *plan.CreateProcedure:
-		_, err := st.compile(&schema.Procedure{Program: schema.Program{Create: n.StoredProcDetails.CreateStatement, SQLMode: n.StoredProcDetails.SqlMode}})
+		_, err := st.compile(&schema.Procedure{Program: schema.Program{Database: n.Database().Name(), Create: n.StoredProcDetails.CreateStatement, SQLMode: n.StoredProcDetails.SqlMode}})
 		return node, err
 	case *plan.TableCopier:
 		return st.createFromSelect(n, stmt.AST)

@@ -24,6 +24,9 @@ type accountEditor struct {
 
 // changeAccounts runs an account statement.
 func (st *Statement) changeAccounts(node sql.Node, stmt *parse.Statement) error {
+	if err := st.session.engine.passwords.check(stmt.AST); err != nil {
+		return err
+	}
 	grants, err := st.access.EditGrants(st.ctx)
 	if err != nil {
 		return err

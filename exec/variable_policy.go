@@ -19,7 +19,8 @@ import (
 var heededVariables = []string{
 	"character_set_connection", "character_set_server", "collation_connection", "collation_server", "cte_max_recursion_depth",
 	"default_week_format", "foreign_key_checks", "group_concat_max_len", "init_connect", "interactive_timeout", "local_infile",
-	"net_read_timeout", "net_write_timeout", "read_only", "require_secure_transport", "slow_query_log", "super_read_only", "tx_isolation", "tx_read_only",
+	"net_read_timeout", "net_write_timeout", "read_only", "require_secure_transport", "server_id", "slow_query_log", "strict_mysql_compatibility",
+	"super_read_only", "tx_isolation", "tx_read_only",
 }
 
 // harmlessVariables are patterns of those that change no answer and guard nothing here.
@@ -49,7 +50,7 @@ var insteadOf = map[string]string{
 
 func isSettable(name string) bool {
 	_, isLimit := new(liveLimits).byVariable()[name]
-	return isLimit || decoders[name] != nil || slices.Contains(heededVariables, name) || slices.ContainsFunc(harmlessVariables, func(pattern string) bool {
+	return isLimit || passwordRules[name] != nil || decoders[name] != nil || slices.Contains(heededVariables, name) || slices.ContainsFunc(harmlessVariables, func(pattern string) bool {
 		matches, _ := path.Match(pattern, name) // the patterns are well formed
 		return matches
 	})
@@ -93,6 +94,8 @@ func (s *Session) applyGlobal(ctx *sql.Context, name string, value coltype.Value
 			return err
 		}
 		return sql.SystemVariables.AssignValues(e.readOnly.variables())
+	default:
+		e.passwords.set(name, asInt(value))
 	}
 	return nil
 }
