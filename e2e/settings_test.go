@@ -81,7 +81,7 @@ func TestCollationOfNewDatabases(t *testing.T) {
 func TestPasswordSettingsGuardAccounts(t *testing.T) {
 	t.Parallel()
 	_, c := fresh(t)
-	c.Exec("CREATE USER ann IDENTIFIED BY 'a'; SET GLOBAL validate_password.length = 6; SET GLOBAL validate_password.number_count = 2")
+	c.Exec("CREATE USER ann IDENTIFIED BY 'a'; SET @@global.validate_password.length = 6; SET @@global.validate_password.number_count = 2")
 	require.Contains(t, c.Fails(1819, "ALTER USER ann IDENTIFIED BY 'long enough 1'"), "number_count")
 	require.Contains(t, c.Fails(1819, "CREATE USER bob IDENTIFIED BY 'a12'"), "length")
 	c.Fails(1819, "CREATE USER bob")
