@@ -2,6 +2,7 @@ package coltype
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -15,9 +16,10 @@ import (
 type Collator struct {
 	Weigh sql.CollationSorter
 	Pads  bool // trailing spaces do not count
-	ascii [utf8.RuneSelf]struct {
-		size  int
-		bytes [5]byte
+	// short has the encoded weights of the ASCII characters that take one or two bytes, as nearly all do.
+	short [256]struct {
+		size  uint8
+		bytes [2]byte
 	}
 }
 
@@ -40,8 +42,10 @@ func collatorFor(id sql.CollationID) *Collator {
 		return c
 	}
 	c := &Collator{Weigh: id.Sorter(), Pads: id.PadAttribute() == "PAD SPACE"}
-	for r := range c.ascii {
-		c.ascii[r].size = len(codec.AppendWeight(c.ascii[r].bytes[:0], c.Weigh(rune(r))))
+	for r := range rune(utf8.RuneSelf) {
+		if weight := codec.AppendWeight(nil, c.Weigh(r)); len(weight) <= 2 {
+			c.short[r].size = uint8(copy(c.short[r].bytes[:], weight))
+		}
 	}
 	collators.Store(id, c)
 	return c
@@ -64,13 +68,17 @@ func (c *Collator) AppendKey(key []byte, text string) []byte {
 }
 
 func (c *Collator) appendWeights(key []byte, text string) []byte {
-	for _, r := range text {
-		if r >= utf8.RuneSelf {
-			key = codec.AppendWeight(key, c.Weigh(r))
-		} else if w := &c.ascii[r]; w.size == 2 {
-			key = append(key, w.bytes[0], w.bytes[1])
-		} else {
-			key = append(key, w.bytes[:w.size]...)
+	for len(text) > 0 {
+		key = slices.Grow(key, 2*len(text))
+		room, read, written := key[len(key):cap(key)], 0, 0
+		for ; read < len(text) && c.short[text[read]].size > 0; read++ {
+			weight := c.short[text[read]]
+			*(*[2]byte)(room[written:]) = weight.bytes
+			written += int(weight.size)
+		}
+		if key, text = key[:len(key)+written], text[read:]; len(text) > 0 {
+			r, size := utf8.DecodeRuneInString(text)
+			key, text = codec.AppendWeight(key, c.Weigh(r)), text[size:]
 		}
 	}
 	return key

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/encodings"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
@@ -103,6 +104,7 @@ func (s *selection) run(ctx *sql.Context, table *catalog.Table, values Values) (
 		row sql.Row
 	}
 	var sorted []sortable
+	var key []byte
 	var seen map[string]bool
 	if s.distinct {
 		seen = map[string]bool{}
@@ -110,15 +112,17 @@ func (s *selection) run(ctx *sql.Context, table *catalog.Table, values Values) (
 	rows, zone := table.Rows(), wallclock.ZoneOf(ctx)
 	err = s.each(ctx, table, values, s.backward && s.order == nil, func(stored []byte) (bool, error) {
 		if s.distinct {
-			key := string(sortKey(rows, s.columns, stored))
-			if seen[key] {
+			if key = sortKey(key, rows, s.columns, stored); seen[string(key)] {
 				return true, nil
 			}
-			seen[key] = true
+			seen[string(key)] = true
 		}
 		row, err := rows.Values(ctx, stored, s.columns, zone)
 		if s.order != nil {
-			sorted = append(sorted, sortable{sortKey(rows, s.order, stored), row})
+			if !s.distinct || !slices.Equal(s.order, s.columns) {
+				key = sortKey(key, rows, s.order, stored)
+			}
+			sorted = append(sorted, sortable{bytes.Clone(key), row})
 			return true, err
 		}
 		result.Rows = append(result.Rows, row)
@@ -145,11 +149,15 @@ func (s *selection) limitOf(values Values) (int, bool) {
 	return int(limit), ok && limit > 0
 }
 
-func sortKey(rows *schema.Rows, columns []int, stored []byte) []byte {
-	key := make([]byte, 0, len(stored)+8)
-	for _, column := range columns {
-		t := rows.Types[column]
-		key = codec.NewKeyPart(t.Form, true).Append(key, t.KeyCell(rows.Layout.Field(column).Cell(stored), 0, false))
+// sortKey returns, in buffer, bytes that are in the order of a row's columns.
+func sortKey(buffer []byte, rows *schema.Rows, columns []int, stored []byte) []byte {
+	key := buffer[:0]
+	for i, column := range columns {
+		t, cell := rows.Types[column], rows.Layout.Field(column).Cell(stored)
+		if t.Class == coltype.Text && !cell.Null && i == len(columns)-1 { // nothing follows, so it needs no end
+			return t.Collator.AppendKey(append(key, math.MaxUint8), encodings.BytesToString(cell.Bytes))
+		}
+		key = codec.NewKeyPart(t.Form, true).Append(key, t.KeyCell(cell, 0, false))
 	}
 	return key
 }
