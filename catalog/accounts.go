@@ -26,6 +26,7 @@ type Accounts struct {
 
 	loading  sync.Mutex
 	revision atomic.Uint64
+	followed atomic.Pointer[schema.Schema]
 }
 
 func newAccounts() *Accounts { return &Accounts{Grants: newGrants()} }
@@ -44,6 +45,17 @@ func (a *Accounts) Revision() uint64 { return a.revision.Load() }
 
 // follow loads the accounts of a committed schema, if they are newer.
 func (a *Accounts) follow(s *schema.Schema) error {
+	if a.followed.Load() == s { // as it is for nearly every statement
+		return nil
+	}
+	err := a.load(s)
+	if err == nil {
+		a.followed.Store(s)
+	}
+	return err
+}
+
+func (a *Accounts) load(s *schema.Schema) error {
 	stored, ok := schema.Find[*schema.Accounts](s, "", "")
 	if !ok || stored.Revision <= a.revision.Load() {
 		return nil

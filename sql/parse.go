@@ -49,12 +49,6 @@ func recognize(l Lexer) rule {
 		return (*parser).backup
 	case verb.Is("KILL"):
 		return (*parser).kill
-	case verb.Is("LOCK") && l.Next().isAny("TABLE", "TABLES"):
-		return (*parser).lockTables
-	case verb.Is("UNLOCK") && l.Next().isAny("TABLE", "TABLES"):
-		return (*parser).unlockTables
-	case verb.Is("FLUSH") && flushesTables(l):
-		return (*parser).flushTables
 	case verb.Is("SUBMIT"):
 		return (*parser).submitJob
 	case verb.Is("MAINTAIN"):
@@ -62,7 +56,7 @@ func recognize(l Lexer) rule {
 	case verb.isAny("CHECK", "ANALYZE", "OPTIMIZE") && namesTables(l):
 		return (*parser).tableCommand
 	default:
-		return nil
+		return recognizeLocking(verb, l)
 	}
 }
 

@@ -22,6 +22,19 @@ type FlushTables struct {
 	ReadLock bool
 }
 
+// recognizeLocking is recognize for the statements above, with l just past the verb.
+func recognizeLocking(verb Token, l Lexer) rule {
+	switch {
+	case verb.Is("LOCK") && l.Next().isAny("TABLE", "TABLES"):
+		return (*parser).lockTables
+	case verb.Is("UNLOCK") && l.Next().isAny("TABLE", "TABLES"):
+		return (*parser).unlockTables
+	case verb.Is("FLUSH") && flushesTables(l):
+		return (*parser).flushTables
+	}
+	return nil
+}
+
 func (p *parser) lockTables() Statement {
 	p.next()
 	p.next()

@@ -46,6 +46,10 @@ func (s *Schema) Encoded(key Key) []byte {
 
 // Find returns the record of type R with that name, in any case. See KeyOf.
 func Find[R Record](s *Schema, database, name string) (R, bool) {
+	if s.records.Len() == 0 { // as a session's temporary tables mostly are
+		var none R
+		return none, false
+	}
 	stored, _ := s.records.Get(Change{Key: KeyOf[R](database, name)})
 	record, ok := stored.Record.(R)
 	return record, ok

@@ -52,6 +52,7 @@ type holding struct {
 	bulk     *keySet
 	keyCount [modeCount]int64 // by the strongest mode held
 	spans    [kindCount]spanSet
+	bounds   arena
 	ranged   bool
 }
 

@@ -77,7 +77,7 @@ func (h *holding) hasRangeOver(s Span) bool {
 }
 
 func (h *holding) note(c claim) {
-	h.spans[c.kind].add(c.Span)
+	h.spans[c.kind].add(c.Span, &h.bounds)
 	if c.kind.isRange() && !h.ranged {
 		h.ranged, h.object.ranged = true, append(h.object.ranged, h)
 	}

@@ -10,13 +10,26 @@ import (
 type Span struct{ Start, End []byte }
 
 // Only returns, in new memory, the span that holds just key.
-func Only(key []byte) Span { return Span{Start: key, End: key}.copied(0) }
+func Only(key []byte) Span {
+	end := append(append(make([]byte, 0, len(key)+1), key...), 0)
+	return Span{Start: end[:len(key)], End: end}
+}
 
-// copied returns the span in new memory, with more bytes after End. Each bound can grow without touching the other.
-func (s Span) copied(more ...byte) Span {
-	n := len(s.Start)
-	both := append(append(append(make([]byte, 0, n+len(s.End)+len(more)), s.Start...), s.End...), more...)
-	return Span{Start: both[:n:n], End: both[n:]}
+// arena is memory for the bounds of spans, taken in ever larger pieces.
+type arena []byte
+
+// copyOf returns a span in which each bound can grow without touching the other.
+func (a *arena) copyOf(s Span) Span {
+	const largestPiece = 16 << 10
+	if size := len(s.Start) + len(s.End); size > cap(*a)-len(*a) {
+		*a = make([]byte, 0, max(size, min(4*cap(*a), largestPiece)))
+	}
+	keep := func(bound []byte) []byte {
+		at := len(*a)
+		*a = append(*a, bound...)
+		return slices.Clip((*a)[at:])
+	}
+	return Span{Start: keep(s.Start), End: keep(s.End)}
 }
 
 func (s Span) overlaps(other Span) bool {
@@ -38,7 +51,7 @@ func (set spanSet) overlaps(s Span) bool {
 }
 
 // add keeps none of the span's bytes.
-func (set *spanSet) add(s Span) {
+func (set *spanSet) add(s Span, memory *arena) {
 	spans := *set
 	first := len(spans)
 	if first > 0 && bytes.Compare(spans[first-1].End, s.Start) >= 0 { // else keys are rising, as they mostly do
@@ -54,7 +67,10 @@ func (set *spanSet) add(s Span) {
 		spans[first].widen(s)
 		*set = slices.Delete(spans, first+1, end)
 	case len(spans) < mostSpans:
-		*set = slices.Insert(spans, first, s.copied())
+		if len(spans) == cap(spans) {
+			spans = slices.Grow(spans, min(7*len(spans)+1, mostSpans-len(spans)))
+		}
+		*set = slices.Insert(spans, first, memory.copyOf(s))
 	case first == len(spans) || first > 0 && sharedBytes(spans[first-1].End, s.Start) >= sharedBytes(s.End, spans[first].Start):
 		spans[first-1].widen(s)
 	default:

@@ -18,7 +18,7 @@ func TestSpanSetIsExactWhileSmall(t *testing.T) {
 		var model [110]bool
 		for range rapid.IntRange(0, 30).Draw(t, "spans") {
 			start, length := rapid.IntRange(0, 99).Draw(t, "start"), rapid.IntRange(1, 9).Draw(t, "length")
-			set.add(spanOf(start, start+length))
+			set.add(spanOf(start, start+length), new(arena))
 			for i := range length {
 				model[start+i] = true
 			}
@@ -32,10 +32,11 @@ func TestSpanSetIsExactWhileSmall(t *testing.T) {
 func TestFullSpanSetLosesNothing(t *testing.T) {
 	const series, readings, stride = 100, 200, 1 << 16
 	var set spanSet
+	var memory arena
 	at := func(s, r int) Span { return spanOf(s*stride+2*r+stride/2, s*stride+2*r+stride/2+1) }
 	for r := range readings {
 		for s := range series {
-			set.add(at(s, r))
+			set.add(at(s, r), &memory)
 		}
 	}
 	require.Len(t, set, mostSpans)

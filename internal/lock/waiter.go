@@ -48,7 +48,7 @@ func (w wish) wait() *waiter {
 		w.queue.enqueue(waiting)
 	}
 	if w.claim.End != nil {
-		waiting.claim.Span, obj.line = w.claim.copied(), append(obj.line, waiting)
+		waiting.claim.Span, obj.line = new(arena).copyOf(w.claim.Span), append(obj.line, waiting)
 	}
 	if w.claim.kind.isRange() {
 		obj.rangesAwaited++
