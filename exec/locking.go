@@ -33,7 +33,7 @@ const usualLockTimeout = 50 * time.Second
 func (q *query) statementOptions(t *txn.Txn, effect parse.Effect) txn.StatementOptions {
 	s := q.session
 	options := txn.StatementOptions{
-		LockTimeout: s.lockTimeout, TableTimeout: s.tableTimeout, WriteBan: s.writeBan,
+		LockTimeout: s.lockTimeout, TableTimeout: s.tableTimeout, WriteBan: s.banOnWrites,
 		Need: q.need(effect), Cancel: func(cause error) { q.stop(cause) },
 	}
 	if s.lockTimeout < usualLockTimeout { // who has asked for short waits gets them, whatever is in the way

@@ -46,14 +46,15 @@ type Session struct {
 	settings
 	transaction
 	sessionLocks
-	engine    *Engine
-	login     Login
-	acting    *authority
-	temporary catalog.Temporary
-	prepared  map[string]*Prepared // by PREPARE
-	direct    directPlans
-	holdings  holdings
-	calls     []string // the procedures that are running
+	banOnWrites func() error // writeBan, bound once
+	engine      *Engine
+	login       Login
+	acting      *authority
+	temporary   catalog.Temporary
+	prepared    map[string]*Prepared // by PREPARE
+	direct      directPlans
+	holdings    holdings
+	calls       []string // the procedures that are running
 	programs
 	badValue *sql.Warning // the statement's first that strict mode makes an error
 	warnings int          // raised by the statement, kept or not
@@ -73,6 +74,7 @@ func (e *Engine) NewSession(login Login) (*Session, error) {
 		s.login.Account = named.account
 	}
 	s.acting = &authority{account: s.login.Account}
+	s.banOnWrites = s.writeBan
 	if err := s.initialize(); err != nil {
 		return nil, err
 	}

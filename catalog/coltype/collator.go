@@ -1,8 +1,7 @@
 package coltype
 
 import (
-	"bytes"
-	"slices"
+	"cmp"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -15,12 +14,8 @@ import (
 // Collator orders text by a collation, in indexes, sorts, groups and comparisons alike. Nil orders it by its bytes.
 type Collator struct {
 	Weigh sql.CollationSorter
-	Pads  bool // trailing spaces do not count
-	// short has the encoded weights of the ASCII characters that take one or two bytes, as nearly all do.
-	short [256]struct {
-		size  uint8
-		bytes [2]byte
-	}
+	Pads  bool                 // trailing spaces do not count
+	ascii [utf8.RuneSelf]int32 // its weights, which Weigh is slow to find
 }
 
 var collators sync.Map // by sql.CollationID
@@ -42,10 +37,8 @@ func collatorFor(id sql.CollationID) *Collator {
 		return c
 	}
 	c := &Collator{Weigh: id.Sorter(), Pads: id.PadAttribute() == "PAD SPACE"}
-	for r := range rune(utf8.RuneSelf) {
-		if weight := codec.AppendWeight(nil, c.Weigh(r)); len(weight) <= 2 {
-			c.short[r].size = uint8(copy(c.short[r].bytes[:], weight))
-		}
+	for r := range c.ascii {
+		c.ascii[r] = c.Weigh(rune(r))
 	}
 	collators.Store(id, c)
 	return c
@@ -68,29 +61,40 @@ func (c *Collator) AppendKey(key []byte, text string) []byte {
 }
 
 func (c *Collator) appendWeights(key []byte, text string) []byte {
-	for len(text) > 0 {
-		key = slices.Grow(key, 2*len(text))
-		room, read, written := key[len(key):cap(key)], 0, 0
-		for ; read < len(text) && c.short[text[read]].size > 0; read++ {
-			weight := c.short[text[read]]
-			*(*[2]byte)(room[written:]) = weight.bytes
-			written += int(weight.size)
-		}
-		if key, text = key[:len(key)+written], text[read:]; len(text) > 0 {
-			r, size := utf8.DecodeRuneInString(text)
-			key, text = codec.AppendWeight(key, c.Weigh(r)), text[size:]
-		}
+	for text != "" {
+		weight, size := c.firstWeight(text)
+		key, text = codec.AppendWeight(key, weight), text[size:]
 	}
 	return key
 }
 
 // Compare orders two texts.
 func (c *Collator) Compare(a, b string) int {
-	if c == nil || a == b {
+	if c == nil {
 		return strings.Compare(a, b)
 	}
-	var x, y [64]byte
-	return bytes.Compare(c.AppendKey(x[:0], a), c.AppendKey(y[:0], b))
+	a, b = c.Trim(a), c.Trim(b)
+	for a != "" && b != "" {
+		if a[0] == b[0] && a[0] < utf8.RuneSelf {
+			a, b = a[1:], b[1:]
+			continue
+		}
+		x, xSize := c.firstWeight(a)
+		y, ySize := c.firstWeight(b)
+		if x != y {
+			return cmp.Compare(x, y)
+		}
+		a, b = a[xSize:], b[ySize:]
+	}
+	return cmp.Compare(len(a), len(b))
+}
+
+func (c *Collator) firstWeight(text string) (weight int32, size int) {
+	if text[0] < utf8.RuneSelf {
+		return c.ascii[text[0]], 1
+	}
+	r, size := utf8.DecodeRuneInString(text)
+	return c.Weigh(r), size
 }
 
 // AbovePrefix returns a text that is just above all that begin with prefix, if it finds one.

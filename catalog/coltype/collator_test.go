@@ -1,6 +1,7 @@
 package coltype
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 
@@ -35,5 +36,6 @@ func TestCollatorKeys(t *testing.T) {
 		want, err := types.CreateLongText(collation).Compare(t.Context(), a, b)
 		require.NoError(t, err)
 		require.Equal(t, want, c.Compare(a, b))
+		require.Equal(t, want, bytes.Compare(c.AppendKey(nil, a), c.AppendKey(nil, b)))
 	})
 }

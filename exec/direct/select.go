@@ -9,7 +9,6 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/encodings"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
@@ -99,45 +98,73 @@ func (s *selection) run(ctx *sql.Context, table *catalog.Table, values Values) (
 	if !ok {
 		return result, ErrDeclined
 	}
-	type sortable struct {
-		key []byte
-		row sql.Row
-	}
+	rows, zone := table.Rows(), wallclock.ZoneOf(ctx)
+	// Sorting brings equal rows together, if it is by all their columns.
+	hashes := s.distinct && !slices.Equal(s.order, s.columns)
 	var sorted []sortable
 	var key []byte
 	var seen map[string]bool
-	if s.distinct {
+	if hashes {
 		seen = map[string]bool{}
 	}
-	rows, zone := table.Rows(), wallclock.ZoneOf(ctx)
 	err = s.each(ctx, table, values, s.backward && s.order == nil, func(stored []byte) (bool, error) {
-		if s.distinct {
-			if key = sortKey(key, rows, s.columns, stored); seen[string(key)] {
+		if hashes {
+			if key = appendKey(key[:0], rows, s.columns, stored); seen[string(key)] {
 				return true, nil
 			}
 			seen[string(key)] = true
 		}
 		row, err := rows.Values(ctx, stored, s.columns, zone)
 		if s.order != nil {
-			if !s.distinct || !slices.Equal(s.order, s.columns) {
-				key = sortKey(key, rows, s.order, stored)
-			}
-			sorted = append(sorted, sortable{bytes.Clone(key), row})
+			sorted = append(sorted, newSortable(rows, s.order, stored, row))
 			return true, err
 		}
 		result.Rows = append(result.Rows, row)
 		return len(result.Rows) < limit, err
 	})
-	slices.SortStableFunc(sorted, func(a, b sortable) int {
-		if s.backward {
-			a, b = b, a
-		}
-		return bytes.Compare(a.key, b.key)
-	})
+	if s.order == nil {
+		return result, err
+	}
+	sorted = s.sort(rows, sorted, s.distinct && !hashes)
 	for _, item := range sorted[:min(len(sorted), limit)] {
 		result.Rows = append(result.Rows, item.row)
 	}
 	return result, err
+}
+
+// sortable is a row with what it is sorted by. A text that comes last stays out of
+// the key: comparing two needs the weights only of where they first differ.
+type sortable struct {
+	key  []byte
+	text string
+	row  sql.Row
+}
+
+func newSortable(rows *schema.Rows, order []int, stored []byte, row sql.Row) sortable {
+	last := order[len(order)-1]
+	cell := rows.Layout.Field(last).Cell(stored)
+	if rows.Types[last].Class != coltype.Text || cell.Null {
+		return sortable{key: appendKey(make([]byte, 0, 32), rows, order, stored), row: row}
+	}
+	const aboveNull = math.MaxUint8
+	return sortable{append(appendKey(nil, rows, order[:len(order)-1], stored), aboveNull), string(cell.Bytes), row}
+}
+
+func (s *selection) sort(rows *schema.Rows, all []sortable, distinct bool) []sortable {
+	collator := rows.Types[s.order[len(s.order)-1]].Collator
+	compare := func(a, b sortable) int {
+		if s.backward {
+			a, b = b, a
+		}
+		if order := bytes.Compare(a.key, b.key); order != 0 {
+			return order
+		}
+		return collator.Compare(a.text, b.text)
+	}
+	if slices.SortStableFunc(all, compare); distinct {
+		return slices.CompactFunc(all, func(a, b sortable) bool { return compare(a, b) == 0 })
+	}
+	return all
 }
 
 func (s *selection) limitOf(values Values) (int, bool) {
@@ -149,15 +176,11 @@ func (s *selection) limitOf(values Values) (int, bool) {
 	return int(limit), ok && limit > 0
 }
 
-// sortKey returns, in buffer, bytes that are in the order of a row's columns.
-func sortKey(buffer []byte, rows *schema.Rows, columns []int, stored []byte) []byte {
-	key := buffer[:0]
-	for i, column := range columns {
-		t, cell := rows.Types[column], rows.Layout.Field(column).Cell(stored)
-		if t.Class == coltype.Text && !cell.Null && i == len(columns)-1 { // nothing follows, so it needs no end
-			return t.Collator.AppendKey(append(key, math.MaxUint8), encodings.BytesToString(cell.Bytes))
-		}
-		key = codec.NewKeyPart(t.Form, true).Append(key, t.KeyCell(cell, 0, false))
+// appendKey appends bytes that are in the order of a row's columns.
+func appendKey(key []byte, rows *schema.Rows, columns []int, stored []byte) []byte {
+	for _, column := range columns {
+		t := rows.Types[column]
+		key = codec.NewKeyPart(t.Form, true).Append(key, t.KeyCell(rows.Layout.Field(column).Cell(stored), 0, false))
 	}
 	return key
 }
