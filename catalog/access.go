@@ -158,6 +158,9 @@ func (a *Access) Adopt(err error) error {
 // locks must, in place of its transaction's snapshot.
 func (a *Access) ReadLatest() { a.latest = true }
 
+// ReadsLatest reports whether ReadLatest has been called.
+func (a *Access) ReadsLatest() bool { return a.latest }
+
 // Bound says that the statement's own tables have all been named. They do not
 // show it its own writes, or it could chase them for ever. The tables that the
 // engine adds afterwards, for triggers and foreign keys, do.

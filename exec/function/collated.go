@@ -9,6 +9,21 @@ import (
 	"github.com/cqsql/cqsql/catalog/coltype"
 )
 
+// IsBytes reports whether an expression is a binary string.
+func IsBytes(ctx *sql.Context, e sql.Expression) bool {
+	t := e.Type(ctx)
+	return types.IsText(t) && types.IsBinaryType(t)
+}
+
+// comparedBy returns the collation by which strings are compared. Bytes always win, as the planner turns BINARY 'a' into a mere literal.
+func comparedBy(ctx *sql.Context, strings ...sql.Expression) sql.CollationID {
+	if slices.ContainsFunc(strings, func(e sql.Expression) bool { return IsBytes(ctx, e) }) {
+		return sql.Collation_binary
+	}
+	collation, _ := collationOf(ctx, strings...)
+	return collation
+}
+
 // SharedCollator returns that by which some texts are compared with each other. It is nil if that is by their bytes, or one is no text.
 func SharedCollator(ctx *sql.Context, texts ...sql.Expression) *coltype.Collator {
 	if slices.ContainsFunc(texts, func(e sql.Expression) bool { t := e.Type(ctx); return !types.IsTextOnly(t) && t != types.Null }) {
@@ -69,11 +84,11 @@ func Uncollated(e sql.Expression) sql.Expression {
 // InSharedCollation returns a column in the collation by which it is compared with another text, or nil if that is its own.
 func InSharedCollation(ctx *sql.Context, column, other sql.Expression) (sql.Expression, error) {
 	own, isText := column.Type(ctx).(sql.StringType)
-	if !isText || !types.IsTextOnly(own) || !types.IsTextOnly(other.Type(ctx)) {
+	if !isText || !types.IsTextOnly(own) || !types.IsText(other.Type(ctx)) {
 		return nil, nil
 	}
-	shared, _ := collationOf(ctx, column, other)
-	if shared == own.Collation() {
+	shared := comparedBy(ctx, column, other)
+	if shared == own.Collation() || shared == sql.Collation_binary && coltype.CollatorOf(own) == nil {
 		return nil, nil
 	}
 	t := types.CreateLongText(shared)

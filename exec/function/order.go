@@ -76,8 +76,7 @@ func (s *signature) comparedType(other int) sql.Type {
 	case x == clock || y == clock:
 		return types.Time
 	case lower == textual || lower == null:
-		collation, _ := collationOf(s.ctx, s.args[0], s.args[other])
-		return types.CreateLongText(collation)
+		return types.CreateLongText(comparedBy(s.ctx, s.args[0], s.args[other]))
 	case higher == signed:
 		return types.Int64
 	case max(s.numberClass(0), s.numberClass(other)) <= exact:

@@ -26,7 +26,7 @@ type collation struct {
 }
 
 func (s *signature) collation(of ...sql.Expression) collation {
-	id, _ := collationOf(s.ctx, of...)
+	id := comparedBy(s.ctx, of...)
 	t := types.CreateLongText(id)
 	return collation{charactersOf(t), coltype.CollatorOf(t)}
 }

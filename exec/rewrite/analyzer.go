@@ -88,5 +88,8 @@ func (c stoppableCoster) EstimateCost(ctx *sql.Context, e memo.RelExpr, statisti
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
+	if favoursLookups(ctx, e) {
+		return 0, nil
+	}
 	return c.Coster.EstimateCost(ctx, e, statistics)
 }

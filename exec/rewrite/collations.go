@@ -3,11 +3,13 @@ package rewrite
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/function"
@@ -19,31 +21,73 @@ import (
 
 // withoutWrongIndex keeps the planner from a column's index where a comparison is not by the column's collation.
 func withoutWrongIndex(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
-	if in, ok := e.(*plan.InSubquery); ok {
-		subquery, ok := in.RightChild.(*plan.Subquery)
-		if !ok || !in.Resolved() || len(subquery.Query.Schema(ctx)) != 1 {
-			return e, same, nil
+	switch typed := e.(type) {
+	case *plan.InSubquery:
+		subquery, ok := typed.RightChild.(*plan.Subquery)
+		if ok && typed.Resolved() && len(subquery.Query.Schema(ctx)) == 1 {
+			return inSharedCollation(ctx, e, 0, valuesOf(ctx, subquery.Query)[0])
 		}
-		converted, err := function.InSharedCollation(ctx, in.LeftChild, valuesOf(ctx, subquery.Query)[0])
-		if converted == nil {
-			return e, same, err
+	case *expression.Not:
+		switch typed.Child.(type) {
+		case *expression.Equals, *expression.NullSafeEquals, *expression.InTuple:
+			child, identity, err := eitherInSharedCollation(ctx, typed.Child, true)
+			return expression.NewNot(child), identity, err
 		}
-		return plan.NewInSubquery(ctx, converted, subquery), changed, err
+	case *expression.Equals, *expression.NullSafeEquals:
+		return eitherInSharedCollation(ctx, e, false)
+	case *expression.LessThan, *expression.LessThanOrEqual, *expression.GreaterThan, *expression.GreaterThanOrEqual:
+		return eitherInSharedCollation(ctx, e, true)
 	}
-	if _, compares := operator.OperatorOf(e); !compares {
-		if _, compares = e.(*expression.NullSafeEquals); !compares {
-			return e, same, nil
+	return e, same, nil
+}
+
+// eitherInSharedCollation leaves, unless evenForBytes, a column that is to equal constant bytes: its index finds those and a few more.
+func eitherInSharedCollation(ctx *sql.Context, comparison sql.Expression, evenForBytes bool) (sql.Expression, transform.TreeIdentity, error) {
+	sides := comparison.Children()
+	for i, side := range sides {
+		others, isList := sides[1-i].(expression.Tuple)
+		if !isList {
+			others = expression.Tuple{sides[1-i]}
 		}
+		_, isColumn := side.(*expression.GetField)
+		for _, other := range others {
+			if isBytes := function.IsBytes(ctx, other); !isColumn || isList && !isBytes || isBytes && !evenForBytes && operator.IsConstant(ctx, other) {
+				continue
+			}
+			if mended, identity, err := inSharedCollation(ctx, comparison, i, other); identity == changed || err != nil {
+				return mended, identity, err
+			}
+		}
+	}
+	return comparison, same, nil
+}
+
+func inSharedCollation(ctx *sql.Context, comparison sql.Expression, side int, other sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+	sides := comparison.Children()
+	converted, err := function.InSharedCollation(ctx, sides[side], other)
+	if converted == nil || err != nil {
+		return comparison, same, err
+	}
+	sides[side] = converted
+	comparison, err = comparison.WithChildren(ctx, sides...)
+	return comparison, changed, err
+}
+
+// bytesAsText has a literal such as _binary'a', which is how drivers send bytes, take the collation of the column that it meets.
+func bytesAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+	if _, compares := operator.OperatorOf(e); !compares {
+		return e, same, nil
 	}
 	sides := e.Children()
 	for i, side := range sides {
-		if _, isColumn := side.(*expression.GetField); !isColumn {
+		literal, isLiteral := side.(*expression.Literal)
+		column, isColumn := sides[1-i].(*expression.GetField)
+		if !isLiteral || !isColumn || coltype.CollatorOf(column.Type(ctx)) == nil {
 			continue
 		}
-		if converted, err := function.InSharedCollation(ctx, side, sides[1-i]); converted != nil || err != nil {
-			if sides[i] = converted; err == nil {
-				e, err = e.WithChildren(ctx, sides...)
-			}
+		if text, ok := literal.Val.([]byte); ok && utf8.Valid(text) {
+			sides[i] = expression.NewLiteral(string(text), types.LongText)
+			e, err := e.WithChildren(ctx, sides...)
 			return e, changed, err
 		}
 	}

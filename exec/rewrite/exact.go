@@ -46,6 +46,30 @@ func updateExactly(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIde
 	return node, changed, err
 }
 
+// cascadeExactly has a foreign key act on a change that its collation does not see.
+func cascadeExactly(_ *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	handler, ok := node.(*plan.ForeignKeyHandler)
+	if !ok {
+		return node, same, nil
+	}
+	var mend func(editor *plan.ForeignKeyEditor)
+	seen := map[*plan.ForeignKeyEditor]bool{}
+	mend = func(editor *plan.ForeignKeyEditor) {
+		if editor == nil || seen[editor] || len(editor.RefActions) == 0 {
+			return
+		}
+		seen[editor], editor.Schema = true, editor.Schema.Copy()
+		for _, column := range editor.Schema {
+			column.Type = exactly(column.Type)
+		}
+		for _, action := range editor.RefActions {
+			mend(action.Editor)
+		}
+	}
+	mend(handler.Editor)
+	return node, same, nil
+}
+
 func exactly(t sql.Type) sql.Type {
 	if text, ok := t.(sql.StringType); ok && text.Collation() != sql.Collation_Default && text.Collation() != sql.Collation_binary {
 		return exactText{text}

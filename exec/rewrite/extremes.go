@@ -51,6 +51,7 @@ func extremeByIndex(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeId
 	if err != nil {
 		return nil, same, err
 	}
+	read.Table.MayStopEarly()
 	first := plan.NewLimit(expression.NewLiteral(int64(1), types.Int64),
 		plan.NewFilter(ctx, expression.NewNot(expression.NewIsNull(column)), ordered))
 	node, err = groupBy.WithChildren(ctx, first)
@@ -105,6 +106,10 @@ func withLookup(ctx *sql.Context, node sql.Node, read operator.TableRead, lookup
 	if err != nil {
 		return nil, err
 	}
+	return withAccess(ctx, node, read, indexed)
+}
+
+func withAccess(ctx *sql.Context, node sql.Node, read operator.TableRead, indexed sql.Node) (_ sql.Node, err error) {
 	node, _, err = transform.NodeWithOpaque(ctx, node, func(_ *sql.Context, n sql.Node) (sql.Node, transform.TreeIdentity, error) {
 		if n == sql.Node(read.Access) {
 			return indexed, changed, nil

@@ -36,6 +36,29 @@ CREATE PROCEDURE same(a VARCHAR(9), b TEXT) SELECT a = b; CALL same('a', 'A')
 ----
 1
 
+# BINARY compares bytes, with an index or without. A mere literal of bytes takes the column's collation.
+CREATE TABLE name (id INT PRIMARY KEY, e VARCHAR(9), t VARCHAR(9), KEY (e)); INSERT INTO name VALUES (1, 'Ann', 'Ann'), (2, 'ANN', 'ANN'), (4, 'ann', 'ann');
+SELECT SUM(id) FROM name WHERE t LIKE BINARY 'a%'; SELECT SUM(id) FROM name WHERE e LIKE BINARY '%nn%'; SELECT SUM(id) FROM name WHERE e LIKE CAST('A%' AS BINARY);
+SELECT SUM(id) FROM name WHERE e IN (BINARY 'ann'); SELECT SUM(id) FROM name WHERE e NOT IN (BINARY 'ann', BINARY 'x'); SELECT SUM(id) FROM name WHERE e <> BINARY 'ann';
+SELECT SUM(id) FROM name WHERE e < BINARY 'a'; SELECT SUM(id) FROM name WHERE e = BINARY 'Ann'; SELECT SUM(id) FROM name WHERE BINARY e = 'ANN'; SELECT SUM(id) FROM name WHERE e = _binary'ann'
+----
+4
+5
+3
+4
+3
+3
+3
+1
+2
+7
+
+CREATE TABLE currency (c VARCHAR(9) PRIMARY KEY); CREATE TABLE price (c VARCHAR(9), FOREIGN KEY (c) REFERENCES currency (c) ON UPDATE CASCADE);
+INSERT INTO currency VALUES ('usd'); INSERT INTO price VALUES ('USD'), ('usd'); UPDATE currency SET c = 'Usd'; SELECT * FROM price
+----
+Usd
+Usd
+
 # PAD SPACE.
 SET NAMES utf8mb4 COLLATE utf8mb4_general_ci;
 CREATE TABLE padded (id INT PRIMARY KEY, s VARCHAR(9), u VARCHAR(9) UNIQUE, KEY (s)) COLLATE utf8mb4_general_ci;
