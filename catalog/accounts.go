@@ -24,6 +24,8 @@ type Accounts struct {
 	// Grants is for reading only.
 	Grants *mysql_db.MySQLDb
 
+	inherited atomic.Pointer[mysql_db.MySQLDb] // nil while that is Grants
+
 	loading  sync.Mutex
 	revision atomic.Uint64
 	followed atomic.Pointer[schema.Schema]
@@ -68,8 +70,33 @@ func (a *Accounts) load(s *schema.Schema) error {
 	if err := loadGrants(a.Grants, stored); err != nil {
 		return err
 	}
+	var inherited *mysql_db.MySQLDb
+	if stored.Inherited != nil {
+		inherited = newGrants()
+		if err := loadGrants(inherited, &schema.Accounts{Grants: stored.Inherited}); err != nil {
+			return err
+		}
+	}
+	a.inherited.Store(inherited)
 	a.revision.Store(stored.Revision)
 	return nil
+}
+
+// Inherited returns the grants under which the programs with no definer were made, or nil if they are still the present ones.
+func (a *Accounts) Inherited() *mysql_db.MySQLDb { return a.inherited.Load() }
+
+func lacksDefiners(s *schema.Schema) bool {
+	for trigger := range schema.All[*schema.Trigger](s) {
+		if !trigger.IsKnown() {
+			return true
+		}
+	}
+	for procedure := range schema.All[*schema.Procedure](s) {
+		if !procedure.IsKnown() {
+			return true
+		}
+	}
+	return false
 }
 
 func loadGrants(grants *mysql_db.MySQLDb, stored *schema.Accounts) error {
@@ -93,18 +120,23 @@ func (a *Access) EditGrants(ctx context.Context) (*mysql_db.MySQLDb, error) {
 	if !ok {
 		return grants, nil
 	}
-	persister.revision = stored.Revision
+	if persister.revision = stored.Revision; lacksDefiners(a.schema) {
+		if persister.inherited = stored.Inherited; stored.Inherited == nil {
+			persister.inherited = stored.Grants
+		}
+	}
 	return grants, loadGrants(grants, stored)
 }
 
 type grantPersister struct {
-	access   *Access
-	revision uint64
+	access    *Access
+	revision  uint64
+	inherited []byte
 }
 
 func (p *grantPersister) Persist(ctx *sql.Context, data []byte) error {
 	p.revision++
-	return p.access.put(ctx, &schema.Accounts{Revision: p.revision, Grants: bytes.Clone(data)})
+	return p.access.put(ctx, &schema.Accounts{Revision: p.revision, Grants: bytes.Clone(data), Inherited: p.inherited})
 }
 
 // serialForm is how an account's attributes hold its serial. Every release keeps those as they are.

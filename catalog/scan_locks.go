@@ -43,6 +43,8 @@ type RowLocks struct {
 	SkipLocked bool
 	// EveryRow says that all rows read are wanted. If not, the caller says which are, with LockLast.
 	EveryRow bool
+	// ByCommitted says that without ranges, a row that another is changing is wanted only if its committed version is, as in an UPDATE.
+	ByCommitted bool
 }
 
 // unlocked is the mode of a scan that locks nothing.
@@ -69,6 +71,7 @@ type scanLocks struct {
 	noGaps   bool // an empty range is locked like any other
 	everyRow bool // without ranges, the cursor locks each row by itself
 	skips    bool
+	awaits   bool // without ranges, it first waits for those who are writing in its spans
 }
 
 func (t *Table) locksOfScan(a *Access) (l scanLocks) {
@@ -81,6 +84,7 @@ func (t *Table) locksOfScan(a *Access) (l scanLocks) {
 	case asked.Mode != unlocked:
 		l = scanLocks{mode: asked.Mode, wait: asked.Wait, ranges: a.locking >= LockRanges && !asked.SkipLocked, skips: asked.SkipLocked}
 		l.everyRow = asked.EveryRow && !l.ranges
+		l.awaits = a.locking == LockRows && !asked.SkipLocked && !asked.ByCommitted && !t.stopsEarly
 	case a.locking < LockSources:
 	case a.Txn.Options().Implicit && slices.Contains(a.inserts, t.def.ID):
 		// Two statements that shared what they then both insert into would deadlock. So they take turns.
@@ -102,6 +106,11 @@ func (s *Scan) beginLocking(ctx context.Context) error {
 	}
 	if len(s.pieces) == 1 && s.pieces[0].single && !s.locks.skips {
 		return s.lockPoint(ctx, s.pieces[0].span.Start)
+	}
+	for i := 0; s.locks.awaits && i < len(s.pieces); i++ {
+		if err := s.lock(ctx, lock.Request{Range: s.pieces[i].lockSpan(), Gap: true, Brief: true}); err != nil {
+			return err
+		}
 	}
 	if err := s.refresh(ctx); err != nil || !s.locks.ranges || s.locks.inSteps {
 		return err

@@ -89,6 +89,7 @@ func (s *Session) definerAuthority(definer schema.Definer) (*authority, error) {
 
 // Earlier releases stored no definer for a program, and let anybody write any DEFINER in its text. Such a
 // program has the privileges that all accounts share which could create it, and a procedure no more than its caller's.
+// Those are the accounts as that release left them: dropping one must give it no more, and making one no less.
 
 func (s *Session) triggerAuthority(t *schema.Trigger) (*authority, error) {
 	if t.IsKnown() {
@@ -114,9 +115,19 @@ func (s *Session) procedureAuthority(p *schema.Procedure, asInvoker bool) (*auth
 func (s *Session) guessAuthority(toCreate sql.PrivilegeType, database, table string, limits ...catalog.Privileges) *authority {
 	return &authority{account: s.Account(), guess: func(grants *mysql_db.Reader) catalog.Privileges {
 		each := slices.Clone(limits)
-		grants.VisitUsers(func(user *mysql_db.User) {
-			if p := catalog.PrivilegesOf(grants, user); !user.IsRole && (p.Allows(toCreate, database, table) || p.Has(sql.PrivilegeType_Super)) {
-				each = append(each, p)
+		then := grants
+		if inherited := s.engine.Catalog.Accounts().Inherited(); inherited != nil {
+			then = inherited.Reader()
+			defer then.Close()
+		}
+		then.VisitUsers(func(user *mysql_db.User) {
+			p := catalog.PrivilegesOf(then, user)
+			if user.IsRole || !p.Allows(toCreate, database, table) && !p.Has(sql.PrivilegeType_Super) {
+				return
+			}
+			each = append(each, p)
+			if now := findAccount(grants, user.User, user.Host); now != nil && accountOf(now) == accountOf(user) {
+				each = append(each, catalog.PrivilegesOf(grants, now))
 			}
 		})
 		return catalog.Shared(each...)

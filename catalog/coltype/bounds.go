@@ -22,9 +22,11 @@ func (t *Type) BoundType() sql.Type {
 		return decimalBound{types.InternalDecimalType}
 	case Float:
 		return types.Float64
-	}
-	if text, ok := t.SQL.Promote().(sql.StringType); ok && t.Pads() {
-		return paddedBound{text, t.Collator}
+	case Text: // a longer text is no error, and finds nothing
+		if text, ok := t.SQL.Promote().(sql.StringType); ok && t.Pads() {
+			return paddedBound{text, t.Collator}
+		}
+		return t.SQL.Promote()
 	}
 	if _, isClock := t.SQL.(Clock); isClock {
 		return types.Time

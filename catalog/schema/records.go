@@ -65,6 +65,8 @@ type ForeignKey struct {
 type Accounts struct {
 	Revision uint64 `json:"revision"` // rises with every change
 	Grants   []byte `json:"grants"`   // the engine's serialized grant tables
+	// Inherited is Grants as a release that kept no definers left it, once that has changed, and while a program has none.
+	Inherited []byte `json:"inherited,omitempty"`
 }
 
 func (*Database) kind() kind   { return databases }

@@ -72,7 +72,7 @@ func (c *compiler) changeOf(where *ast.Where, assignments []assignment) bool {
 func (c *compiler) isPlain() bool { return c.table.IsPlain(c.ctx) }
 
 func (ch *change) run(ctx *sql.Context, table *catalog.Table, values Values) (Result, error) {
-	table.LockAs(catalog.RowLocks{Mode: lock.X, EveryRow: true})
+	table.LockAs(catalog.RowLocks{Mode: lock.X, EveryRow: true, ByCommitted: ch.assignments != nil})
 	var before, after [][]byte
 	err := ch.each(ctx, table, values, false, func(stored []byte) (bool, error) {
 		changed, err := ch.assign(ctx, table, values, stored)

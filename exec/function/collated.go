@@ -20,6 +20,9 @@ func comparedBy(ctx *sql.Context, strings ...sql.Expression) sql.CollationID {
 	if slices.ContainsFunc(strings, func(e sql.Expression) bool { return IsBytes(ctx, e) }) {
 		return sql.Collation_binary
 	}
+	if slices.ContainsFunc(strings, func(e sql.Expression) bool { return types.IsJSON(e.Type(ctx)) }) {
+		return sql.Collation_utf8mb4_0900_bin
+	}
 	collation, _ := collationOf(ctx, strings...)
 	return collation
 }

@@ -25,8 +25,8 @@ type LockRows struct {
 var _ sql.ExecBuilderNode = (*LockRows)(nil)
 
 // NewLockRows returns a node that locks the rows which child reads from table.
-func NewLockRows(child sql.Node, table *catalog.Table, locking parse.Locking) *LockRows {
-	locks := catalog.RowLocks{Mode: lock.X, SkipLocked: locking.SkipLocked}
+func NewLockRows(child sql.Node, table *catalog.Table, locking parse.Locking, updates bool) *LockRows {
+	locks := catalog.RowLocks{Mode: lock.X, SkipLocked: locking.SkipLocked, ByCommitted: updates}
 	if locking.Shared {
 		locks.Mode = lock.S
 	}

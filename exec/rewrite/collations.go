@@ -85,8 +85,12 @@ func bytesAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.
 		if !isLiteral || !isColumn || coltype.CollatorOf(column.Type(ctx)) == nil {
 			continue
 		}
-		if text, ok := literal.Val.([]byte); ok && utf8.Valid(text) {
-			sides[i] = expression.NewLiteral(string(text), types.LongText)
+		text, isString := literal.Val.(string)
+		if bytes, ok := literal.Val.([]byte); ok {
+			text, isString = string(bytes), true
+		}
+		if isString && function.IsBytes(ctx, literal) && utf8.ValidString(text) {
+			sides[i] = expression.NewLiteral(text, types.LongText)
 			e, err := e.WithChildren(ctx, sides...)
 			return e, changed, err
 		}

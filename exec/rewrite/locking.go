@@ -33,6 +33,7 @@ func lockTargets(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdent
 	var l locker
 	switch n := node.(type) {
 	case *plan.UpdateSource:
+		l.updates = true
 		for _, e := range n.Expressions() {
 			if set, ok := e.(*expression.SetField); ok {
 				if column, ok := set.LeftChild.(*expression.GetField); ok {
@@ -86,7 +87,8 @@ func mayStopEarly(node sql.Node) {
 
 type locker struct {
 	parse.Locking
-	may MayLock // nil for a write
+	updates bool
+	may     MayLock // nil for a write
 }
 
 func (l locker) apply(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
@@ -100,7 +102,7 @@ func (l locker) apply(ctx *sql.Context, node sql.Node) (sql.Node, transform.Tree
 				return node, identity, err
 			}
 		}
-		return operator.NewLockRows(node, read.Table, l.Locking), changed, nil
+		return operator.NewLockRows(node, read.Table, l.Locking, l.updates), changed, nil
 	}
 	switch n := node.(type) {
 	case *operator.LockRows:

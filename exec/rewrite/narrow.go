@@ -168,12 +168,20 @@ func isFew(ctx *sql.Context, e memo.RelExpr) bool {
 		ranges, _ := lookup.Ranges.(sql.MySQLRangeCollection)
 		return !slices.ContainsFunc(ranges, func(r sql.MySQLRange) bool { return len(r) == 0 || !isOneValue(ctx, r[0]) })
 	case *memo.SubqueryAlias:
-		_, isLimited := e.Table.Child.(*plan.Limit)
-		return isLimited
+		return isShort(e.Table)
 	case *memo.LookupJoin:
 		return isFew(ctx, e.Left.Best)
 	case *memo.Project, *memo.Distinct, *memo.Filter:
 		return isFew(ctx, e.Children()[0].Best)
 	}
 	return false
+}
+
+// isShort reports whether a derived table has a LIMIT, or reads no table.
+func isShort(node sql.Node) bool {
+	if _, isLimited := node.(*plan.Limit); isLimited {
+		return true
+	}
+	_, readsTable := operator.TableReadBy(node)
+	return !readsTable && !slices.ContainsFunc(node.Children(), func(child sql.Node) bool { return !isShort(child) })
 }

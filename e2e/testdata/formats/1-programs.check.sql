@@ -44,3 +44,14 @@ CALL own.reveal(); SELECT n FROM own.log
 SELECT definer, security_type FROM information_schema.routines WHERE routine_name = 'steal'
 ----
  | DEFINER
+
+# Accounts that come and go later change nothing.
+DROP USER ann; CREATE USER backups; GRANT SELECT, LOCK TABLES, SHOW VIEW, TRIGGER ON *.* TO backups; INSERT INTO own.t VALUES (2)
+
+INSERT INTO shop.t VALUES (1)
+----
+error 1142
+
+CALL shop.steal()
+----
+error 1142

@@ -53,6 +53,10 @@ SELECT SUM(id) FROM name WHERE e < BINARY 'a'; SELECT SUM(id) FROM name WHERE e 
 2
 7
 
+SELECT CAST('"Paid"' AS JSON) LIKE '%PAID%'
+----
+0
+
 CREATE TABLE currency (c VARCHAR(9) PRIMARY KEY); CREATE TABLE price (c VARCHAR(9), FOREIGN KEY (c) REFERENCES currency (c) ON UPDATE CASCADE);
 INSERT INTO currency VALUES ('usd'); INSERT INTO price VALUES ('USD'), ('usd'); UPDATE currency SET c = 'Usd'; SELECT * FROM price
 ----

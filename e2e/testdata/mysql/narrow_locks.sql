@@ -42,6 +42,16 @@ SELECT no FROM i WHERE id = (SELECT MAX(no) FROM i WHERE cid = 5) FOR UPDATE
 204
 
 @a
+DELETE FROM i WHERE id IN (SELECT id FROM (SELECT id FROM i WHERE cid = 8 ORDER BY no LIMIT 2) x)
+----
+ok 2
+
+@a
+UPDATE i JOIN (SELECT 30 AS id) x USING (id) SET amt = 1
+----
+ok 1
+
+@a
 INSERT INTO copied SELECT MAX(id) FROM c
 
 @b

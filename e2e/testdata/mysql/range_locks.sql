@@ -242,6 +242,20 @@ COMMIT
 ----
 ok 1
 
+# A DELETE also waits for rows that may come to match.
+@a
+BEGIN; UPDATE invoice SET customer = 77 WHERE no = 30; INSERT INTO invoice VALUES (6, 77, 6, 6)
+
+@rc &
+DELETE FROM invoice WHERE customer = 77
+
+@a
+COMMIT
+
+@rc wait
+----
+ok 2
+
 # SERIALIZABLE rules out write skew.
 CREATE TABLE duty (doctor INT PRIMARY KEY, is_on INT); INSERT INTO duty VALUES (1, 1), (2, 1)
 
