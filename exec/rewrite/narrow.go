@@ -43,12 +43,30 @@ func keepScalar(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.T
 
 // lookUpLate reads by an index where its columns equal what is known only as the statement runs, such as NEW.id or a subquery.
 func lookUpLate(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
-	if _, isFilter := node.(*plan.Filter); !isFilter || !locks(ctx) {
+	switch n := node.(type) {
+	case *plan.Filter:
+		return withLateLookup(ctx, node, nil)
+	case *plan.JoinNode: // a nested loop starts its right side with each left row at hand
+		if n.Filter == nil || n.Op != plan.JoinTypeInner && n.Op != plan.JoinTypeLeftOuter {
+			break
+		}
+		right, identity, err := withLateLookup(ctx, n.Right(), n.Filter)
+		if identity == changed && err == nil {
+			node, err = n.WithChildren(ctx, n.Left(), right)
+		}
+		return node, identity, err
+	}
+	return node, same, nil
+}
+
+// withLateLookup narrows a read of a table by its filters, and by a join's condition unless that is nil.
+func withLateLookup(ctx *sql.Context, node sql.Node, joinedBy sql.Expression) (sql.Node, transform.TreeIdentity, error) {
+	read, ok := operator.TableReadBy(node)
+	if !ok || !locks(ctx) {
 		return node, same, nil
 	}
-	read, ok := operator.TableReadBy(node)
-	if !ok {
-		return node, same, nil
+	if joinedBy != nil {
+		read.Filters = append(read.Filters, joinedBy)
 	}
 	indexed, isIndexed := read.Access.(*plan.IndexedTableAccess)
 	if isIndexed && !indexed.IsStatic() {

@@ -42,9 +42,9 @@ SELECT no FROM i WHERE id = (SELECT MAX(no) FROM i WHERE cid = 5) FOR UPDATE
 204
 
 @a
-DELETE FROM i WHERE id IN (SELECT id FROM (SELECT id FROM i WHERE cid = 8 ORDER BY no LIMIT 2) x)
+UPDATE c JOIN i ON c.id = i.cid SET bal = 0 WHERE c.id = 9
 ----
-ok 2
+ok 0
 
 @a
 UPDATE i JOIN (SELECT 30 AS id) x USING (id) SET amt = 1
