@@ -121,6 +121,18 @@ func (s *Scan) refresh(ctx context.Context) error {
 	return s.access.fail(err)
 }
 
+// park goes back to the statement's own snapshot, for a wait after which the scan is refreshed. On PostgreSQL snapshots
+// are scarce, and those who wait must leave them to the one that they wait for. None of its iterators may be open.
+func (s *Scan) park(ctx context.Context) error {
+	latest, err := s.access.Statement.Latest(ctx)
+	if err == nil {
+		s.view = s.view.On(latest)
+		s.letGo()
+		s.access.Statement.CloseReleased()
+	}
+	return s.access.fail(err)
+}
+
 func (s *Scan) letGo() {
 	if release := s.release; release != nil {
 		s.release = nil

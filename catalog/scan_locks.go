@@ -119,13 +119,30 @@ func (s *Scan) beginLocking(ctx context.Context) error {
 }
 
 func (s *Scan) lock(ctx context.Context, req lock.Request) error {
+	return s.access.fail(s.access.Statement.Lock(ctx, s.request(req, s.locks.wait)))
+}
+
+// lockOrPark is lock, but parks the scan if it has to wait.
+func (s *Scan) lockOrPark(ctx context.Context, req lock.Request) error {
+	if s.release != nil {
+		if err := s.access.Statement.Lock(ctx, s.request(req, txn.NoWait)); !errors.Is(err, lock.ErrWouldWait) {
+			return s.access.fail(err)
+		}
+		if err := s.park(ctx); err != nil {
+			return err
+		}
+	}
+	return s.lock(ctx, req)
+}
+
+func (s *Scan) request(req lock.Request, wait txn.Wait) lock.Request {
 	if req.Object.Name == "" {
 		req.Object = s.objectOf(s.keys)
 	}
-	if req.Mode, req.Existing, req.NoWait = s.locks.mode, true, s.locks.wait == txn.NoWait; req.Gap {
+	if req.Mode, req.Existing, req.NoWait = s.locks.mode, true, wait == txn.NoWait; req.Gap {
 		req.Mode = lock.S
 	}
-	return s.access.fail(s.access.Statement.Lock(ctx, req))
+	return req
 }
 
 // sharesGaps reports whether an empty span is to be locked as a gap. As in InnoDB, two who look for the same absent row do not wait for each other.
@@ -178,7 +195,7 @@ func (s *Scan) lockPoint(ctx context.Context, key []byte) error {
 func (s *Scan) lockPieces(ctx context.Context, pieces []piece) error {
 	gaps, err := s.lockUnlessEmpty(ctx, pieces)
 	for i := 0; i < len(gaps) && err == nil; i++ {
-		err = s.lock(ctx, lock.Request{Range: gaps[i].lockSpan(), Gap: true})
+		err = s.lockOrPark(ctx, lock.Request{Range: gaps[i].lockSpan(), Gap: true})
 	}
 	if err == nil && len(gaps) > 0 && s.view.Stale() { // rows may have come just before the locks
 		if err = s.refresh(ctx); err == nil {
@@ -208,9 +225,9 @@ func (s *Scan) lockUnlessEmpty(ctx context.Context, pieces []piece) (gaps []piec
 		case !found:
 			gaps = append(gaps, p)
 		case p.single:
-			err = s.lock(ctx, lock.Request{Key: p.span.Start})
+			err = s.lockOrPark(ctx, lock.Request{Key: p.span.Start})
 		default:
-			err = s.lock(ctx, lock.Request{Range: p.lockSpan()})
+			err = s.lockOrPark(ctx, lock.Request{Range: p.lockSpan()})
 		}
 		if err != nil {
 			return nil, err
@@ -239,11 +256,6 @@ func (p piece) lockSpan() *lock.Span {
 // lockRowsOf locks the rows that the entries of a secondary index lead to.
 func (s *Scan) lockRowsOf(ctx context.Context, pieces []piece) (err error) {
 	var keys [][]byte
-	flush := func() {
-		if err == nil && len(keys) > 0 {
-			err, keys = s.lock(ctx, lock.Request{Object: s.object(), Keys: keys}), nil
-		}
-	}
 	for i := 0; i < len(pieces) && err == nil; i++ {
 		entries := pieces[i].box.Scan(ctx, s.view, pieces[i].span, s.direction)
 		for err == nil && entries.Next() {
@@ -251,13 +263,15 @@ func (s *Scan) lockRowsOf(ctx context.Context, pieces []piece) (err error) {
 				keys = append(keys, s.rows.RowKey(nil, value))
 			}
 			if len(keys) == keysPerRequest {
-				flush()
+				err, keys = s.lock(ctx, lock.Request{Object: s.object(), Keys: keys}), nil
 			}
 		}
 		err = errors.Join(err, entries.Err(), entries.Close())
 	}
-	flush()
-	return err
+	if err != nil || len(keys) == 0 {
+		return err
+	}
+	return s.lockOrPark(ctx, lock.Request{Object: s.object(), Keys: keys})
 }
 
 // lockStep locks the beginning of a piece and returns that, leaving the rest for later. Steps grow with
@@ -324,19 +338,44 @@ func (c *Cursor) lockRow() (current bool, err error) {
 	if s.point != nil {
 		return true, nil
 	}
-	if err := a.lockRow(c.ctx, s.object(), c.Key(), s.locks.mode, s.locks.wait); err != nil || !s.view.Stale() {
+	wait := s.locks.wait
+	if s.release != nil {
+		wait = txn.NoWait
+	}
+	switch err := a.lockRow(c.ctx, s.object(), c.Key(), s.locks.mode, wait); {
+	case errors.Is(err, lock.ErrWouldWait) && s.locks.wait == txn.Block:
+		return false, c.awaitRow()
+	case err != nil || !s.view.Stale():
 		return err == nil, err
 	}
 	row, found, err := a.Statement.Reread(c.ctx, s.view, c.Key())
 	if err != nil || found && bytes.Equal(row, c.Row()) {
 		return err == nil, a.fail(err)
 	}
-	rest := s.pieces[c.next-1].span
-	if c.entries != nil {
-		_, rest = s.cut(rest, c.entries.Key(), false)
-	}
-	if c.rest = &rest; a.fail(c.closeEntries()) != nil {
-		return false, a.failure
+	if err := c.stepBack(); err != nil {
+		return false, err
 	}
 	return false, s.refresh(c.ctx)
+}
+
+// awaitRow parks the scan until it has the lock of its row, which it will then read again.
+func (c *Cursor) awaitRow() error {
+	s, key := &c.scan, bytes.Clone(c.Key())
+	if err := errors.Join(c.stepBack(), s.park(c.ctx)); err != nil {
+		return err
+	}
+	if err := s.access.lockRow(c.ctx, s.object(), key, s.locks.mode, txn.Block); err != nil {
+		return err
+	}
+	return s.refresh(c.ctx)
+}
+
+// stepBack closes the cursor's iterator, so that it goes on from the entry that it is at.
+func (c *Cursor) stepBack() error {
+	rest := c.scan.pieces[c.next-1].span
+	if c.entries != nil {
+		_, rest = c.scan.cut(rest, c.entries.Key(), false)
+	}
+	c.rest = &rest
+	return c.scan.access.fail(c.closeEntries())
 }

@@ -35,6 +35,9 @@ func TestCounterLosesNothing(t *testing.T) {
 	admin.Exec("CREATE TABLE t (id INT PRIMARY KEY, n INT); CREATE TABLE heap (n INT); CREATE TABLE codes (code INT UNIQUE, n INT); INSERT INTO t VALUES (1, 0); INSERT INTO heap VALUES (0)")
 	eachClient(t, server.Address, func(c *sqltest.Client, _ *rand.Rand) {
 		for round := range rounds {
+			if round == rounds/2 {
+				c.Exec("SET transaction_isolation = 'READ-COMMITTED'")
+			}
 			_, err := c.Try(fmt.Sprintf(`UPDATE t SET n = n + 1 WHERE id = 1; UPDATE heap SET n = n + 1;
 				INSERT INTO codes VALUES (%d, 1) ON DUPLICATE KEY UPDATE n = n + 1`, round))
 			assert.NoError(t, err)

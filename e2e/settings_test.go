@@ -86,4 +86,5 @@ func TestPasswordSettingsGuardAccounts(t *testing.T) {
 	require.Contains(t, c.Fails(1819, "CREATE USER bob IDENTIFIED BY 'a12'"), "length")
 	c.Fails(1819, "CREATE USER bob")
 	c.Exec("CREATE ROLE readers; CREATE USER bob IDENTIFIED BY 'abcd12'")
+	c.Exec("SET @@global.validate_password.length = 0, @@global.validate_password.number_count = 0; CREATE USER cy")
 }

@@ -62,7 +62,7 @@ func (q *query) awaitCommit() error {
 	q.setTransaction(s.open.ID(), parse.Writes)
 	err := s.open.AwaitCommit(q, q.statementOptions(s.open, parse.Writes))
 	if s.open.Err() != nil {
-		return nil // the commit says so
+		err = errNotCommitted(s.open)
 	}
 	if err != nil {
 		s.rollback() // a COMMIT that fails leaves no transaction

@@ -69,6 +69,10 @@ func errTransactionKilled(t *txn.Txn) error {
 	return sqlerr.New(sqlerr.Interrupted, "Transaction %s was killed and has been rolled back: send ROLLBACK to go on", t.ID())
 }
 
+func errNotCommitted(t *txn.Txn) error {
+	return sqlerr.New(sqlerr.Interrupted, "Transaction %s was killed: nothing of it is committed", t.ID())
+}
+
 // commit commits the open transaction, if there is one. It is over even if that fails.
 func (s *Session) commit(ctx context.Context) error {
 	t := s.open
@@ -82,7 +86,7 @@ func (s *Session) commit(ctx context.Context) error {
 func (s *Session) commitTxn(ctx context.Context, t *txn.Txn) error {
 	at, err := t.Commit(ctx)
 	if err != nil && t.Err() != nil {
-		return sqlerr.New(sqlerr.Interrupted, "Transaction %s was killed: nothing of it is committed", t.ID())
+		return errNotCommitted(t)
 	}
 	if at != 0 {
 		s.lastCommit = at

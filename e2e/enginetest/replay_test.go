@@ -163,8 +163,9 @@ func (c *cell) Scan(value any) error {
 }
 
 var (
-	changesAccounts = regexp.MustCompile(`(?i)\b(user|role|grant|revoke)\b`)
-	changesGlobals  = regexp.MustCompile(`(?i)\b(global|persist)`)
+	changesAccounts      = regexp.MustCompile(`(?i)\b(user|role|grant|revoke)\b`)
+	changesPasswordRules = regexp.MustCompile(`(?i)validate_password\.`)
+	changesGlobals       = regexp.MustCompile(`(?i)\b(global|persist)`)
 )
 
 func (s *target) reset(steps []*step) {
@@ -173,7 +174,10 @@ func (s *target) reset(steps []*step) {
 	}
 	if mentions(changesGlobals) {
 		for _, line := range s.admin.Rows("SHOW GLOBAL VARIABLES") {
-			if name, _, _ := strings.Cut(line, " | "); !slices.Contains(s.globals, line) {
+			switch name, _, _ := strings.Cut(line, " | "); {
+			case strings.HasPrefix(name, "validate_password.") && mentions(changesPasswordRules): // DEFAULT would be a rule too
+				_, _ = s.admin.Try("SET @@global." + name + " = 0") // not all can be changed
+			case !slices.Contains(s.globals, line):
 				_, _ = s.admin.Try("SET GLOBAL " + name + " = DEFAULT") // some change by themselves, and cannot be set
 			}
 		}

@@ -107,3 +107,14 @@ func (s *Statement) readLock(clause *ast.Lock, inSubquery bool) *Locking {
 	}
 	return locking
 }
+
+// Ignores reports whether the statement is an INSERT or UPDATE with IGNORE.
+func (s *Statement) Ignores() bool {
+	switch stmt := s.AST.(type) {
+	case *ast.Insert:
+		return stmt.Ignore != ""
+	case *ast.Update:
+		return stmt.Ignore != ""
+	}
+	return false
+}

@@ -89,8 +89,12 @@ func bytesAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.
 		if bytes, ok := literal.Val.([]byte); ok {
 			text, isString = string(bytes), true
 		}
-		if isString && function.IsBytes(ctx, literal) && utf8.ValidString(text) {
-			sides[i] = expression.NewLiteral(text, types.LongText)
+		if !isString || !function.IsBytes(ctx, literal) {
+			continue
+		}
+		charset, _ := column.CollationCoercibility(ctx)
+		if decoded, ok := charset.CharacterSet().Encoder().Decode([]byte(text)); ok && utf8.Valid(decoded) {
+			sides[i] = expression.NewLiteral(string(decoded), types.LongText)
 			e, err := e.WithChildren(ctx, sides...)
 			return e, changed, err
 		}

@@ -23,7 +23,7 @@ type MayLock func(*catalog.Table) (bool, error)
 // lockSelected locks the rows that a locking read selects.
 func lockSelected(ctx *sql.Context, node sql.Node, locking *parse.Locking, may MayLock) (sql.Node, error) {
 	// What reads fewer rows comes first, as it cannot see through LockRows.
-	narrowing := pass{nodes: []transform.NodeFunc{longListScan, lookUpLate, skipScan, extremeByIndex, orderByIndex}}
+	narrowing := pass{nodes: []transform.NodeFunc{longListScan, lateLookups{}.apply, skipScan, extremeByIndex, orderByIndex}}
 	node, _, err := chain(ctx, node, narrowing.apply, locker{Locking: *locking, may: may}.apply)
 	return node, err
 }

@@ -41,16 +41,18 @@ func keepScalar(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.T
 	return e, same, nil
 }
 
-// lookUpLate reads by an index where its columns equal what is known only as the statement runs, such as NEW.id or a subquery.
-func lookUpLate(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+// lateLookups reads by an index where its columns equal what is known only as the statement runs, such as NEW.id or a subquery.
+type lateLookups struct{ ignore bool } // as in INSERT IGNORE
+
+func (l lateLookups) apply(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
 	switch n := node.(type) {
 	case *plan.Filter:
-		return withLateLookup(ctx, node, nil)
+		return l.narrow(ctx, node, nil)
 	case *plan.JoinNode: // a nested loop starts its right side with each left row at hand
 		if n.Filter == nil || n.Op != plan.JoinTypeInner && n.Op != plan.JoinTypeLeftOuter {
 			break
 		}
-		right, identity, err := withLateLookup(ctx, n.Right(), n.Filter)
+		right, identity, err := l.narrow(ctx, n.Right(), n.Filter)
 		if identity == changed && err == nil {
 			node, err = n.WithChildren(ctx, n.Left(), right)
 		}
@@ -59,8 +61,8 @@ func lookUpLate(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdenti
 	return node, same, nil
 }
 
-// withLateLookup narrows a read of a table by its filters, and by a join's condition unless that is nil.
-func withLateLookup(ctx *sql.Context, node sql.Node, joinedBy sql.Expression) (sql.Node, transform.TreeIdentity, error) {
+// narrow narrows a read of a table by its filters, and by a join's condition unless that is nil.
+func (l lateLookups) narrow(ctx *sql.Context, node sql.Node, joinedBy sql.Expression) (sql.Node, transform.TreeIdentity, error) {
 	read, ok := operator.TableReadBy(node)
 	if !ok || !locks(ctx) {
 		return node, same, nil
@@ -79,7 +81,7 @@ func withLateLookup(ctx *sql.Context, node sql.Node, joinedBy sql.Expression) (s
 	}
 	width := len(read.Access.Schema(ctx))
 	for i, key := range keys {
-		keys[i] = &beforeRow{key, width}
+		keys[i] = &beforeRow{key, width, l.ignore}
 	}
 	whole := plan.NewResolvedTable(read.Table, read.Access.Database(), nil)
 	access, err := plan.NewIndexedAccessForTableNode(ctx, whole, plan.NewLookupBuilder(ctx, best, keys, make([]bool, len(keys))))
@@ -154,20 +156,28 @@ func fixedBy(ctx *sql.Context, read operator.TableRead, condition sql.Expression
 	return nil, nil
 }
 
+const severalRows = 1242
+
 // beforeRow evaluates an expression that was planned to follow a table's row, and reads nothing of that, before there is one.
 type beforeRow struct {
 	sql.Expression
-	width int
+	width  int
+	ignore bool
 }
 
 func (b *beforeRow) Children() []sql.Expression { return []sql.Expression{b.Expression} }
 
 func (b *beforeRow) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Expression, error) {
-	return &beforeRow{children[0], b.width}, nil
+	return &beforeRow{children[0], b.width, b.ignore}, nil
 }
 
 func (b *beforeRow) Eval(ctx *sql.Context, outer sql.Row) (function.Value, error) {
-	return b.Expression.Eval(ctx, slices.Concat(outer, make(sql.Row, b.width)))
+	value, err := b.Expression.Eval(ctx, slices.Concat(outer, make(sql.Row, b.width)))
+	if b.ignore && sql.ErrExpectedSingleRow.Is(err) { // the engine forgives it only once rows flow
+		ctx.Warn(severalRows, "Subquery returns more than 1 row")
+		return nil, nil
+	}
+	return value, err
 }
 
 // favoursLookups reports whether a join looks up the partners of a few rows, in a statement that locks.

@@ -46,7 +46,7 @@ func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard
 		}
 	}
 	p := pass{
-		nodes:       []transform.NodeFunc{guard, longListScan, lookUpLate, skipScan, lookUpMembers, extremeByIndex, lockTargets, noteStops, deriveOnce, hashCollated, countHeldRows, strictInserts, lenientUpdates, updateExactly, cascadeExactly},
+		nodes:       []transform.NodeFunc{guard, longListScan, lateLookups{stmt.Ignores()}.apply, skipScan, lookUpMembers, extremeByIndex, lockTargets, noteStops, deriveOnce, hashCollated, countHeldRows, strictInserts, lenientUpdates, updateExactly, cascadeExactly},
 		expressions: []transform.ExprFunc{countHeldValues, strictAssignments, plainLiteral, readTimesStrictly, compareExactly, ownExpressions, compareCollated, disposeOnce},
 	}
 	if ctx.Value(WithoutRollupKey{}) == nil {

@@ -22,7 +22,7 @@ func (s *Statement) Newest(ctx context.Context) (view *View, release func(), err
 		return s.latest, func() {}, nil
 	}
 	if len(s.lent) == 0 || s.lent[len(s.lent)-1].view.Stale() {
-		s.closeLent(func(l *lent) bool { return l.readers == 0 })
+		s.CloseReleased()
 		snap, err := s.takeSnapshot(ctx)
 		if err != nil {
 			return nil, nil, err
@@ -33,6 +33,9 @@ func (s *Statement) Newest(ctx context.Context) (view *View, release func(), err
 	newest.readers++
 	return newest.view, func() { newest.readers-- }, nil
 }
+
+// CloseReleased closes the snapshots that Newest has taken and nobody reads.
+func (s *Statement) CloseReleased() { s.closeLent(func(l *lent) bool { return l.readers == 0 }) }
 
 func (s *Statement) closeLent(done func(*lent) bool) {
 	s.lent = slices.DeleteFunc(s.lent, func(l *lent) bool {
