@@ -122,7 +122,7 @@ func (s *Statement) findMends(ctx context.Context, text string, mode syntax.Mode
 	}
 	slices.Reverse(m.found) // of two insertions at one place, the later closes what is inside
 	slices.SortStableFunc(m.found, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
-	return m.found, m.err
+	return m.found, cmp.Or(context.Cause(ctx), m.err)
 }
 
 func (m *mender) replace(token syntax.Token, text string) {

@@ -134,7 +134,7 @@ func (s *Statement) parseMended(ctx context.Context, text string, mends edits, o
 		err = checkTrigger(s.AST)
 	}
 	if err != nil {
-		return 0, explain(err, text, options)
+		return 0, cmp.Or(context.Cause(ctx), explain(err, text, options))
 	}
 	if len(mends) > 0 && len(mends) < manyMends {
 		mends.nameAsWritten(s.AST, text)
