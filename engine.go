@@ -143,7 +143,7 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 	exec.Handle(e.exec, exec.Handler[*syntax.DropNode]{Effect: parse.Defines, Run: e.dropNode})
 	exec.Handle(e.exec, backupHandler(s, f.now))
 	queries = cq.New(cq.Config{
-		Engine: e.exec, Store: s, Watermarks: f.timestamps, Log: c.Log, Now: f.now, MinEvery: c.MinEvery, LackingCalendar: f.lackingCalendar,
+		Engine: e.exec, Store: s, Watermarks: f.timestamps, Log: c.Log, Now: f.now, MinEvery: c.MinEvery, Lacking: f.lacking,
 		CheckZoneRules: f.checkZoneRules,
 	})
 	upkeep = maintain.New(maintain.Config{

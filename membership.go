@@ -149,12 +149,8 @@ func (a *alone) lacking(_ context.Context, _ store.Reader, capability string) ([
 
 func (*alone) checkZoneRules(context.Context) error { return nil }
 
-func (f footing) lackingCalendar(ctx context.Context, from store.Reader) ([]string, []store.Guard, error) {
-	return f.lacking(ctx, from, cq.CalendarCapability)
-}
-
 // allCapabilities are those of this release.
-var allCapabilities = []string{cq.CalendarCapability, schema.PaddedKeysCapability}
+var allCapabilities = []string{cq.CalendarCapability, cq.LedgerCapability, schema.PaddedKeysCapability}
 
 func (c *Config) capabilities() []string {
 	return slices.DeleteFunc(slices.Clone(allCapabilities), func(name string) bool { return slices.Contains(c.DisabledCapabilities, name) })
@@ -162,10 +158,10 @@ func (c *Config) capabilities() []string {
 
 // admit refuses a store that needs a capability which this node withholds.
 func (c *Config) admit(ctx context.Context, s store.Store) error {
-	if slices.Contains(c.DisabledCapabilities, cq.CalendarCapability) {
-		return cq.RequireFormat1(ctx, s)
+	if len(c.DisabledCapabilities) == 0 {
+		return nil
 	}
-	return nil
+	return cq.RequireReadable(ctx, s, c.DisabledCapabilities)
 }
 
 func (e *Engine) dropNode(st *exec.Statement, stmt *syntax.DropNode) error {

@@ -157,10 +157,13 @@ func (t *Table) eachRow(ctx context.Context, visit func(key, row []byte) error) 
 
 // Truncate moves the table to empty spaces. Like MySQL's it reports no rows.
 func (t *Table) Truncate(ctx *sql.Context) (int, error) {
-	if err := t.redefine(ctx, func(def *schema.Table) error { return moveToNewSpaces(ctx, def) }); err != nil {
-		return 0, err
+	a, err := t.own(ctx)
+	if err == nil && a.catalog.dependents != nil && !t.temporary {
+		err = a.catalog.dependents.Truncating(ctx, t)
 	}
-	a, err := AccessOf(ctx)
+	if err == nil {
+		err = t.redefine(ctx, func(def *schema.Table) error { return moveToNewSpaces(ctx, def) })
+	}
 	if err != nil {
 		return 0, err
 	}

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/dolthub/go-mysql-server/sql"
+
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/nodes"
@@ -49,6 +51,10 @@ type Dependents interface {
 	// CheckTableChange refuses a change that would break one of them. The table
 	// is locked, and after is nil if it is being dropped.
 	CheckTableChange(ctx context.Context, before, after *schema.Table) error
+	// Truncating tells them of a table, which is locked, just before its rows go.
+	Truncating(ctx *sql.Context, table *Table) error
+	// Watch returns what is to see each row that a statement puts in a table or takes from it, or nil.
+	Watch(table *schema.Table, rows *schema.Rows) func(ctx context.Context, row []byte) error
 	// CheckViewDrop refuses to drop a view, which is locked, if one of them reads it.
 	CheckViewDrop(ctx context.Context, view *schema.View) error
 	// DropDatabase removes those that belong to a database, before its tables go.

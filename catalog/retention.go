@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -45,34 +46,29 @@ func checkRetention(old, def *schema.Table) error {
 // cuts has, for each column that could be read as time, the value just above all that retention has removed.
 type cuts map[schema.ColumnID]int64
 
-func (t *Table) cutsKey() []byte { return codec.UpkeepKey(t.def.ID, "cuts") }
+func cutsKey(table codec.TableID) []byte  { return codec.UpkeepKey(table, "cuts") }
+func purgeKey(table codec.TableID) []byte { return codec.UpkeepKey(table, "purged") }
+
+const cutsRecord, purgeRecord = "the cut of a table's retention", "the time of a table's purge"
 
 // cutsObject is what the locks on cuts are shown under. No table has its id.
 var cutsObject = lock.Object{ID: 1<<63 + 1, Name: "sys.MAINTENANCE"}
 
-func (t *Table) readCuts(ctx context.Context, a *Access) (cuts, error) {
-	encoded, _, err := a.Statement.Current(ctx, t.cutsKey())
-	if err != nil {
-		return nil, a.fail(err)
-	}
-	return store.DecodeRecord[cuts]("the cut of a table's retention", encoded)
+// Cut returns the stored value of a column from which on retention has removed no row, if it has removed any.
+func Cut(ctx context.Context, from store.Reader, def *schema.Table, column int) (cut int64, isCut bool, err error) {
+	all, _, err := store.ReadRecord[cuts](ctx, from, cutsRecord, cutsKey(def.ID))
+	cut, isCut = all[def.Columns[column].ID]
+	return cut, isCut, err
 }
 
-// Cut returns the stored value of a column from which on retention has removed no row.
-// With hold, it removes no more until the transaction ends.
-func (t *Table) Cut(ctx context.Context, column int, hold bool) (int64, error) {
-	a, err := AccessOf(ctx)
-	if err == nil && hold {
-		err = a.fail(a.Statement.LockKey(ctx, cutsObject, t.cutsKey(), lock.S, txn.Block))
-	}
-	if err != nil {
-		return 0, err
-	}
-	all, err := t.readCuts(ctx, a)
-	if cut, isCut := all[t.def.Columns[column].ID]; isCut {
-		return cut, nil
-	}
-	return math.MinInt64, err
+type purge struct {
+	Through time.Time `json:"through"`
+}
+
+// PurgedThrough returns the time of the newest row that retention has removed, as retention read it, or zero.
+func PurgedThrough(ctx context.Context, from store.Reader, table codec.TableID) (time.Time, error) {
+	p, _, err := store.ReadRecord[purge](ctx, from, purgeRecord, purgeKey(table))
+	return p.Through, err
 }
 
 // Hold spares from retention the rows whose column, stored as an integer, is From or more.
@@ -95,22 +91,27 @@ const sweepRows, sweepBytes, sweepLooks = 2000, 256 << 10, 100_000
 
 type oldRow struct{ key, row []byte }
 
-// Retire removes a batch of the rows whose time column is below cutoff. That is no change to the table's readers.
-func (t *Table) Retire(ctx context.Context, from Sweep, cutoff int64, holds []Hold) (Sweep, error) {
+// Retire removes a batch of the rows whose time column is before cutoff. That is no change to the table's readers.
+func (t *Table) Retire(ctx context.Context, from Sweep, by timecol.Column, cutoff time.Time, holds []Hold) (Sweep, error) {
 	w, err := t.newWriter(ctx)
 	if err != nil {
 		return from, err
 	}
 	defer w.close()
-	old, err := t.findOld(ctx, &from, cutoff, holds)
+	column := t.def.ColumnNamed(by.Name)
+	old, err := t.findOld(ctx, &from, column, by.From(cutoff), holds)
 	if err != nil || len(old) == 0 {
 		return from, err
 	}
 	a := w.access
-	if err := a.Statement.LockKey(ctx, cutsObject, t.cutsKey(), lock.X, txn.Block); err != nil {
+	if err := a.Statement.LockKey(ctx, cutsObject, cutsKey(t.def.ID), lock.X, txn.Block); err != nil {
 		return from, a.fail(err)
 	}
-	all, err := t.readCuts(ctx, a)
+	encoded, _, err := a.Statement.Current(ctx, cutsKey(t.def.ID))
+	if err != nil {
+		return from, a.fail(err)
+	}
+	all, err := store.DecodeRecord[cuts](cutsRecord, encoded)
 	if all == nil {
 		all = cuts{}
 	}
@@ -126,16 +127,17 @@ func (t *Table) Retire(ctx context.Context, from Sweep, cutoff int64, holds []Ho
 	if err != nil || size == 0 {
 		return from, err
 	}
-	encoded, err := store.EncodeRecord(all)
-	return from, a.fail(errors.Join(err, a.Statement.Put(t.cutsKey(), encoded), a.Statement.LogRetired(t.def.ID, size)))
+	encoded, err = store.EncodeRecord(all)
+	through, purgeErr := store.EncodeRecord(purge{by.Instant(all[t.def.Columns[column].ID] - 1).UTC()})
+	return from, a.fail(errors.Join(err, purgeErr,
+		a.Statement.Put(cutsKey(t.def.ID), encoded), a.Statement.Put(purgeKey(t.def.ID), through), a.Statement.LogRetired(t.def.ID, size)))
 }
 
-func (t *Table) findOld(ctx context.Context, sweep *Sweep, cutoff int64, holds []Hold) (old []oldRow, err error) {
+func (t *Table) findOld(ctx context.Context, sweep *Sweep, column int, cutoff int64, holds []Hold) (old []oldRow, err error) {
 	scan, err := t.Scan(ctx, sql.IndexLookup{})
 	if err != nil {
 		return nil, err
 	}
-	column := t.def.ColumnWithID(t.def.Maintenance.TimeColumn)
 	if keys, position := t.bestIndexOn(column); keys != nil {
 		scan.narrow(keys, position, below(keys.Parts[position], cutoff))
 	}

@@ -1,24 +1,24 @@
 package catalog
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
-
-	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/keyrange"
 	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
 // Least returns the least value, not below from, of a column that is stored as
 // an integer. With an index on the column that costs one seek for each
 // combination of the columns before it. With none it reads the table.
 func (t *Table) Least(ctx context.Context, column int, from int64) (least int64, found bool, err error) {
-	scan, err := t.Scan(ctx, sql.IndexLookup{})
+	scan, err := t.scanNewest(ctx)
 	if err != nil {
 		return 0, false, err
 	}
@@ -40,6 +40,70 @@ func (t *Table) Least(ctx context.Context, column int, from int64) (least int64,
 		}
 	}
 	return least, found, errors.Join(context.Cause(ctx), rows.Err(), rows.Close())
+}
+
+// Greatest is the counterpart of Least, at about the same cost.
+func (t *Table) Greatest(ctx context.Context, column int) (greatest int64, found bool, err error) {
+	scan, err := t.scanNewest(ctx)
+	if err != nil {
+		return 0, false, err
+	}
+	keys, position := t.bestIndexOn(column)
+	if keys != nil {
+		scan.narrow(keys, position, []coltype.Range{{}})
+		scan.direction = store.Backward
+	}
+	rows := scan.Open(ctx)
+	for more := rows.Next(); more && ctx.Err() == nil; {
+		value, ok := t.integer(rows.Row(), column)
+		if ok && (!found || value > greatest) {
+			greatest, found = value, true
+		}
+		if ok && keys != nil {
+			more = rows.skipGroup(position)
+		} else {
+			more = rows.Next()
+		}
+	}
+	return greatest, found, errors.Join(context.Cause(ctx), rows.Err(), rows.Close())
+}
+
+// EachWithin visits the encoded rows in which such a column lies in a span.
+func (t *Table) EachWithin(ctx context.Context, column int, span wallclock.Span, visit func(row []byte) error) error {
+	scan, err := t.scanNewest(ctx)
+	if err != nil {
+		return err
+	}
+	if keys, position := t.bestIndexOn(column); keys != nil {
+		ranges, upper := atLeast(keys.Parts[position], span.Start), below(keys.Parts[position], span.End)
+		if len(ranges) == 0 || len(upper) == 0 {
+			return nil
+		}
+		ranges[0].High, ranges[0].HighOpen = upper[0].High, upper[0].HighOpen
+		scan.narrow(keys, position, ranges)
+	}
+	rows := scan.Open(ctx)
+	for err == nil && ctx.Err() == nil && rows.Next() {
+		if value, ok := t.integer(rows.Row(), column); ok && span.Holds(value) {
+			err = visit(rows.Row())
+		}
+	}
+	return errors.Join(err, context.Cause(ctx), rows.Err(), rows.Close())
+}
+
+// scanNewest reads the statement's latest snapshot, with all that its transaction has written, and locks nothing.
+func (t *Table) scanNewest(ctx context.Context) (Scan, error) {
+	a, err := AccessOf(ctx)
+	if err != nil {
+		return Scan{}, err
+	}
+	latest, err := a.Statement.Latest(ctx)
+	if err != nil {
+		return Scan{}, a.fail(err)
+	}
+	s := Scan{access: a, mention: t.mention, keys: t.rows.Primary, view: latest.AsOf(a.Txn.Mark())}
+	s.add(piece{box: keyrange.Box{Prefix: s.keys.Prefix}})
+	return s, nil
 }
 
 // IsIndexed reports whether Least has an index for a column.
@@ -101,7 +165,11 @@ func (c *Cursor) skipGroup(columns int) bool {
 		n, _ := part.Len(entry[end:]) // the box has checked them
 		end += n
 	}
-	if !c.entries.Seek(store.PrefixEnd(entry[:end])) {
+	beyond := store.PrefixEnd(entry[:end])
+	if c.scan.direction == store.Backward {
+		beyond = bytes.Clone(entry[:end])
+	}
+	if !c.entries.Seek(beyond) {
 		return false
 	}
 	return c.accept(c.entries.Key(), c.entries.Value()) || c.Next()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/cqsql/cqsql/catalog/schema"
@@ -22,6 +23,7 @@ type writer struct {
 	added    int64 // rows inserted less rows deleted
 	key      []byte
 	entries  []entryChange // one for each index
+	watch    func(ctx context.Context, row []byte) error
 }
 
 // entryChange is what one change of a row does to one index.
@@ -41,6 +43,9 @@ func (t *Table) newWriter(ctx context.Context) (*writer, error) {
 	w := &writer{mention: t.mention, access: a, entries: make([]entryChange, len(t.rows.Indexes))}
 	for i, index := range t.rows.Indexes {
 		w.entries[i].object = indexObject(t.def, index)
+	}
+	if a.catalog.dependents != nil && !t.temporary {
+		w.watch = a.catalog.dependents.Watch(t.def, t.rows)
 	}
 	if w.estimate, err = a.catalog.estimateOf(ctx, t.def); err != nil {
 		return nil, err
@@ -146,6 +151,11 @@ func (w *writer) claimEntry(ctx context.Context, index *schema.Keys, change *ent
 func (w *writer) apply(ctx context.Context, write txn.RowWrite) error {
 	if err := w.followInIndexes(ctx, write); err != nil {
 		return err
+	}
+	if w.watch != nil {
+		if err := errors.Join(w.watch(ctx, write.Before), w.watch(ctx, write.After)); err != nil {
+			return w.access.fail(err)
+		}
 	}
 	w.rememberTwin(w.access, write.NewKey, write.After)
 	write.Table = w.def.ID

@@ -1,6 +1,7 @@
 package cq
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -34,8 +35,9 @@ func (m *Manager) dropQuery(ctx context.Context, st *txn.Statement, k key) error
 		return errNoQuery(k)
 	}
 	old, _ := decode(encoded) // a damaged record can be dropped too
-	m.announce(st, k, old)
-	return remove(ctx, st, k, encoded)
+	m.announce(st, k, old, nil)
+	old.dropPoints(st)
+	return cmp.Or(st.Delete(k.truncations()), remove(ctx, st, k, encoded))
 }
 
 func (m *Manager) alter(st *exec.Statement, stmt *syntax.AlterCQ) error {
@@ -84,9 +86,14 @@ func (m *Manager) suspendHere(ctx context.Context, k key, which jobFilter) {
 }
 
 // announce has a query start afresh once the statement commits, and wakes those that may be waiting for it.
+// Its versions, if it has changed, are the old one and the new one; either may be nil.
 func (m *Manager) announce(st *txn.Statement, k key, versions ...*query) {
 	st.AfterCommit(func(tso.TSO) {
-		m.runnerOf(k).forgive()
+		r := m.runnerOf(k)
+		if len(versions) > 0 {
+			m.know(r, versions[1])
+		}
+		r.forgive()
 		m.peers.redefined(string(k), 0)
 		for _, q := range slices.DeleteFunc(versions, func(q *query) bool { return q == nil }) {
 			m.wakeReaders(q.Target.ID)

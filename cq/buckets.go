@@ -1,13 +1,14 @@
 package cq
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/cqsql/cqsql/cq/calendar"
-	syntax "github.com/cqsql/cqsql/sql"
 )
 
 // bucketList is buckets in order of their starts.
@@ -16,39 +17,47 @@ type bucketList []calendar.Interval
 // piece is buckets that are written together.
 type piece struct {
 	buckets bucketList
-	// window is what FILL looks at: all the buckets of the latest window that has these.
+	// window is all the buckets of the latest window that has these, for a query whose FILL looks no further.
 	window bucketList
-}
-
-// start returns the earliest time that the piece reads.
-func (p piece) start() time.Time {
-	if len(p.window) > 0 {
-		return p.window[0].Start
-	}
-	return p.buckets[0].Start
 }
 
 // cutter cuts windows into buckets.
 type cutter struct {
 	calendar.Schedule
-	body *syntax.Body
+	isCopy, byWindows bool
 	// lastEnded is the last window that a bucket may be taken from.
 	lastEnded int64
+	// Only the buckets that start in stamps, and have ended by until, are wanted.
+	stamps calendar.Interval
+	until  time.Time
+}
+
+// cutter returns one that wants all buckets. The body must have been parsed, for any use but span.
+func (q *query) cutter() cutter {
+	return cutter{
+		Schedule: q.schedule, isCopy: q.body != nil && !q.body.Aggregates, byWindows: q.fillsByWindow(),
+		stamps: interval(beginning, latest), until: latest,
+	}
+}
+
+func (c cutter) endedBy(n int64) cutter {
+	c.lastEnded = n
+	return c
 }
 
 // pieces returns what running some windows in turn would write.
 func (c cutter) pieces(ctx context.Context, w windows) ([]piece, error) {
-	if !c.body.Aggregates {
+	if c.isCopy {
 		span, err := c.span(w)
-		return []piece{{buckets: bucketList{span}}}, err
+		return []piece{{buckets: bucketList(stretches{}.with(interval(later(span.Start, c.stamps.Start), earlier(span.End, c.stamps.End))))}}, err
 	}
 	all := bucketSet{}
 	for n := w.First; n <= w.Last; n++ {
-		if err := c.collectWindow(ctx, all, n); err != nil {
+		if err := c.collect(ctx, all, n); err != nil {
 			return nil, err
 		}
 	}
-	if c.body.Fill.Kind != syntax.NoFill {
+	if c.byWindows {
 		return c.byWindow(all)
 	}
 	return []piece{{buckets: all.sorted()}}, nil
@@ -112,23 +121,21 @@ func (s bucketSet) sorted() bucketList {
 	return list
 }
 
-func (c cutter) collectWindow(ctx context.Context, into bucketSet, n int64) error {
+// collect adds the buckets of window n, each as the latest window that has it has it.
+func (c cutter) collect(ctx context.Context, into bucketSet, n int64) error {
 	buckets, err := c.Buckets(n)
 	if err != nil {
 		return err
 	}
-	return c.collect(ctx, into, n, buckets, 0, buckets.Len())
-}
-
-// collect adds buckets from to to of window n, each as the latest window that has it has it.
-func (c cutter) collect(ctx context.Context, into bucketSet, n int64, buckets calendar.Buckets, from, to int64) error {
+	from, _, fromErr := buckets.Holding(c.stamps.Start)
 	following, err := c.Window(n + 1)
-	for k := from; k < to && err == nil; k++ {
+	err = errors.Join(err, fromErr)
+	for k := from; k < buckets.Len() && err == nil; k++ {
 		bucket := ownedBucket{window: n}
-		if bucket.Interval, err = buckets.At(k); err != nil {
+		if bucket.Interval, err = buckets.At(k); err != nil || !bucket.Start.Before(c.stamps.End) || bucket.End.After(c.until) {
 			break
 		}
-		if _, known := into[bucket.Start.UTC()]; known || !bucket.Start.Before(bucket.End) {
+		if _, known := into[bucket.Start.UTC()]; known || isEmpty(bucket.Interval) || bucket.Start.Before(c.stamps.Start) {
 			continue
 		}
 		if !bucket.Start.Before(following.Start) {
@@ -136,10 +143,7 @@ func (c cutter) collect(ctx context.Context, into bucketSet, n int64, buckets ca
 		}
 		into[bucket.Start.UTC()] = bucket
 	}
-	if err != nil {
-		return err
-	}
-	return context.Cause(ctx)
+	return cmp.Or(err, context.Cause(ctx))
 }
 
 // inLatestWindow returns the bucket with the same stamp in the latest ended
@@ -149,7 +153,7 @@ func (c cutter) inLatestWindow(ctx context.Context, bucket ownedBucket) (ownedBu
 	for later = min(later, c.lastEnded); later > bucket.window && err == nil; later-- {
 		var same calendar.Interval
 		var found bool
-		if same, found, err = c.bucketAt(later, bucket.Start); found {
+		if same, found, err = c.bucketAt(later, bucket.Start); found && !same.End.After(c.until) {
 			return ownedBucket{same, later}, nil
 		}
 		if err == nil {
@@ -197,4 +201,55 @@ func lastEnded(s calendar.Schedule, t time.Time) (int64, error) {
 func lastStarted(s calendar.Schedule, t time.Time) (int64, error) {
 	n, err := s.FirstStartingFrom(t.Add(time.Nanosecond))
 	return n - 1, err
+}
+
+// eachHolding visits the buckets that hold t, in the windows up to last.
+func (q *query) eachHolding(t time.Time, last int64, visit func(n int64, bucket calendar.Interval) error) error {
+	first, firstErr := q.schedule.FirstEndingAfter(t)
+	started, err := lastStarted(q.schedule, t)
+	err = errors.Join(err, firstErr)
+	for n := first; n <= min(started, last) && err == nil; n++ {
+		var buckets calendar.Buckets
+		var from, to int64
+		if buckets, err = q.schedule.Buckets(n); err == nil {
+			from, to, err = buckets.Holding(t)
+		}
+		for k := from; k < to && err == nil; k++ {
+			var bucket calendar.Interval
+			if bucket, err = buckets.At(k); err == nil {
+				err = visit(n, bucket)
+			}
+		}
+	}
+	return err
+}
+
+// around returns the time of the buckets that hold t. If there are none, that is empty, at t.
+func (q *query) around(t time.Time) (calendar.Interval, error) {
+	all := calendar.Interval{Start: t, End: t}
+	first, err := q.schedule.FirstEndingAfter(t)
+	if err != nil {
+		return all, err
+	}
+	const enough = 100 // windows that overlap: the later ones have the same buckets, or nearly
+	err = q.eachHolding(t, first+enough, func(_ int64, bucket calendar.Interval) error {
+		all.Start, all.End = earlier(all.Start, bucket.Start), later(all.End, bucket.End)
+		return nil
+	})
+	return all, err
+}
+
+// tiles reports whether each instant is in just one bucket of one window.
+func (q *query) tiles() bool {
+	span, err := q.schedule.StartOffset.Sub(q.schedule.EndOffset)
+	return err == nil && span == q.schedule.Every && q.schedule.Step == q.schedule.Width
+}
+
+// shift returns t moved by a number of times d, by the query's calendar.
+func (q *query) shift(t time.Time, d calendar.Duration, times int64) (time.Time, error) {
+	d, err := d.Mul(times)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return calendar.Apply(t.In(q.schedule.Zone), d)
 }

@@ -6,11 +6,37 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/store"
 )
 
-// checkChain refuses a second writer of a target, and a cycle.
+// feeders returns the queries that write what q reads, however indirectly, each after those that feed it.
+func (q *query) feeders(ctx context.Context, reader store.Reader) (all []*query, err error) {
+	visited := map[codec.TableID]bool{q.Target.ID: true}
+	var visit func(*query) error
+	visit = func(fed *query) error {
+		for _, table := range fed.Tables {
+			if visited[table] {
+				continue
+			}
+			visited[table] = true
+			feeder, err := writerOf(ctx, reader, table)
+			if feeder != nil {
+				err = visit(feeder)
+				all = append(all, feeder)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err = visit(q)
+	return all, err
+}
+
+// checkChain refuses a second writer of a target, a cycle, and buckets that do not nest.
 func (c *creation) checkChain() error {
 	view, err := c.st.Store().Latest(c.ctx)
 	if err != nil {
@@ -26,14 +52,26 @@ func (c *creation) checkChain() error {
 	case slices.Contains(q.Tables, q.Target.ID):
 		return refuse("it would read its own target, %s, which is a cycle; write INTO another table", q.Target)
 	}
-	for upstream := q; ; {
-		if upstream, err = writerOf(c.ctx, view, upstream.Source.ID); upstream == nil {
-			return err
-		}
-		if slices.Contains(upstream.Tables, q.Target.ID) {
-			return refuse("its target, %s, leads to its own source through %s, which is a cycle", q.Target, upstream)
+	feeders, err := q.feeders(c.ctx, view)
+	for _, feeder := range feeders {
+		switch {
+		case err != nil:
+		case slices.Contains(feeder.Tables, q.Target.ID):
+			err = refuse("its target, %s, leads back to what it reads through %s, which is a cycle", q.Target, feeder)
+		case feeder.Target.ID == q.Source.ID:
+			err = checkNesting(feeder, q, c.Now())
 		}
 	}
+	if err != nil {
+		return err
+	}
+	readers, err := loadUsers(c.ctx, view, q.Target.ID, reads)
+	for i := 0; i < len(readers) && err == nil; i++ {
+		if readers[i].Source.ID == q.Target.ID {
+			err = checkNesting(q, readers[i], c.Now())
+		}
+	}
+	return err
 }
 
 func (c *creation) warnOfLateUpstream() error {
@@ -42,7 +80,7 @@ func (c *creation) warnOfLateUpstream() error {
 		return err
 	}
 	upstream, err := writerOf(c.ctx, view, c.q.Source.ID)
-	if upstream == nil {
+	if upstream == nil || upstream.followsAll() {
 		return err
 	}
 	began := upstream.next
@@ -60,27 +98,36 @@ func (c *creation) warnOfLateUpstream() error {
 	return nil
 }
 
-// sourceComplete returns how far another query has finished writing q's source, or latest if none writes it.
+// sourceComplete returns how far another query has written q's source for the first time, or latest if none writes it.
 func (q *query) sourceComplete(ctx context.Context, reader store.Reader) (time.Time, error) {
 	upstream, err := writerOf(ctx, reader, q.Source.ID)
 	if upstream == nil {
 		return latest, err
 	}
-	last, err := upstream.schedule.Window(upstream.next - 1)
-	return last.End, err
+	covered, err := upstream.coveredUntil()
+	return earlier(covered, upstream.Owed.first(missing)), err
+}
+
+// payableUntil returns the stamp before which owed buckets can be computed: a bucket waits while its source's history is filled in.
+func (q *query) payableUntil(ctx context.Context, reader store.Reader) (time.Time, error) {
+	complete, err := q.sourceComplete(ctx, reader)
+	if err != nil || !q.hasLedger() || !complete.Before(latest) {
+		return latest, err
+	}
+	if covered, err := q.coveredUntil(); err != nil || !complete.Before(covered) {
+		return latest, err
+	}
+	open, err := q.around(complete)
+	return open.Start, err
 }
 
 // lastReady returns the last window that has run or can run. One that has ended may still wait for its source.
-func (w *writer) lastReady(now time.Time) (int64, error) {
-	view, err := w.st.Store().Latest(w.st.Context())
+func (w *writer) lastReady() (int64, error) {
+	complete, err := w.sourceComplete(w.st.Context(), w.reader)
 	if err != nil {
 		return 0, err
 	}
-	complete, err := w.sourceComplete(w.st.Context(), view)
-	if err != nil {
-		return 0, err
-	}
-	last, err := lastEnded(w.schedule, earlier(now, complete))
+	last, err := lastEnded(w.schedule, earlier(w.now, complete))
 	if w.Covered != nil {
 		last = max(last, w.Covered.Last)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/kill"
@@ -77,6 +78,7 @@ type status struct {
 	LastJobAt time.Time
 	LastError string
 	Failing   bool
+	RetryAt   time.Time `json:",omitzero"`
 }
 
 func (m *Manager) statuses() (all []status) {
@@ -96,7 +98,10 @@ func (r *runner) status() status {
 	st := status{Key: r.key, LastJob: r.lastJob, LastJobAt: r.lastJobAt}
 	for _, s := range r.setbacks {
 		if s.err != nil && !st.Failing {
-			st.LastError, st.Failing = s.err.Error(), !s.killed
+			st.LastError, st.Failing, st.RetryAt = s.err.Error(), !s.killed, s.retryAt.UTC()
+			if s.killed {
+				st.LastError += "; it will be tried again at " + calendar.FormatInstant(st.RetryAt) + ", or on RESUME or WAIT FOR"
+			}
 		}
 	}
 	return st
@@ -112,7 +117,7 @@ func (m *Manager) mergedStatuses(ctx context.Context) (map[key]status, error) {
 			s.LastJob, s.LastJobAt = other.LastJob, other.LastJobAt
 		}
 		if s.LastError == "" {
-			s.LastError, s.Failing = other.LastError, other.Failing
+			s.LastError, s.Failing, s.RetryAt = other.LastError, other.Failing, other.RetryAt
 		}
 		merged[s.Key] = s
 	}

@@ -41,6 +41,10 @@ type creation struct {
 	q      *query
 	source *catalog.Table
 	tick   time.Duration // of the source's time column
+	old    *query        // that it replaces, if that can be read
+	// regrids says that the old query's rows have been deleted from the target, as they were of other buckets or groups.
+	regrids bool
+	rekeyed bool // a key of the target has got another type
 }
 
 func (m *Manager) create(st *exec.Statement, stmt *syntax.CreateCQ) error {
@@ -60,25 +64,29 @@ func (m *Manager) create(st *exec.Statement, stmt *syntax.CreateCQ) error {
 	if proceed, err := c.checkName(k); !proceed {
 		return err
 	}
-	for _, step := range []func() error{c.findTables, c.findTimeColumn, c.makeSchedule, c.chooseFormat} {
+	for _, step := range []func() error{
+		c.chooseZone, c.findTables, c.findTimeColumn, c.makeSchedule, c.chooseFormat, c.removeOld,
+		c.prepareTarget, c.checkChain, c.setProgress, c.findJoined,
+	} {
 		if err := step(); err != nil {
-			return err
+			return overflow(err)
 		}
 	}
-	replaced, err := c.replace(k)
-	if err != nil {
-		return err
-	}
-	for _, step := range []func() error{c.prepareTarget, c.checkChain, func() error { return c.setProgress(replaced) }} {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	for _, warning := range c.q.schedule.Warnings(m.Now()) {
-		st.Warn(sqlerr.WrongArguments, "%s", warning)
-	}
-	m.announce(st.Store(), k, replaced, c.q)
+	c.warnOfSchedule()
+	m.announce(st.Store(), k, c.old, c.q)
 	return c.q.add(st.Store())
+}
+
+func (c *creation) warnOfSchedule() {
+	for _, warning := range c.q.schedule.Warnings(c.Now()) {
+		c.st.Warn(sqlerr.WrongArguments, "%s", warning)
+	}
+	if body := c.stmt.Body; body.Width != nil && body.Step == nil {
+		if first, second, found := c.q.overlap(c.Now()); found {
+			c.st.Warn(sqlerr.WrongArguments, "Its buckets overlap, as %s and %s do, so a sum over the target counts rows twice; write %s, or if that is meant, time(%s, %s)",
+				first, second, c.q.withoutOverlap(), body.Width, c.q.schedule.Every)
+		}
+	}
 }
 
 // begin fills in what needs no lock.
@@ -92,19 +100,30 @@ func (c *creation) begin(k key) error {
 		return err
 	}
 	session := c.st.Session()
-	c.q = &query{record: record{
+	c.q = &query{body: c.stmt.Body, record: record{
 		Token: rand.Text(), Schema: database.Name(), Name: c.stmt.Name.Name, Definer: session.Account(),
 		Text: c.stmt.Text, Body: c.stmt.Body.Text, SQLMode: session.SQLMode(), Policy: Blocked,
 	}}
 	if c.stmt.Policy == syntax.Discard {
 		c.q.Policy = Discard
 	}
-	zone, err := calendar.LoadZone(cmp.Or(c.stmt.TimeZone, session.Zone().Location().String()))
+	if !c.stmt.IgnoreLate {
+		c.q.Repair = &repairing{Within: c.stmt.RepairWithin, Except: c.stmt.RepairExcept}
+	}
+	return c.st.Catalog().HoldDatabase(c.ctx, schema)
+}
+
+func (c *creation) chooseZone() error {
+	name := c.st.Session().Zone().Location().String()
+	if c.old != nil {
+		name = c.old.Zone
+	}
+	zone, err := calendar.LoadZone(cmp.Or(c.stmt.TimeZone, name))
 	if err != nil {
 		return refuse("TIME ZONE: %v", err)
 	}
 	c.q.Zone, c.q.schedule.Zone = zone.String(), zone
-	return c.st.Catalog().HoldDatabase(c.ctx, schema)
+	return nil
 }
 
 // checkName reports whether there is anything to create.
@@ -113,8 +132,9 @@ func (c *creation) checkName(k key) (proceed bool, err error) {
 	if err := c.st.Store().LockKey(c.ctx, recordsObject, []byte("create"), lock.X, txn.Block); err != nil {
 		return false, err
 	}
-	_, exists, err := c.st.Store().Current(c.ctx, k.stored())
+	encoded, exists, err := c.st.Store().Current(c.ctx, k.stored())
 	if err != nil || !exists || c.stmt.OrReplace {
+		c.old, _ = decode(encoded) // for its zone; a damaged record can be replaced too
 		return err == nil, err
 	}
 	taken := sqlerr.New(sqlerr.QueryExists, "Continuous query '%s' already exists", c.q)
@@ -125,15 +145,20 @@ func (c *creation) checkName(k key) (proceed bool, err error) {
 	return false, nil
 }
 
-// replace removes the query of that name, and returns it if there was one that can be read.
-func (c *creation) replace(k key) (*query, error) {
+// removeOld removes the query of that name.
+func (c *creation) removeOld() error {
+	k := c.q.key()
 	c.suspend(c.ctx, k, allJobs)
 	encoded, err := lockRecord(c.ctx, c.st.Store(), k)
-	if encoded == nil || err != nil {
-		return nil, err
+	if c.old = nil; encoded == nil || err != nil {
+		return err
 	}
-	old, _ := decode(encoded) // a damaged record can be replaced too
-	return old, remove(c.ctx, c.st.Store(), k, encoded)
+	if old, err := decode(encoded); err == nil {
+		if _, err := old.parseBody(); err == nil {
+			c.old = old
+		}
+	}
+	return remove(c.ctx, c.st.Store(), k, encoded)
 }
 
 func (c *creation) makeSchedule() (err error) {
@@ -156,51 +181,41 @@ func (c *creation) makeSchedule() (err error) {
 	if stmt.RepairWithin != nil && stmt.RepairWithin.IsZero() {
 		return refuse("REPAIR WITHIN must be greater than zero; to repair nothing, write LATE DATA IGNORE")
 	}
+	if d := stmt.Body.Fill.For; d != nil && (d.IsZero() || d.Compare(q.schedule.Step) == calendar.Less) {
+		return refuse("FILL FOR %s is less than a bucket, and so would fill none; write %s or more", d, q.schedule.Step)
+	}
 	if every := stmt.PartialEvery; every != nil && (every.IsZero() || every.Compare(c.MinEvery) == calendar.Less) {
 		return refuse("PARTIAL RESULTS EVERY must be at least the server's --min-every; write %s or more", c.MinEvery)
 	}
 	return nil
 }
 
+// chooseFormat takes the newest that every node can read.
 func (c *creation) chooseFormat() error {
 	view, err := c.st.Store().Latest(c.ctx)
 	if err != nil {
 		return err
 	}
-	lacking, unchanged, err := c.LackingCalendar(c.ctx, view)
-	if c.q.Format = calendarFormat; len(lacking) == 0 || err != nil {
-		for _, guard := range unchanged {
-			c.st.Store().Expect(guard.Key, guard.Value)
-		}
-		return err
-	}
 	s := c.q.schedule
 	durations := []*calendar.Duration{&s.Every, &s.StartOffset, &s.EndOffset, &s.Width, &s.Step, c.stmt.RepairWithin, c.stmt.PartialEvery}
-	if slices.ContainsFunc(durations, func(d *calendar.Duration) bool { return d != nil && d.IsCalendar() }) {
-		return refuse("calendar durations need capability %s, which these nodes lack: %s", CalendarCapability, strings.Join(lacking, ", "))
-	}
 	c.q.Format = fixedFormat
+	for _, capability := range []string{CalendarCapability, LedgerCapability} {
+		lacking, unchanged, err := c.Lacking(c.ctx, view, capability)
+		switch nodes := strings.Join(lacking, ", "); {
+		case err != nil:
+			return err
+		case len(lacking) == 0:
+			for _, guard := range unchanged {
+				c.st.Store().Expect(guard.Key, guard.Value)
+			}
+			c.q.Format++
+		case c.q.Format == fixedFormat && slices.ContainsFunc(durations, func(d *calendar.Duration) bool { return d != nil && d.IsCalendar() }):
+			return refuse("calendar durations need capability %s, which these nodes lack: %s", capability, nodes)
+		case c.q.Repair != nil || c.stmt.Body.Fill.Kind != syntax.NoFill:
+			return refuse("repairs and FILL need capability %s, which these nodes lack: %s; upgrade them, or write LATE DATA IGNORE and no FILL", capability, nodes)
+		default:
+			return nil
+		}
+	}
 	return nil
-}
-
-// setProgress starts at the next occurrence, or goes on from where a replaced query with the same schedule was.
-func (c *creation) setProgress(replaced *query) (err error) {
-	q, position := c.q, c.Watermarks.Watermark()
-	if c.stmt.Repair {
-		q.Repair = &repairing{Within: c.stmt.RepairWithin, Position: position}
-	}
-	if every := c.stmt.PartialEvery; every != nil {
-		q.Partial = &previewing{Every: *every}
-	}
-	if replaced != nil && sameSchedule(replaced.schedule, q.schedule) {
-		q.next, q.Discarded = replaced.next, replaced.Discarded
-		return c.takeOver(replaced)
-	}
-	if q.next, err = q.schedule.FirstNotBefore(c.Now()); err != nil {
-		return refuse("%v", err)
-	}
-	if replaced != nil {
-		err = overflow(c.takeOver(replaced))
-	}
-	return cmp.Or(err, c.warnOfLateUpstream())
 }

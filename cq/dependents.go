@@ -138,14 +138,14 @@ func (q *query) breakage(u use, before, after *schema.Table) string {
 	uses, times := q.columnsUsed(u, before)
 	for _, old := range before.Columns {
 		at := after.ColumnWithID(old.ID)
-		gone := at < 0 || !strings.EqualFold(after.Columns[at].Name, old.Name)
+		gone := at < 0 // a new name is followed when the statement ends
 		isTime := strings.EqualFold(old.Name, times)
 		if (isTime || uses(old.Name)) && gone || isTime && !sameTimeType(u, old, after.Columns[at]) {
 			return fmt.Sprintf("%s column %s", verb, old.Name)
 		}
 	}
 	if u == writes {
-		if name, ok := unwritten(after, q); ok {
+		if name, ok := unwritten(after, alterationOf(before, after).inTarget(q)); ok {
 			return fmt.Sprintf("would give no value to column %s", name)
 		}
 		return ""

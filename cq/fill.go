@@ -1,63 +1,106 @@
 package cq
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/budget"
-	"github.com/cqsql/cqsql/exec/operator"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 
-// series is one group's rows, by bucket. An empty bucket has nil.
-type series []sql.Row
+// defaultFillBuckets is how far FILL goes on after a group's last value, without FOR.
+const defaultFillBuckets = 1000
 
-// computeFilled writes a row in each of the piece's buckets for every group that its window has.
-func (w *writer) computeFilled(p piece) (rows int64, err error) {
-	ctx := w.st.Context()
-	reserved := budget.Of(ctx).Used()
-	defer func() { budget.Of(ctx).Release(budget.Of(ctx).Used() - reserved) }()
-	f := filler{writer: w, window: p.window, groups: map[string]series{}, places: map[coltype.Value]int{}, written: map[coltype.Value]bool{}}
-	stampOf := func(start time.Time) coltype.Value {
-		return w.Target.Time.Value(w.Target.Time.From(start), w.st.Session().Zone())
+// point is a bucket in which a group has rows.
+type point struct {
+	at      time.Time
+	row     sql.Row
+	removed bool // by HAVING: the row has only its keys, and is not written
+}
+
+func byTime(a, b point) int { return a.at.Compare(b.at) }
+
+// fillsByWindow reports whether FILL sees one window at a time, and gives a row to all its buckets.
+func (q *query) fillsByWindow() bool {
+	return !q.hasLedger() && q.body != nil && q.body.Fill.Kind != syntax.NoFill
+}
+
+// fillsUntil returns the last stamp that a point at t can lend a row to.
+func (q *query) fillsUntil(t time.Time) time.Time {
+	until, err := q.shift(t, q.schedule.Step, defaultFillBuckets)
+	if d := q.body.Fill.For; d != nil {
+		until, err = q.shift(t, *d, 1)
 	}
-	for i, bucket := range p.window {
-		f.stamps = append(f.stamps, stampOf(bucket.Start))
-		f.places[f.stamps[i]] = i
+	if err != nil || q.fillsByWindow() {
+		return latest
 	}
-	for _, bucket := range p.buckets {
-		f.written[stampOf(bucket.Start)] = true
-	}
+	return until
+}
+
+// computeFilled returns the rows of a piece, with those that FILL makes up.
+func (w *writer) computeFilled(p piece, owed *debt) (rows []sql.Row, err error) {
+	f := filler{writer: w, buckets: p.buckets}
 	if w.body.Fill.Kind == syntax.FillConstant {
-		if f.constant, err = fillConstant(w.st, w.body.Fill); err != nil {
-			return 0, err
+		if f.constants, err = w.fillConstants(); err != nil {
+			return nil, err
 		}
 	}
-	for _, layer := range p.window.layers() {
-		if err := f.gather(ctx, layer); err != nil {
-			return 0, err
-		}
+	var fresh map[groupID][]point // nil if the stored ones hold
+	switch {
+	case w.fillsByWindow():
+		fresh, err = w.pointsIn(p.window)
+	case owed == nil || owed.Cause != refill:
+		fresh, err = w.pointsIn(p.buckets)
 	}
-	for _, s := range f.ordered {
-		filled, err := f.fill(ctx, s)
+	if err == nil && !w.fillsByWindow() {
+		fresh, err = w.trade(p.buckets, fresh, owed)
+	}
+	for _, group := range slices.SortedFunc(maps.Keys(fresh), groupID.compare) {
 		if err == nil {
-			err = f.insert(filled)
+			rows, err = f.fill(rows, fresh[group])
 		}
-		if err != nil {
-			return 0, err
-		}
-		rows += int64(len(filled))
 	}
-	return rows, nil
+	return rows, err
+}
+
+// pointsIn runs the body over some buckets, and returns each group's points in order.
+func (w *writer) pointsIn(buckets bucketList) (map[groupID][]point, error) {
+	starts := make(map[int64]time.Time, len(buckets)) // of two that a local time merges, the later
+	for _, bucket := range buckets {
+		starts[w.Target.Time.From(bucket.Start)] = bucket.Start
+	}
+	groups, found := map[groupID][]point{}, map[placedGroup]bool{}
+	for _, removed := range []bool{false, true} {
+		if removed && !w.body.HasHaving() {
+			break
+		}
+		rows, err := w.compute(buckets, syntax.Rewrite{OnlyKeys: removed})
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			if err := w.target.lookAtValues(w.st.Context(), row); err != nil {
+				return nil, err
+			}
+			if place := (placedGroup{w.target.stamp(), w.target.group()}); !found[place] {
+				id := idOf(place.group)
+				groups[id], found[place] = append(groups[id], point{starts[place.stamp], row, removed}), true
+			}
+		}
+	}
+	for _, points := range groups {
+		slices.SortFunc(points, byTime)
+	}
+	return groups, nil
 }
 
 func fillConstant(st *exec.Statement, fill syntax.Fill) (coltype.Value, error) {
@@ -68,98 +111,86 @@ func fillConstant(st *exec.Statement, fill syntax.Fill) (coltype.Value, error) {
 	return result.Rows[0][0], nil
 }
 
+func (w *writer) fillConstants() (sql.Row, error) {
+	constant, err := fillConstant(w.st, w.body.Fill)
+	row := make(sql.Row, len(w.target.columns))
+	for i := 1; i < len(row) && err == nil; i++ {
+		if !w.target.columns[i].isKey {
+			row[i], err = w.target.hold(w.st.Context(), i, constant)
+		}
+	}
+	return row, err
+}
+
 type filler struct {
 	*writer
-	window   bucketList
-	stamps   []coltype.Value
-	places   map[coltype.Value]int  // of the stamps; of two that a local time merges, the later
-	written  map[coltype.Value]bool // the stamps that no later window has
-	constant coltype.Value
-	columns  sql.Schema // of the rows, the stamp first
-	groups   map[string]series
-	ordered  []series
+	buckets   bucketList
+	constants sql.Row
 }
 
-// gather runs the body over a layer, and sorts its rows into series.
-func (f *filler) gather(ctx *sql.Context, layer bucketList) error {
-	result, err := f.st.Query(f.selectLayer(layer))
-	if err != nil {
-		return err
-	}
-	f.columns = result.Schema
-	var keys []sql.Expression
-	for _, key := range f.body.Keys {
-		keys = append(keys, expression.NewGetField(key.Item+1, f.columns[key.Item+1].Type, "", true))
-	}
-	keyer := operator.NewKeyer(ctx, keys)
-	for _, row := range result.Rows {
-		key, err := keyer.Key(ctx, row)
-		if err != nil {
-			return err
-		}
-		s, seen := f.groups[string(key)]
-		if !seen {
-			if err := budget.Of(ctx).Reserve(int64(len(f.window)) * budget.RowSize(nil)); err != nil {
-				return err
+// fill appends a group's rows. Its points are those in the buckets, and those around them that they go by.
+func (f *filler) fill(rows []sql.Row, points []point) (_ []sql.Row, err error) {
+	ctx, column, width := f.st.Context(), f.Target.Time, len(f.target.columns)
+	// For each column, the last point so far with a value, and the first one to come.
+	previous, coming := slices.Repeat([]int{-1}, width), make([]int, width)
+	passed, until := 0, beginning
+	for i := 0; i < len(f.buckets) && len(points) > 0 && err == nil; i++ {
+		start, before := f.buckets[i].Start, passed
+		for ; passed < len(points) && !points[passed].at.After(start); passed++ {
+			for c, value := range points[passed].row {
+				if value != nil {
+					previous[c] = passed
+				}
 			}
-			s = make(series, len(f.window))
-			f.groups[string(key)], f.ordered = s, append(f.ordered, s)
 		}
-		s[f.places[row[0]]] = row
-	}
-	return nil
-}
-
-// fill returns a series' rows that are to be written, with one made up for each empty bucket.
-func (f *filler) fill(ctx context.Context, s series) ([]sql.Row, error) {
-	rows := make([]sql.Row, 0, len(s))
-	previous, next := -1, slices.IndexFunc(s, func(row sql.Row) bool { return row != nil })
-	sample := s[next]
-	for i, row := range s {
-		if row != nil {
-			if previous = i; f.written[f.stamps[i]] {
-				rows = append(rows, row)
-			}
-			for next = i + 1; next < len(s) && s[next] == nil; {
-				next++
+		if passed > 0 && points[passed-1].at.Equal(start) {
+			if until = beginning; !points[passed-1].removed {
+				rows = append(rows, points[passed-1].row)
 			}
 			continue
 		}
-		if f.places[f.stamps[i]] != i || !f.written[f.stamps[i]] {
+		if passed > 0 && (passed > before || until.IsZero()) {
+			until = f.fillsUntil(points[passed-1].at)
+		}
+		if start.After(until) && !f.fillsByWindow() || i+1 < len(f.buckets) && column.From(start) == column.From(f.buckets[i+1].Start) {
 			continue
 		}
-		row = slices.Clone(sample)
-		row[0] = f.stamps[i]
-		for item, column := range f.body.Items {
-			if !column.Key {
-				row[item+1] = f.value(s, item+1, previous, i, next)
+		row := slices.Clone(points[max(passed-1, 0)].row)
+		row[0] = column.Value(column.From(start), f.target.zone)
+		for c := 1; c < width && err == nil; c++ {
+			if f.target.columns[c].isKey {
+				continue
 			}
+			for coming[c] < len(points) && (coming[c] < passed || points[coming[c]].row[c] == nil) {
+				coming[c]++
+			}
+			row[c], err = f.value(points, c, previous[c], coming[c], start)
 		}
-		rows = append(rows, row)
+		rows, err = append(rows, row), cmp.Or(err, budget.Of(ctx).Reserve(budget.RowSize(row)), context.Cause(ctx))
 	}
-	return rows, context.Cause(ctx)
+	return rows, err
 }
 
-// value returns a column's value for empty bucket i, which lies between those with rows.
-func (f *filler) value(s series, column, previous, i, next int) coltype.Value {
+// value returns a column's value for an empty bucket, which lies between two points that have one.
+func (f *filler) value(points []point, column, previous, next int, at time.Time) (coltype.Value, error) {
 	switch kind := f.body.Fill.Kind; {
 	case kind == syntax.FillConstant:
-		return f.constant
+		return f.constants[column], nil
 	case previous < 0:
-		return nil
+		return nil, nil
 	case kind == syntax.FillPrevious:
-		return s[previous][column]
-	case next == len(s):
-		return nil
+		return points[previous].row[column], nil
+	case next == len(points):
+		return nil, nil
 	}
-	start := f.window[previous].Start
-	return interpolate(f.columns[column].Type, s[previous][column], s[next][column], f.window[i].Start.Sub(start), f.window[next].Start.Sub(start))
+	a, b := points[previous], points[next]
+	return f.target.hold(f.st.Context(), column, interpolate(f.target.columns[column].SQL, a.row[column], b.row[column], at.Sub(a.at), b.at.Sub(a.at)))
 }
 
 // interpolate returns the number that lies part of the way, out of whole, from a to b. What is not a number gives NULL.
 func interpolate(t sql.Type, a, b coltype.Value, part, whole time.Duration) coltype.Value {
 	const digits = 80
-	if a == nil || b == nil || !types.IsInteger(t) && !types.IsFloat(t) && !types.IsDecimal(t) {
+	if !types.IsInteger(t) && !types.IsFloat(t) && !types.IsDecimal(t) {
 		return nil
 	}
 	from, fromErr := types.InternalDecimalType.ConvertToDecimal(a)
@@ -177,21 +208,4 @@ func interpolate(t sql.Type, a, b coltype.Value, part, whole time.Duration) colt
 		arithmetic.RoundToIntegralValue(between, between)
 	}
 	return between
-}
-
-func (f *filler) insert(rows []sql.Row) error {
-	const rowsPerInsert = 500
-	placeholders := "(?" + strings.Repeat(", ?", len(f.columns)-1) + ")"
-	for chunk := range slices.Chunk(rows, rowsPerInsert) {
-		var args []sql.Expression
-		for _, row := range chunk {
-			for i, value := range row {
-				args = append(args, expression.NewLiteral(value, f.columns[i].Type))
-			}
-		}
-		if _, err := f.st.Query(f.insertInto()+"VALUES "+placeholders+strings.Repeat(", "+placeholders, len(chunk)-1), args...); err != nil {
-			return err
-		}
-	}
-	return nil
 }

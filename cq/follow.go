@@ -1,83 +1,204 @@
 package cq
 
 import (
+	"cmp"
 	"context"
 	"time"
 
-	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/tso"
 )
 
-// lookInterval lets the changes of a busy source gather into one repair.
-const lookInterval = 200 * time.Millisecond
+const (
+	// lookInterval lets the changes of a busy source gather into one repair.
+	lookInterval = 200 * time.Millisecond
+	// saveInterval is how often a position that has only passed over harmless changes is stored.
+	saveInterval = 5 * time.Second
 
-// lateState is how far a runner has followed its source's changes.
+	// After a repair a query rests, so that repairs take one part in restFactor of a core at most.
+	restFactor = 12
+	// Once its tables have been quiet for a moment, it may do so much work on credit: the end of a burst is repaired at once.
+	quietTime, quietCredit = 300 * time.Millisecond, 1500 * time.Millisecond
+)
+
+// lateState is how far a runner has followed its tables' changes.
 type lateState struct {
 	repair, partial follower
-	savedAt         time.Time // when the repair position was last stored
-	unsaved         bool      // repair.position is ahead of the stored one
+	savedAt         time.Time // when the position was last stored
+	unsaved         bool      // the stored one is behind
 }
 
-// follower is one use of the source's changes.
+// follower is one use of the changes.
 type follower struct {
 	position tso.TSO   // the changes before it have been dealt with
 	nextAt   time.Time // it does nothing before then
 }
 
-// followSource repairs or previews if the source has changed, and returns when to look again.
-func (r *runner) followSource(ctx context.Context, q *query, o outlook) (wakeAt time.Time, err error) {
-	r.listening.Store(q.Repair != nil || q.Partial != nil)
-	changedAt, now, state := tso.TSO(r.changedAt.Load()), r.Now(), &r.late
-	wakeAt = latest
-	owesRepair := q.Repair != nil && changedAt >= state.repair.position
+// passed is a cursor that has only come over changes to time that was not covered.
+type passed struct {
+	cursor
+	coverage
+}
+
+type coverage struct {
+	token   string
+	next    int64
+	covered windows
+	ahead   int64
+}
+
+func (q *query) coverage() coverage {
+	return coverage{q.Token, q.next, *cmp.Or(q.Covered, &windows{}), q.Ahead.Unix() ^ int64(q.Ahead.Nanosecond())<<32}
+}
+
+// cursorOf returns from where changes are new to a query as it is stored.
+func (r *runner) cursorOf(q *query) cursor {
+	if p := r.passed.Load(); p != nil && p.coverage == q.coverage() && p.position > *q.position() {
+		return p.cursor
+	}
+	return cursor{*q.position(), q.Seen}
+}
+
+// follow starts a repair or a preview if one is called for, and returns when to look again.
+func (r *runner) follow(ctx context.Context, q *query, o outlook) (wakeAt time.Time, err error) {
+	r.listening.Store(true)
+	changedAt, state := tso.TSO(r.changedAt.Load()), &r.late
 	owesPartial := q.Partial != nil && changedAt >= state.partial.position
-	if (owesRepair || q.Repair == nil) && (owesPartial || q.Partial == nil) {
+	if changedAt >= state.repair.position && (owesPartial || q.Partial == nil) {
 		r.listening.Store(false) // more news would change nothing
 	}
-	if owesRepair || state.unsaved {
-		at := later(state.repair.nextAt, r.setback(repairingLate).retryAt)
-		if !owesRepair {
-			at = later(at, state.savedAt.Add(saveInterval))
-		}
-		if !at.After(now) {
-			return time.Time{}, r.afterSettling(ctx, changedAt, q, r.repair)
-		}
-		wakeAt = at
+	if wakeAt, err = r.followChanges(ctx, q, o, changedAt); err != nil || !owesPartial || o.due.count() > 0 || o.waiting {
+		return wakeAt, err
 	}
-	if owesPartial && o.due.count() == 0 && !o.waiting {
-		open, err := q.schedule.Window(q.next)
-		if err != nil {
-			return wakeAt, err
-		}
-		at := later(later(state.partial.nextAt, r.setback(previewingOpen).retryAt), open.Start)
-		if !at.After(now) {
-			return time.Time{}, r.afterSettling(ctx, changedAt, q, r.preview)
-		}
-		wakeAt = earlier(wakeAt, at)
-	}
-	return wakeAt, nil
-}
-
-// afterSettling calls follow with a watermark that has passed a change.
-func (r *runner) afterSettling(ctx context.Context, changedAt tso.TSO, q *query, follow func(context.Context, *query, tso.TSO) error) error {
-	if err := r.Watermarks.WaitPast(ctx, changedAt); err != nil {
-		return err
-	}
-	return follow(ctx, q, r.Watermarks.Watermark())
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-// shift returns t moved by a number of times d, by the query's calendar.
-func (q *query) shift(t time.Time, d calendar.Duration, times int64) (time.Time, error) {
-	d, err := d.Mul(times)
+	open, err := q.schedule.Window(q.next)
 	if err != nil {
-		return time.Time{}, err
+		return wakeAt, err
 	}
-	return calendar.Apply(t.In(q.schedule.Zone), d)
+	if at := later(later(state.partial.nextAt, r.setback(previewingOpen).retryAt), open.Start); at.After(r.Now()) {
+		return earlier(wakeAt, at), nil
+	}
+	if err := r.Watermarks.WaitPast(ctx, changedAt); err != nil {
+		return wakeAt, err
+	}
+	return time.Time{}, r.preview(ctx, q, r.Watermarks.Watermark())
+}
+
+func (r *runner) followChanges(ctx context.Context, q *query, o outlook, changedAt tso.TSO) (wakeAt time.Time, err error) {
+	now, state, failure := r.Now(), &r.late, r.setback(repairingLate)
+	if r.unfinished.Swap(false) {
+		state.repair.position = 0
+	}
+	hasNews := changedAt >= state.repair.position
+	switch {
+	case r.settling.Load(), !hasNews && !state.unsaved && !o.payable && failure.err == nil: // the job's end wakes it
+		return latest, nil
+	case failure.retryAt.After(now):
+		return failure.retryAt, nil
+	case o.payable:
+		r.settle(ctx, q)
+		return latest, nil
+	}
+	at := state.savedAt.Add(saveInterval)
+	if hasNews && q.Repair != nil || failure.err != nil {
+		at = later(state.repair.nextAt, now.Add(r.restLeft()))
+	}
+	if at.After(now) {
+		return earlier(at, now.Add(saveInterval)), nil
+	}
+	if err := r.Watermarks.WaitPast(ctx, changedAt); err != nil {
+		return latest, err
+	}
+	return time.Time{}, r.look(ctx, q)
+}
+
+// restLeft returns how long repairs are to wait, or until it is worth asking again.
+func (r *runner) restLeft() time.Duration {
+	left := time.Duration(r.restUntil.Load()) - sinceStart()
+	untilQuiet := time.Duration(r.heardAt.Load()) + quietTime - sinceStart()
+	return min(left, max(untilQuiet, left-quietCredit*restFactor))
+}
+
+var started = time.Now()
+
+// sinceStart is a clock that nobody sets.
+func sinceStart() time.Duration { return time.Since(started) }
+
+// look reads the new changes. Most are in windows not yet run, and need neither a lock nor a job.
+func (r *runner) look(ctx context.Context, q *query) error {
+	now, state := r.Now(), &r.late
+	state.repair.nextAt = now.Add(lookInterval)
+	s := &survey{now: now, watermark: r.Watermarks.Watermark(), enough: (*survey).hasFound}
+	err := store.View(ctx, r.Store, func(reader store.Reader) (err error) {
+		if s.query, err = load(ctx, reader, r.key); err != nil || s.Token != q.Token {
+			return cmp.Or(err, errStale)
+		}
+		if s.scene, err = r.sceneOf(ctx, reader); err != nil {
+			return err
+		}
+		if known := r.known.Load(); known != nil && known.Token == s.Token {
+			s.body = known.body
+		}
+		s.from = r.cursorOf(s.query)
+		return s.run(ctx)
+	})
+	if err != nil {
+		return ignoreStale(err)
+	}
+	if state.repair.position = s.watermark; !s.stale.isEmpty() {
+		r.settle(ctx, q)
+		return nil
+	}
+	r.setBack(repairingLate, func(setback) setback { return setback{} })
+	if !s.hasFound() {
+		r.passed.Store(&passed{s.to, s.coverage()})
+	}
+	state.unsaved = state.unsaved || s.changes > 0 || s.from.position == 0
+	if !state.unsaved || state.savedAt.Add(saveInterval).After(now) {
+		return nil
+	}
+	state.savedAt, state.unsaved = now, false
+	return ignoreStale(r.withWork(q, func(w *work) error {
+		return w.transact(ctx, "look for late data", func(wr *writer) error { return cmp.Or(wr.passChanges(), wr.store()) })
+	}))
+}
+
+func ignoreStale(err error) error {
+	if isStale(err) {
+		return nil
+	}
+	return err
+}
+
+func (m *Manager) sceneOf(ctx context.Context, reader store.Reader) (scene, error) {
+	tables, _, err := m.Engine.Catalog.SchemaIn(ctx, reader)
+	return scene{reader, tables}, err
+}
+
+// settle starts a job that pays what is owed. The runner goes on with the schedule meanwhile.
+func (r *runner) settle(ctx context.Context, q *query) {
+	t := repairingLate
+	if q.Owed.first(missing).Before(latest) {
+		t = backfilling
+	}
+	r.settling.Store(true)
+	r.running.Go(func() {
+		defer r.signal()
+		defer r.settling.Store(false)
+		if t == backfilling {
+			select {
+			case r.backfills <- struct{}{}:
+				defer func() { <-r.backfills }()
+			case <-ctx.Done():
+				return
+			}
+		}
+		s, began := newSettlement(), sinceStart()
+		if !r.perform(ctx, t, jobs.Spec{}, q, s.do) {
+			r.unfinished.Store(true)
+		}
+		if ctx.Err() == nil { // else the job may still be running
+			r.restUntil.Store(int64(max(time.Duration(r.restUntil.Load()), began) + s.spent*restFactor))
+		}
+	})
 }

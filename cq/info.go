@@ -39,6 +39,11 @@ type Info struct {
 	Discarded                     int64
 	LastJob                       kill.ID
 	LastError                     string
+	RetryAt                       time.Time // of the work that had that error
+	LateData                      string    // as in the clause
+	CompleteUntil                 time.Time // no bucket that has ended by then is owed; zero if that is not known
+	BucketsOwed                   int64
+	ChangesIgnored                int64
 	Format                        int
 	Definer                       string
 	Definition                    string // a CREATE that runs as it is
@@ -59,9 +64,13 @@ func (m *Manager) ListAll(ctx context.Context) ([]Info, error) {
 func (m *Manager) list(ctx context.Context, wanted func(schema string) bool) (infos []Info, err error) {
 	statuses, silence := m.mergedStatuses(ctx)
 	err = store.View(ctx, m.Store, func(reader store.Reader) error {
+		s, err := m.sceneOf(ctx, reader)
+		if err != nil {
+			return err
+		}
 		return eachRecord(ctx, reader, "", func(k key, encoded []byte) error {
 			if schema, _ := k.split(); wanted(schema) {
-				infos = append(infos, m.info(ctx, reader, k, encoded, statuses[k]))
+				infos = append(infos, m.info(ctx, s, k, encoded, statuses[k]))
 			}
 			return context.Cause(ctx)
 		})
@@ -69,7 +78,7 @@ func (m *Manager) list(ctx context.Context, wanted func(schema string) bool) (in
 	return infos, cmp.Or(err, silence)
 }
 
-func (m *Manager) info(ctx context.Context, reader store.Reader, k key, encoded []byte, known status) Info {
+func (m *Manager) info(ctx context.Context, at scene, k key, encoded []byte, known status) Info {
 	q, err := decodeNamed(k, encoded)
 	if err != nil {
 		schema, name := k.split()
@@ -82,12 +91,14 @@ func (m *Manager) info(ctx context.Context, reader store.Reader, k key, encoded 
 		Boundary: s.Anchor, ExplicitBoundary: q.explicitBoundary, Zone: q.Zone, Policy: q.Policy,
 		Source: q.Source.String(), Target: q.Target.String(), Next: q.next, Discarded: q.Discarded,
 		Format: q.Format, Definer: q.Definer.String(), Definition: q.definition(), Text: q.Text,
+		LateData: q.lateClause(), RetryAt: known.RetryAt,
 	}
-	if o, err := q.currentOutlook(ctx, reader, now); err == nil { // else the runner has the same error
+	if o, err := q.currentOutlook(ctx, at.reader, now); err == nil { // else the runner has the same error
 		info.NextExecution, info.Lag = o.execution, max(now.Sub(o.execution), 0)
-		if o.waiting {
+		if o.waiting || o.blocked {
 			info.State = Waiting
 		}
+		m.describeDebts(ctx, at, q, &info)
 	}
 	if info.LastJob, info.LastError = known.LastJob, known.LastError; known.Failing {
 		info.State = Failing
@@ -96,4 +107,28 @@ func (m *Manager) info(ctx context.Context, reader store.Reader, k key, encoded 
 		info.State = Paused
 	}
 	return info
+}
+
+// describeDebts counts in the changes that the query has yet to read, so that a paused one does not seem to owe nothing.
+func (m *Manager) describeDebts(ctx context.Context, at scene, q *query, info *Info) {
+	const mostChanges = 1_000_000
+	s := &survey{query: q, scene: at, now: m.Now(), from: cursor{*q.position(), q.Seen}, enough: func(s *survey) bool { return s.changes >= mostChanges }}
+	m.mu.RLock()
+	if r := m.runners[q.key()]; r != nil {
+		s.from = r.cursorOf(q)
+	}
+	m.mu.RUnlock()
+	if s.run(ctx) != nil || s.apply(ctx) != nil { // the runner has the same error
+		return
+	}
+	covered, coveredErr := q.coveredUntil()
+	due, dueErr := q.schedule.FirstNotBefore(justAfter(s.now))
+	ran, err := q.schedule.Window(due - 1)
+	if cmp.Or(coveredErr, dueErr, err) != nil {
+		return
+	}
+	info.ChangesIgnored, info.BucketsOwed = q.Ignored, q.bucketsOwed(interval(covered, earlier(ran.End, s.now)))
+	if s.changes < mostChanges {
+		info.CompleteUntil = earlier(covered, q.Owed.first()).In(q.schedule.Zone)
+	}
 }

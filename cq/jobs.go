@@ -17,15 +17,19 @@ const (
 	running task = iota
 	repairingLate
 	previewingOpen
+	backfilling // which shares the setbacks of repairingLate
 	refreshing
+	awaiting
 	scheduling // deciding on the others; never a job
 	taskCount
 )
 
 // String returns the KIND of the task's jobs.
 func (t task) String() string {
-	return [...]string{"CQ_RUN", "CQ_REPAIR", "CQ_PARTIAL", "CQ_REFRESH", "scheduling"}[t]
+	return [...]string{"CQ_RUN", "CQ_REPAIR", "CQ_PARTIAL", "CQ_BACKFILL", "CQ_REFRESH", "CQ_WAIT", "scheduling"}[t]
 }
+
+func (t task) isAskedFor() bool { return t == refreshing || t == awaiting }
 
 // jobFilter picks the jobs that a statement cancels.
 type jobFilter string
@@ -39,10 +43,10 @@ const (
 func (r *runner) submit(t task, spec jobs.Spec, q *query, do func(context.Context, *work) error) (*jobs.Job, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.suspended > 0 && t != refreshing {
+	if r.suspended > 0 && !t.isAskedFor() {
 		return nil, nil
 	}
-	spec.Kind, spec.Subject, spec.Scheduled = t.String(), q.String(), t != refreshing
+	spec.Kind, spec.Subject, spec.Scheduled = t.String(), q.String(), !t.isAskedFor()
 	job, err := r.Engine.Jobs.Submit(spec, func(ctx context.Context) error {
 		return r.withWork(q, func(w *work) error { return do(ctx, w) })
 	})
@@ -68,6 +72,10 @@ func (r *runner) perform(ctx context.Context, t task, spec jobs.Spec, q *query, 
 	if job == nil && err == nil || ctx.Err() != nil || isStale(err) {
 		return false
 	}
+	kind := t
+	if t == backfilling {
+		t = repairingLate
+	}
 	r.setBack(t, func(s setback) setback {
 		switch {
 		case err == nil:
@@ -77,7 +85,7 @@ func (r *runner) perform(ctx context.Context, t task, spec jobs.Spec, q *query, 
 		case errors.Is(err, jobs.ErrKilled) || sqlerr.Is(err, sqlerr.Interrupted):
 			return s.wasKilled(err, q.schedule, r.Now())
 		}
-		r.Log.Warn().Err(err).Stringer("query", q).Stringer("kind", t).Msg("continuous query failed")
+		r.Log.Warn().Err(err).Stringer("query", q).Stringer("kind", kind).Msg("continuous query failed")
 		return s.failed(err, sqlerr.Is(err, sqlerr.StatementTimeout), r.Now())
 	})
 	return err == nil

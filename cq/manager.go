@@ -1,19 +1,21 @@
 // Package cq keeps continuous queries and runs them. It serves the server and
 // is not a supported API; its calendar package is.
 //
-// What is owed follows from the stored record and the time alone. Every write to
-// a target is a transaction that locks that record, checks it, replaces whole
-// buckets and stores the progress, so each window is written exactly once
+// What is owed follows from the stored record, the change log and the time alone.
+// Every write to a target is a transaction that locks that record, checks it, reads
+// one snapshot, replaces whole buckets and stores the progress, so nothing is missed
 // whatever crashes, and doing a piece of work twice is harmless.
 package cq
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/parse"
@@ -25,8 +27,14 @@ import (
 	syntax "github.com/cqsql/cqsql/sql"
 )
 
-// CalendarCapability names the ability to store calendar durations, in format 2.
-const CalendarCapability = "CQ_CALENDAR_DURATION_V1"
+// The abilities to read a record.
+const (
+	CalendarCapability = "CQ_CALENDAR_DURATION_V1" // in format 2
+	LedgerCapability   = "CQ_LEDGER_V1"            // in format 3
+)
+
+// maxBackfills leaves most of the job pool's workers to scheduled runs.
+const maxBackfills = 3
 
 // Config is what a Manager needs.
 type Config struct {
@@ -36,8 +44,7 @@ type Config struct {
 	Log        zerolog.Logger
 	Now        func() time.Time
 	MinEvery   calendar.Duration
-	// LackingCalendar returns the nodes that lack CalendarCapability, and guards that hold until more may.
-	LackingCalendar func(ctx context.Context, reader store.Reader) ([]string, []store.Guard, error)
+	Lacking    catalog.Lacking
 	// CheckZoneRules fails if a node with newer time zone rules than this one's is registered.
 	CheckZoneRules func(context.Context) error
 }
@@ -45,24 +52,26 @@ type Config struct {
 // Manager runs the statements about continuous queries, and a runner for each query.
 type Manager struct {
 	Config
-	ctx     context.Context
-	stop    context.CancelFunc
-	running sync.WaitGroup
-	peers   peers
-	backlog chan struct{} // a place for each catch-up that may start
+	ctx       context.Context
+	stop      context.CancelFunc
+	running   sync.WaitGroup
+	peers     peers
+	backlog   chan struct{} // a place for each catch-up that may start
+	backfills chan struct{} // and for each job that fills in history
 
-	mu       sync.RWMutex
-	runners  map[key]*runner
-	bySource map[codec.TableID]map[*runner]struct{}
+	mu      sync.RWMutex
+	runners map[key]*runner
+	byTable map[codec.TableID]map[*runner]struct{}
 }
 
 // New returns a manager that serves the engine's CQ statements. Nothing runs until Start.
 func New(config Config) *Manager {
 	m := &Manager{
-		Config:   config,
-		backlog:  make(chan struct{}, max(machine.Cores()/2, 1)),
-		runners:  map[key]*runner{},
-		bySource: map[codec.TableID]map[*runner]struct{}{},
+		Config:    config,
+		backlog:   make(chan struct{}, max(machine.Cores()/2, 1)),
+		backfills: make(chan struct{}, maxBackfills),
+		runners:   map[key]*runner{},
+		byTable:   map[codec.TableID]map[*runner]struct{}{},
 	}
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	e := config.Engine
@@ -70,10 +79,12 @@ func New(config Config) *Manager {
 	exec.Handle(e, exec.Handler[*syntax.DropCQ]{Effect: parse.Defines, Run: m.drop})
 	exec.Handle(e, exec.Handler[*syntax.AlterCQ]{Effect: parse.Defines, Run: m.alter})
 	exec.Handle(e, exec.Handler[*syntax.RefreshCQ]{Effect: parse.Defines, Columns: refreshColumns, Run: m.refresh})
+	exec.Handle(e, exec.Handler[*syntax.WaitForCQ]{Effect: parse.Defines, Run: m.waitFor})
 	exec.Handle(e, exec.Handler[*syntax.ExplainCQ]{Columns: explainColumns, Run: m.explain})
 	exec.Handle(e, exec.Handler[*syntax.ShowCQs]{Columns: showColumns, Run: m.show})
 	exec.Handle(e, exec.Handler[*syntax.ShowCreateCQ]{Columns: showCreateColumns, Run: m.showCreate})
 	e.Catalog.SetDependents(m)
+	e.FollowAlters(m.followAlter)
 	m.meetPeers(e.Nodes)
 	return m
 }
@@ -86,8 +97,11 @@ func (m *Manager) Start(ctx context.Context) error {
 }
 
 func (m *Manager) startStored(ctx context.Context) error {
-	return eachStored(ctx, m.Store, func(k key, _ []byte) error {
-		m.runnerOf(k)
+	return eachStored(ctx, m.Store, func(k key, encoded []byte) error {
+		if r := m.runnerOf(k); r.known.Load() == nil {
+			q, _ := decode(encoded) // its runner says what is wrong
+			m.know(r, q)
+		}
 		return nil
 	})
 }
@@ -115,13 +129,15 @@ func (m *Manager) watchClock() {
 	}
 }
 
-// RequireFormat1 fails if the store holds a query that a node without CalendarCapability could not run.
-func RequireFormat1(ctx context.Context, s store.Store) error {
+// RequireReadable fails if the store holds a query that a node without some capabilities could not run.
+func RequireReadable(ctx context.Context, s store.Store, withheld []string) error {
 	return eachStored(ctx, s, func(k key, encoded []byte) error {
-		if formatOf(encoded) == fixedFormat {
-			return nil
+		for format, capability := range map[int]string{calendarFormat: CalendarCapability, ledgerFormat: LedgerCapability} {
+			if formatOf(encoded) >= format && slices.Contains(withheld, capability) {
+				return sqlerr.New(sqlerr.NotSupported, "The store holds continuous query %s in format %d, which needs capability %s", k, formatOf(encoded), capability)
+			}
 		}
-		return sqlerr.New(sqlerr.NotSupported, "The store holds continuous query %s in format 2, which needs capability %s", k, CalendarCapability)
+		return nil
 	})
 }
 
@@ -157,7 +173,7 @@ func (m *Manager) runnerLocked(k key) *runner {
 func (m *Manager) retire(r *runner) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if len(r.woken) > 0 || r.isSuspended() {
+	if len(r.woken) > 0 || r.isSuspended() || r.settling.Load() {
 		return false
 	}
 	delete(m.runners, r.key)
@@ -165,28 +181,54 @@ func (m *Manager) retire(r *runner) bool {
 	return true
 }
 
-// watch has a runner told of what happens to its source.
-func (m *Manager) watch(r *runner, source codec.TableID) {
+// know has a runner told of what happens to the tables of its query, which may be nil. A runner that so comes
+// to watch another table begins afresh anyway, as the token has changed.
+func (m *Manager) know(r *runner, q *query) {
+	if q != nil {
+		q = new(*q) // which nobody changes
+		if _, err := q.parseBody(); err != nil {
+			q = nil
+		}
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.unwatch(r)
-	if m.bySource[source] == nil {
-		m.bySource[source] = map[*runner]struct{}{}
+	if r.known.Store(q); q == nil {
+		return
 	}
-	m.bySource[source][r], r.source = struct{}{}, source
+	for _, table := range q.watched() {
+		if m.byTable[table] == nil {
+			m.byTable[table] = map[*runner]struct{}{}
+		}
+		m.byTable[table][r] = struct{}{}
+	}
 }
 
 func (m *Manager) unwatch(r *runner) {
-	if delete(m.bySource[r.source], r); len(m.bySource[r.source]) == 0 {
-		delete(m.bySource, r.source)
+	if q := r.known.Load(); q != nil {
+		for _, table := range q.watched() {
+			if delete(m.byTable[table], r); len(m.byTable[table]) == 0 {
+				delete(m.byTable, table)
+			}
+		}
 	}
+}
+
+// knownReaders returns the queries that follow a table, as this node last saw them.
+func (m *Manager) knownReaders(table codec.TableID) (queries []*query) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for r := range m.byTable[table] {
+		queries = append(queries, r.known.Load())
+	}
+	return queries
 }
 
 // TableChanged tells the queries that read a table of a commit. It does not block.
 func (m *Manager) TableChanged(table codec.TableID, at tso.TSO) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	for r := range m.bySource[table] {
+	for r := range m.byTable[table] {
 		r.sourceChanged(at)
 	}
 }
@@ -200,7 +242,7 @@ func (m *Manager) wakeReaders(table codec.TableID) {
 func (m *Manager) wakeReadersHere(table codec.TableID) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	for r := range m.bySource[table] {
+	for r := range m.byTable[table] {
 		r.signal()
 	}
 }

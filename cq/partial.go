@@ -15,9 +15,14 @@ import (
 // preview writes the windows that are still open, if the source has changed since it last did.
 func (r *runner) preview(ctx context.Context, q *query, watermark tso.TSO) error {
 	var lastChange tso.TSO
-	err := store.View(ctx, r.Store, func(reader store.Reader) (err error) {
-		lastChange, err = changelog.Latest(ctx, reader, q.Source.ID)
-		return err
+	err := store.View(ctx, r.Store, func(reader store.Reader) error {
+		for _, table := range q.watched() {
+			at, err := changelog.Latest(ctx, reader, table)
+			if lastChange = max(lastChange, at); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return err
@@ -32,7 +37,7 @@ func (r *runner) preview(ctx context.Context, q *query, watermark tso.TSO) error
 		return err
 	}
 	open := windows{q.next, max(q.next, last)}
-	span, err := cutter{Schedule: q.schedule}.span(open)
+	span, err := q.cutter().span(open)
 	if err != nil {
 		return err
 	}
@@ -51,7 +56,7 @@ func (w *writer) writeOpen(open windows, now time.Time, watermark tso.TSO) error
 	if w.next != open.First || w.Paused {
 		return errStale
 	}
-	pieces, err := cutter{w.schedule, w.body, open.Last}.pieces(w.st.Context(), open)
+	pieces, err := w.cutter().endedBy(open.Last).pieces(w.st.Context(), open)
 	if err != nil {
 		return err
 	}
@@ -59,10 +64,12 @@ func (w *writer) writeOpen(open windows, now time.Time, watermark tso.TSO) error
 	for i, p := range pieces {
 		pieces[i] = piece{slices.DeleteFunc(p.buckets, toCome), slices.DeleteFunc(p.window, toCome)}
 	}
-	rows, err := w.write(pieces...)
-	if err != nil {
+	if !w.hasLedger() {
+		w.closed = nil
+	}
+	if err := w.write(nil, pieces...); err != nil {
 		return err
 	}
 	w.Partial.Position = watermark
-	return w.complete(rows)
+	return w.complete()
 }

@@ -29,6 +29,8 @@ type outlook struct {
 	due       windows   // that can run now; may be none
 	execution time.Time // of the next occurrence
 	waiting   bool      // that is due, but its source is not complete
+	// Of what else is owed, something can be paid now, or else all waits for its source.
+	payable, blocked bool
 }
 
 // outlook returns what is owed at now, if the source is complete up to a time.

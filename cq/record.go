@@ -19,6 +19,7 @@ import (
 const (
 	fixedFormat    = 1 // fixed durations, and the last execution time
 	calendarFormat = 2 // structured durations, and the next occurrence
+	ledgerFormat   = 3 // and what is owed
 )
 
 // record is a continuous query as it is stored: its definition and its progress.
@@ -45,11 +46,35 @@ type record struct {
 	Fixed    *fixedSchedule    `json:"fixed,omitempty"`
 	Calendar *calendarSchedule `json:"calendar,omitempty"`
 
+	Made   bool     `json:"made,omitempty"`   // the target is the query's own work, and so follows it
+	Joined []joined `json:"joined,omitempty"` // the other tables whose changes are repaired
+	Series string   `json:"series,omitempty"` // the column of the source, if any, by which a repair can keep to some groups
+	Points string   `json:"points,omitempty"` // the id under which FILL keeps the buckets that are not empty
+
 	Paused    bool        `json:"paused,omitempty"`
 	Discarded int64       `json:"discarded,omitempty"`
-	Covered   *windows    `json:"covered,omitempty"` // from the earliest ever run to the latest
+	Covered   *windows    `json:"covered,omitempty"` // from the earliest ever run or owed to the latest
 	Repair    *repairing  `json:"repair,omitempty"`
 	Partial   *previewing `json:"partial,omitempty"`
+
+	Counted tso.TSO   `json:"counted,omitempty"` // takes the place of Repair.Position where there is none
+	Seen    []tso.TSO `json:"seen,omitempty"`    // commits from that position on that have been dealt with too
+	Ignored int64     `json:"ignored,omitempty"` // changes
+
+	Owed      ledger    `json:"owed,omitempty"`
+	Ahead     time.Time `json:"ahead,omitzero"`      // the buckets of the window after Covered that end by then are covered too
+	Oldest    time.Time `json:"oldest,omitzero"`     // no earlier bucket has had a row
+	Began     time.Time `json:"began,omitzero"`      // to read its source
+	Inherited stretches `json:"inherited,omitempty"` // in which the target may have rows that are not the query's
+}
+
+// joined is a table that the body reads beside its source, or the source where it is read again.
+type joined struct {
+	ID     codec.TableID `json:"id"`
+	Schema string        `json:"schema"`
+	Name   string        `json:"name"`
+	// Links are its columns that hold the Series on which a row bears. With none, a row bears on all.
+	Links []string `json:"links,omitempty"`
 }
 
 // table is the source or the target.
@@ -80,6 +105,7 @@ func (w windows) count() int64 { return max(w.Last-w.First+1, 0) }
 
 type repairing struct {
 	Within   *calendar.Duration `json:"within,omitempty"`
+	Except   []syntax.Name      `json:"except,omitempty"`
 	Position tso.TSO            `json:"position"` // the changes before it have been dealt with
 }
 
@@ -121,6 +147,7 @@ type query struct {
 	schedule         calendar.Schedule
 	explicitBoundary bool
 	next             int64
+	body             *syntax.Body // once it has been parsed
 }
 
 func formatOf(encoded []byte) int {
@@ -132,8 +159,8 @@ func formatOf(encoded []byte) int {
 func decode(encoded []byte) (*query, error) {
 	q := &query{}
 	err := json.Unmarshal(encoded, &q.record)
-	if q.Format > calendarFormat {
-		return nil, fmt.Errorf("its record is in format %d, and this server knows only formats 1 and 2", q.Format)
+	if q.Format > ledgerFormat {
+		return nil, fmt.Errorf("its record is in format %d, and this server knows only formats 1 to 3", q.Format)
 	}
 	if err == nil {
 		err = q.decodeSchedule()
@@ -154,7 +181,7 @@ func (q *query) decodeSchedule() (err error) {
 	switch {
 	case q.Format == fixedFormat && q.Fixed != nil:
 		return q.decodeFixed()
-	case q.Format == calendarFormat && q.Calendar != nil:
+	case q.Format >= calendarFormat && q.Calendar != nil:
 		return q.decodeCalendar()
 	}
 	return fmt.Errorf("it lacks the schedule of format %d", q.Format)
@@ -192,7 +219,7 @@ func (q *query) decodeCalendar() error {
 // encode returns the record, in the format that it was created in.
 func (q *query) encode() ([]byte, error) {
 	s, anchor := q.schedule, q.schedule.Anchor.UTC()
-	if q.Format == calendarFormat {
+	if q.Format >= calendarFormat {
 		q.Calendar = &calendarSchedule{
 			Every: partsOf(s.Every), StartOffset: partsOf(s.StartOffset), EndOffset: partsOf(s.EndOffset),
 			Width: partsOf(s.Width), Step: partsOf(s.Step), Anchor: &anchor, ExplicitBoundary: &q.explicitBoundary, Next: &q.next,
@@ -213,13 +240,36 @@ func (q *query) encode() ([]byte, error) {
 func (q *query) key() key       { return keyOf(q.Schema, q.Name) }
 func (q *query) String() string { return syntax.Name{Schema: q.Schema, Name: q.Name}.Shown() }
 
-func (q *query) parseBody() (*syntax.Body, error) {
-	return syntax.ParseBody(q.Body, parse.ModeOf(q.SQLMode).Mode)
+func (q *query) parseBody() (_ *syntax.Body, err error) {
+	if q.body == nil {
+		q.body, err = syntax.ParseBody(q.Body, parse.ModeOf(q.SQLMode).Mode)
+	}
+	return q.body, err
 }
 
-func (q *query) isCopy() bool {
-	body, err := q.parseBody()
-	return err == nil && !body.Aggregates
+// hasLedger reports whether the record can store what is owed.
+func (q *query) hasLedger() bool { return q.Format >= ledgerFormat }
+
+// followsAll reports whether the query owes every ended bucket, and not only those that it has run.
+func (q *query) followsAll() bool { return q.hasLedger() && q.Repair != nil }
+
+// position returns the TSO before which changes have been dealt with.
+func (q *query) position() *tso.TSO {
+	if q.Repair != nil {
+		return &q.Repair.Position
+	}
+	return &q.Counted
+}
+
+// watched returns the tables whose changes the query reads.
+func (q *query) watched() []codec.TableID {
+	ids := []codec.TableID{q.Source.ID}
+	for _, j := range q.Joined {
+		if j.ID != q.Source.ID {
+			ids = append(ids, j.ID)
+		}
+	}
+	return ids
 }
 
 // cover adds windows to those that have been run.

@@ -59,13 +59,13 @@ func (m *Manager) refresh(st *exec.Statement, stmt *syntax.RefreshCQ) error {
 		return err
 	}
 	if !r.cutUntil.IsZero() {
-		st.Warn(sqlerr.WrongArguments, "Retention has removed rows of %s, so the buckets up to %s were left as they are",
+		st.Warn(sqlerr.WrongArguments, "Rows of %s have been purged, so the buckets up to %s were left as they are",
 			q.Source, r.cutUntil.In(q.schedule.Zone).Format(time.RFC3339))
 	}
 	if r.all.count() == 0 {
 		warnOfNothing(st, q)
 	}
-	return st.AddRow(sql.Row{job.ID().String(), r.all.count(), job.Info().RowsWritten})
+	return st.AddRow(sql.Row{job.ID().String(), r.all.count(), r.rows})
 }
 
 func warnOfNothing(st *exec.Statement, q *query) {
@@ -94,6 +94,7 @@ type refresh struct {
 	runner        *runner
 	pace          pace
 	all           windows
+	rows          int64     // that the buckets have
 	cutUntil      time.Time // the end of the last bucket that it has left alone
 }
 
@@ -104,9 +105,10 @@ func (r *refresh) do(ctx context.Context, w *work) error {
 	job := jobs.FromContext(ctx)
 	for left := r.all; left.count() > 0; {
 		var batch windows
-		var rows int64
+		var rows, written int64
 		err := r.transact(ctx, w, func(wr *writer) (err error) {
-			batch, rows, err = r.write(wr, left, w.Now())
+			batch, err = r.write(wr, left)
+			rows, written, r.cutUntil = wr.computed, wr.written, later(r.cutUntil, wr.closedUntil)
 			return err
 		})
 		if r.pace.learn(batch.count(), rows, err) {
@@ -115,10 +117,11 @@ func (r *refresh) do(ctx context.Context, w *work) error {
 		if err != nil {
 			return err
 		}
-		left.First = batch.Last + 1
-		job.AddRows(rows)
+		left.First, r.rows = batch.Last+1, r.rows+rows
+		job.AddRows(written)
 		job.SetProgress(1 - float64(left.count())/float64(r.all.count()))
 	}
+	r.runner.signal() // FILL may have left something owed
 	return job.Seal()
 }
 
@@ -153,17 +156,16 @@ func (r *refresh) findWindows(w *writer) (err error) {
 	if err != nil || r.all.count() == 0 {
 		return overflow(err)
 	}
-	span, err := cutter{Schedule: w.schedule}.span(r.all)
+	span, err := w.cutter().span(r.all)
 	if err != nil {
 		return overflow(err)
 	}
 	jobs.FromContext(w.st.Context()).SetRange(span.Start, span.End)
-	// The windows that retention has emptied are passed over, and so never come to uncut.
-	cut, err := w.cut(false)
-	if err == nil && w.Source.Time.From(span.Start) < cut {
-		r.cutUntil = earlier(w.Source.Time.Instant(cut), span.End)
+	// The windows that a purge has emptied are passed over, and so never come to be written.
+	if from, to := w.closed.meeting(span); from < to {
+		r.cutUntil = earlier(w.closed[to-1].End, span.End)
 	}
-	return err
+	return nil
 }
 
 // windows returns those that are asked for. Without a FROM, only the last is known.
@@ -175,28 +177,31 @@ func (r *refresh) windows(s calendar.Schedule) (asked windows, err error) {
 }
 
 // write writes the next batch of the windows that are left.
-func (r *refresh) write(w *writer, left windows, now time.Time) (batch windows, rows int64, err error) {
-	if batch, err = w.skipEmpty(left, r.pace.idle); err != nil {
-		return batch, 0, err
+func (r *refresh) write(w *writer, left windows) (batch windows, err error) {
+	if err := w.passChanges(); err != nil {
+		return batch, err
+	}
+	if batch, err = w.skipEmpty(left, beginning, r.pace.idle); err != nil {
+		return batch, err
 	}
 	if batch = r.pace.take(w.query, batch); batch.count() > 0 {
-		ready, err := w.lastReady(now)
+		ready, err := w.lastReady()
 		if err != nil {
-			return batch, 0, err
+			return batch, err
 		}
-		pieces, err := cutter{w.schedule, w.body, max(ready, r.all.Last)}.pieces(w.st.Context(), batch)
+		pieces, err := w.cutter().endedBy(max(ready, r.all.Last)).pieces(w.st.Context(), batch)
 		if err == nil {
-			pieces, err = w.uncut(pieces, &r.cutUntil)
-		}
-		if err == nil {
-			rows, err = w.write(pieces...)
+			err = w.write(nil, pieces...)
 		}
 		if err != nil {
-			return batch, 0, err
+			return batch, err
 		}
 	}
+	if err := w.coverThrough(left.First - 1); err != nil {
+		return batch, err
+	}
 	w.cover(windows{left.First, batch.Last})
-	return batch, rows, w.save(w.st.Store())
+	return batch, w.store()
 }
 
 // overflow gives an error of the calendar's its number.

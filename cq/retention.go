@@ -2,114 +2,119 @@ package cq
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/store"
 	"github.com/cqsql/cqsql/internal/tso"
 )
 
-// cut returns the stored time from which on the source has lost no row to retention.
-func (w *writer) cut(hold bool) (int64, error) {
-	source, column, err := w.open(w.Source)
-	if err != nil {
-		return 0, err
+// RowsNeeded returns the last edge of the queries' buckets that is not after cutoff, and the rows of the table that they have yet
+// to read or write: those from a next window on, and those of what is owed. It looks only at the changes from since on.
+func (m *Manager) RowsNeeded(st *exec.Statement, def *schema.Table, by timecol.Column, cutoff time.Time, since tso.TSO) (edge time.Time, holds []catalog.Hold, err error) {
+	ctx := st.Context()
+	var s scene
+	if s.tables, err = st.Catalog().Schema(ctx); err != nil {
+		return edge, nil, err
 	}
-	return source.Cut(w.st.Context(), column, hold)
-}
-
-// uncut returns pieces without the buckets that retention has cut into, and raises
-// until to the end of those. Retention waits for the transaction from then on.
-func (w *writer) uncut(pieces []piece, until *time.Time) ([]piece, error) {
-	cut, err := w.cut(true)
-	if err != nil || cut == math.MinInt64 {
-		return pieces, err
+	if s.reader, err = st.Store().Latest(ctx); err != nil {
+		return edge, nil, err
 	}
-	whole := make([]piece, len(pieces))
-	for i, p := range pieces {
-		whole[i] = piece{w.after(cut, p.buckets, until), w.after(cut, p.window, new(time.Time))}
+	readers, readersErr := loadUsers(ctx, s.reader, def.ID, reads)
+	writers, err := loadUsers(ctx, s.reader, def.ID, writes)
+	if err = errors.Join(err, readersErr); err != nil {
+		return edge, nil, err
 	}
-	return whole, nil
-}
-
-// after returns the buckets that lie after a cut, and raises until to the end of the others.
-func (w *writer) after(cut int64, buckets bucketList, until *time.Time) (whole bucketList) {
-	column := w.Source.Time
-	for _, bucket := range buckets {
-		if column.From(bucket.Start) >= cut {
-			whole = append(whole, bucket)
-			continue
+	readers = slices.DeleteFunc(readers, func(q *query) bool { return !slices.Contains(q.watched(), def.ID) })
+	for _, q := range slices.Concat(readers, slices.DeleteFunc(writers, func(q *query) bool { return !q.followsAll() })) {
+		oldest, err := q.oldestNeeded(ctx, s, since, m.Now(), q.Target.ID != def.ID)
+		if err != nil {
+			return edge, nil, err
 		}
-		// A copy has no buckets, only rows, and those after the cut are all there.
-		if intact := column.Instant(cut); !w.body.Aggregates && intact.Before(bucket.End) {
-			whole = append(whole, bucket)
-			whole[len(whole)-1].Start, bucket.End = intact, intact
+		column := by
+		if q.Source.ID == def.ID {
+			column = q.Source.Time
 		}
-		*until = later(*until, bucket.End)
+		holds = append(holds, catalog.Hold{Column: def.Columns[def.ColumnNamed(column.Name)].ID, From: column.From(commonEdge(readers, oldest)), By: q.String()})
 	}
-	return whole
+	return commonEdge(readers, cutoff), holds, nil
 }
 
-// sourcedFrom returns the queries whose source a table is.
-func sourcedFrom(ctx context.Context, reader store.Reader, table codec.TableID) ([]*query, error) {
-	keys, err := users(ctx, reader, table, reads)
-	queries := make([]*query, len(keys))
-	for i := 0; i < len(keys) && err == nil; i++ {
-		queries[i], err = load(ctx, reader, keys[i])
+// commonEdge returns the last instant, not after t, that lies inside no bucket of some queries. Where there is none, as
+// when buckets overlap, it is the start of those that hold t.
+func commonEdge(queries []*query, t time.Time) time.Time {
+	const enough = 200 // weeks and months meet within some thirty steps
+	var first time.Time
+	for step, edge := 0, t; step < enough; step++ {
+		lower := edge
+		for _, q := range queries {
+			if bucket, found := q.split(edge); found && q.body.Aggregates {
+				lower = earlier(lower, bucket.Start)
+			}
+		}
+		if lower.Equal(edge) {
+			return edge
+		}
+		if edge = lower; step == 0 {
+			first = lower
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(queries, func(q *query) bool { return q.Source.ID != table }), nil
+	return first
 }
 
-// RowsNeeded returns the rows of a table that queries have yet to read: those from a next
-// window on, and those of the repairs that are owed for the changes from since on.
-func (m *Manager) RowsNeeded(st *exec.Statement, def *schema.Table, since tso.TSO) ([]catalog.Hold, error) {
-	view, err := st.Store().Latest(st.Context())
-	if err != nil {
-		return nil, err
+func (q *query) oldestNeeded(ctx context.Context, s scene, since tso.TSO, now time.Time, withNext bool) (time.Time, error) {
+	oldest := latest
+	if withNext {
+		next, err := q.schedule.Window(q.next)
+		if oldest = next.Start; err != nil || q.Repair == nil {
+			return oldest, err
+		}
 	}
-	queries, err := sourcedFrom(st.Context(), view, def.ID)
-	holds := make([]catalog.Hold, len(queries))
-	for i := 0; i < len(queries) && err == nil; i++ {
-		q := queries[i]
-		var oldest time.Time
-		oldest, err = q.oldestNeeded(st, since, m.Now())
-		holds[i] = catalog.Hold{Column: def.Columns[def.ColumnNamed(q.Source.Time.Name)].ID, From: q.Source.Time.From(oldest), By: q.String()}
+	changes := &survey{query: q, scene: s, now: now, from: cursor{max(*q.position(), since), q.Seen}}
+	if err := changes.run(ctx); err != nil {
+		return oldest, err
 	}
-	return holds, err
-}
-
-func (q *query) oldestNeeded(st *exec.Statement, since tso.TSO, now time.Time) (time.Time, error) {
-	next, err := q.schedule.Window(q.next)
-	if err != nil || q.Repair == nil {
-		return next.Start, err
-	}
-	body, err := q.parseBody()
-	if err != nil {
-		return next.Start, err
-	}
-	owed, err := (&writer{query: q, st: st, body: body}).debt(max(q.Repair.Position, since), math.MaxUint64, now, false)
-	if len(owed.pieces) == 0 {
-		return next.Start, err
-	}
-	return earlier(next.Start, owed.span.Start), err
+	err := changes.apply(ctx)
+	return earlier(oldest, q.Owed.first(changed, missing)), err
 }
 
 // ChangesNeeded returns the TSO from which on a repairing query has yet to read a table's changes, and that query.
 func (m *Manager) ChangesNeeded(ctx context.Context, reader store.Reader, table codec.TableID) (from tso.TSO, by string, err error) {
-	queries, err := sourcedFrom(ctx, reader, table)
+	queries, err := loadUsers(ctx, reader, table, reads)
 	from = math.MaxUint64
 	for _, q := range queries {
-		if q.Repair != nil && q.Repair.Position < from {
+		if q.Repair != nil && q.Repair.Position < from && slices.Contains(q.watched(), table) {
 			from, by = q.Repair.Position, q.String()
 		}
 	}
 	return from, by, err
+}
+
+// TimeColumnOf returns the time column of the queries whose source a table is, if they have the same, or else of the one that writes it.
+func (m *Manager) TimeColumnOf(ctx context.Context, reader store.Reader, table codec.TableID) (column *timecol.Column, err error) {
+	queries, err := loadUsers(ctx, reader, table, reads)
+	for _, q := range queries {
+		switch {
+		case q.Source.ID != table:
+		case column != nil && timeClause(*column) != timeClause(q.Source.Time):
+			return nil, nil
+		default:
+			column = &q.Source.Time
+		}
+	}
+	if column != nil || err != nil {
+		return column, err
+	}
+	writer, err := writerOf(ctx, reader, table)
+	if writer == nil {
+		return nil, err
+	}
+	return &writer.Target.Time, nil
 }

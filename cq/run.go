@@ -2,6 +2,7 @@ package cq
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -22,7 +23,7 @@ func (r *runner) runDue(ctx context.Context, q *query, due windows) error {
 	if due.count() > firstBatch { // else many queries that are a little late would queue, and never catch up
 		defer r.queueInBacklog(ctx)()
 	}
-	span, err := cutter{Schedule: q.schedule}.span(r.pace.take(q, due))
+	span, err := q.cutter().span(r.pace.take(q, due))
 	if err != nil {
 		return err
 	}
@@ -39,7 +40,6 @@ func (r *runner) runDue(ctx context.Context, q *query, due windows) error {
 // queueInBacklog waits for a turn to catch up, so that backlogs leave cores for
 // the clients. A slow catch-up loses its place, and so holds up no other.
 func (r *runner) queueInBacklog(ctx context.Context) (leave func()) {
-	const longestTurn = 250 * time.Millisecond
 	select {
 	case r.backlog <- struct{}{}:
 	case <-ctx.Done():
@@ -66,8 +66,11 @@ func (s *scheduledRun) do(ctx context.Context, w *work) error {
 		var rows int64
 		ctx, cancel := context.WithCancelCause(ctx)
 		err := w.transact(ctx, "run", func(wr *writer) (err error) {
-			batch, rows, err = s.write(wr, w.Now, cancel)
-			return err
+			batch, err = s.write(wr, w.Now, cancel)
+			if rows = wr.computed; err != nil {
+				return err
+			}
+			return wr.complete()
 		})
 		cancel(nil)
 		if !s.pace.learn(batch.count(), rows, err) {
@@ -76,48 +79,60 @@ func (s *scheduledRun) do(ctx context.Context, w *work) error {
 	}
 }
 
-// write writes a batch of windows and the progress past them.
-func (s *scheduledRun) write(w *writer, now func() time.Time, cancel context.CancelCauseFunc) (batch windows, rows int64, err error) {
+// write writes a batch of windows and the progress past them. With a nil cancel it may take any time.
+func (s *scheduledRun) write(w *writer, now func() time.Time, cancel context.CancelCauseFunc) (batch windows, err error) {
 	if w.next != s.due.First || w.Paused {
-		return batch, 0, errStale
+		return batch, errStale
 	}
 	if err := w.checkPrivileges(); err != nil {
-		return batch, 0, err
+		return batch, err
 	}
-	if batch, err = w.skipEmpty(s.due, s.pace.idle && s.due.count() > s.pace.size); err != nil {
-		return batch, 0, err
+	if err := errors.Join(w.passChanges(), w.coverThrough(w.next-1)); err != nil {
+		return batch, err
+	}
+	if batch, err = w.skipEmpty(s.due, beginning, s.pace.idle && s.due.count() > s.pace.size); err != nil {
+		return batch, err
 	}
 	if batch = s.pace.take(w.query, batch); batch.count() > 0 {
-		if rows, err = s.writeInTime(w, batch, cancel); err != nil {
-			return batch, 0, err
+		if err = s.writeInTime(w, batch, cancel); err != nil {
+			return batch, err
 		}
 	}
 	ran := windows{s.due.First, batch.Last}
-	span, err := cutter{Schedule: w.schedule}.span(ran)
+	span, err := w.cutter().span(ran)
 	if err != nil {
-		return batch, 0, err
+		return batch, err
 	}
 	jobs.FromContext(w.st.Context()).SetRange(span.Start, span.End)
 	if w.next, err = w.Policy.next(w.schedule, ran.Last, now()); err != nil {
-		return batch, 0, err
+		return batch, err
 	}
 	w.Discarded += w.next - ran.Last - 1
 	w.cover(ran)
-	return batch, rows, w.complete(rows)
+	return batch, w.coverThrough(w.next - 1)
 }
 
-func (s *scheduledRun) writeInTime(w *writer, batch windows, cancel context.CancelCauseFunc) (int64, error) {
+func (s *scheduledRun) writeInTime(w *writer, batch windows, cancel context.CancelCauseFunc) error {
 	timeout, err := s.setback.timeout(w.schedule, batch)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	timer := time.AfterFunc(timeout, func() {
-		cancel(sqlerr.New(sqlerr.StatementTimeout, "The run timed out after %s; the next try gets twice as long", timeout))
-	})
-	defer timer.Stop()
-	pieces, err := cutter{w.schedule, w.body, batch.Last}.pieces(w.st.Context(), batch)
+	if cancel != nil {
+		timer := time.AfterFunc(timeout, func() {
+			cancel(sqlerr.New(sqlerr.StatementTimeout, "The run timed out after %s; the next try gets twice as long", timeout))
+		})
+		defer timer.Stop()
+	}
+	last := batch.Last
+	if w.followsAll() { // a later window may have been computed ahead of its run
+		last = max(last, w.Covered.Last)
+	}
+	pieces, err := w.cutter().endedBy(last).pieces(w.st.Context(), batch)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	return w.write(pieces...)
+	if !w.hasLedger() { // retention has spared these windows, or else had been there before the query
+		w.closed = nil
+	}
+	return w.write(nil, pieces...)
 }

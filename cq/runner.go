@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/catalog/timecol"
-	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/store"
@@ -24,15 +23,21 @@ var earliest, latest = timecol.Earliest, timecol.Latest
 // miss: the record says what is owed, and a signal is only a hint to read that.
 type runner struct {
 	*Manager
-	key    key
-	woken  chan struct{}
-	source codec.TableID // guarded by the Manager's mutex
+	key   key
+	woken chan struct{}
+	known atomic.Pointer[query] // as last seen, with its body parsed; set under the Manager's mutex
 
-	changedAt atomic.Uint64 // the TSO of the source's last commit that it has heard of
+	changedAt atomic.Uint64 // the TSO of its tables' last commit that it has heard of
 	restart   atomic.Bool   // it may have missed some
 	listening atomic.Bool   // the next such commit should wake it
 
-	spare atomic.Pointer[work]
+	heardAt atomic.Int64 // when it last heard of one, by sinceStart
+
+	spare      atomic.Pointer[work]
+	passed     atomic.Pointer[passed]
+	settling   atomic.Bool  // a job is paying what is owed
+	unfinished atomic.Bool  // the last one did not succeed, so the changes that it was started for are still new
+	restUntil  atomic.Int64 // by sinceStart
 
 	token string // of the query that the rest is about
 	pace  pace
@@ -58,6 +63,7 @@ func (r *runner) signal() {
 }
 
 func (r *runner) sourceChanged(at tso.TSO) {
+	r.heardAt.Store(int64(sinceStart()))
 	for last := r.changedAt.Load(); last < uint64(at) && !r.changedAt.CompareAndSwap(last, uint64(at)); {
 		last = r.changedAt.Load()
 	}
@@ -113,6 +119,9 @@ func (r *runner) pass(ctx context.Context) (wakeAt time.Time, err error) {
 	if q == nil {
 		return latest, err
 	}
+	if known := r.known.Load(); known == nil || known.Token != q.Token {
+		r.know(r, q)
+	}
 	if !r.Engine.Nodes.Owns(string(r.key)) {
 		r.token = ""
 		r.listening.Store(false)
@@ -133,14 +142,13 @@ func (r *runner) pass(ctx context.Context) (wakeAt time.Time, err error) {
 			return time.Time{}, r.runDue(ctx, q, o.due)
 		}
 	}
-	lateAt, err := r.followSource(ctx, q, o)
+	lateAt, err := r.follow(ctx, q, o)
 	return earlier(wakeAt, lateAt), err
 }
 
-// begin forgets what the runner knew. It watches the source from now on, so its next pass misses nothing.
+// begin forgets what the runner knew. It is watching the tables, so its next pass misses nothing.
 func (r *runner) begin(ctx context.Context, q *query) error {
 	r.token, r.pace, r.late = "", newPace(), lateState{}
-	r.watch(r, q.Source.ID)
 	now, err := r.Watermarks.Fresh(ctx)
 	if err != nil {
 		return err
@@ -162,12 +170,12 @@ func (q *query) currentOutlook(ctx context.Context, reader store.Reader, now tim
 	if err != nil {
 		return outlook{}, err
 	}
-	return q.outlook(now, complete)
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
+	o, err := q.outlook(now, complete)
+	if len(q.Owed) > 0 && err == nil {
+		var ready time.Time
+		ready, err = q.payableUntil(ctx, reader)
+		o.payable = q.Owed.first().Before(ready)
+		o.blocked = !o.payable
 	}
-	return a
+	return o, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -83,15 +84,48 @@ func (q *query) definition() string {
 		"TIME ZONE " + syntax.QuoteString(q.Zone),
 		timeClause(q.Source.Time),
 	}
-	if q.Repair != nil && q.Repair.Within != nil {
-		clauses = append(clauses, "LATE DATA REPAIR WITHIN "+q.Repair.Within.String())
-	} else if q.Repair != nil {
-		clauses = append(clauses, "LATE DATA REPAIR")
-	}
+	clauses = append(clauses, "LATE DATA "+q.lateClause())
 	if q.Partial != nil {
 		clauses = append(clauses, "PARTIAL RESULTS EVERY "+q.Partial.Every.String())
 	}
+	if note := q.olderRules(); note != "" {
+		clauses = append(clauses, "/* stored in format "+strconv.Itoa(q.Format)+": "+note+" */")
+	}
 	return fmt.Sprintf("%s\nBEGIN\n  %s\nEND", strings.Join(clauses, "\n  "), strings.TrimSpace(q.Body))
+}
+
+// lateClause returns what follows LATE DATA.
+func (q *query) lateClause() string {
+	if q.Repair == nil {
+		return "IGNORE"
+	}
+	clause, except := "REPAIR", q.Repair.Except
+	if q.Repair.Within != nil {
+		clause += " WITHIN " + q.Repair.Within.String()
+	}
+	if body, err := q.parseBody(); err == nil && !q.hasLedger() { // it follows its source alone
+		for _, mention := range body.Mentions {
+			if !slices.Contains(except, mention.Table) {
+				except = append(except, mention.Table)
+			}
+		}
+	}
+	for i, name := range except {
+		clause += map[bool]string{true: " EXCEPT ", false: ", "}[i == 0] + name.String()
+	}
+	return clause
+}
+
+// olderRules says what a query without a ledger does that no clause can.
+func (q *query) olderRules() string {
+	var rules []string
+	if q.Repair != nil && !q.hasLedger() {
+		rules = append(rules, "it fills in neither history nor holes, and TRUNCATE closes no bucket")
+	}
+	if _, err := q.parseBody(); err == nil && q.fillsByWindow() {
+		rules = append(rules, "FILL sees one window at a time")
+	}
+	return strings.Join(rules, "; ")
 }
 
 func timeClause(c timecol.Column) string {

@@ -136,10 +136,13 @@ func (c *creation) findTimeColumn() error {
 		return refuse("UNIT is for an integer time column, and %s is a %s; leave it out", column.Name, t.SQL)
 	case kind != timecol.Local && c.stmt.StoredIn != "":
 		return refuse("STORED IN is for a DATETIME or DATE time column, and %s is a %s; leave it out", column.Name, t.SQL)
-	case c.stmt.Body.WhereMentions(column.Name):
-		return refuse("WHERE has a condition on time column %s; leave it out, as the server adds each window's own (see RANGE)", column.Name)
+	case c.stmt.Body.WhereMentions(column.Name) && c.stmt.Body.WhereReadsClock():
+		return refuse("WHERE has both time column %s and the present time, so a bucket would depend on when it is computed; leave that out, as the server adds each window's own condition", column.Name)
 	case kind == timecol.Local:
 		column.StoredIn = cmp.Or(c.stmt.StoredIn, c.q.Zone)
+		if old := c.old; old != nil && c.stmt.StoredIn+c.stmt.TimeZone == "" && old.Source.ID == c.q.Source.ID && old.Source.Time.Name == column.Name {
+			column.StoredIn = cmp.Or(old.Source.Time.StoredIn, c.q.Zone)
+		}
 	}
 	c.tick = cmp.Or(column.Unit, time.Microsecond)
 	if types.IsDateType(t.SQL) {

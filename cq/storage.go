@@ -16,8 +16,10 @@ import (
 
 // The second byte of a key. These reach disk.
 const (
-	recordPrefix = 'r' // then the query's key
-	usePrefix    = 'u' // then a table's id, a use, and the key of a query that uses it so
+	recordPrefix      = 'r' // then the query's key
+	usePrefix         = 'u' // then a table's id, a use, and the key of a query that uses it so
+	truncationsPrefix = 't' // then the query's key
+	pointsPrefix      = 'p' // then the id of a query's points, a group and a time
 )
 
 // use is what a query does with a table.
@@ -38,6 +40,12 @@ func keyOf(schema, name string) key { return key(strings.ToLower(schema + "\x00"
 
 func (k key) stored() []byte { return append([]byte{codec.PrefixQueries, recordPrefix}, k...) }
 func (k key) String() string { return strings.Replace(string(k), "\x00", ".", 1) }
+
+func (k key) truncations() []byte {
+	return append([]byte{codec.PrefixQueries, truncationsPrefix}, k...)
+}
+
+func pointsOf(id string) []byte { return append([]byte{codec.PrefixQueries, pointsPrefix}, id...) }
 
 func (k key) split() (schema, name string) {
 	schema, name, _ = strings.Cut(string(k), "\x00")
@@ -136,6 +144,13 @@ func remove(ctx context.Context, st *txn.Statement, k key, encoded []byte) error
 	return nil
 }
 
+// dropPoints removes what FILL has kept, when the transaction commits.
+func (q *query) dropPoints(st *txn.Statement) {
+	if q != nil && q.Points != "" {
+		st.DeleteRangeOnCommit(store.PrefixSpan(pointsOf(q.Points)))
+	}
+}
+
 // useKeysOf takes a query's uses from its record, or if that is damaged, looks through them all.
 func useKeysOf(ctx context.Context, st *txn.Statement, k key, encoded []byte) (uses [][]byte, err error) {
 	if q, err := decode(encoded); err == nil {
@@ -162,6 +177,21 @@ func users(ctx context.Context, reader store.Reader, table codec.TableID, u use)
 		return nil
 	})
 	return keys, err
+}
+
+// loadUsers returns those queries, with their bodies parsed.
+func loadUsers(ctx context.Context, reader store.Reader, table codec.TableID, u use) ([]*query, error) {
+	keys, err := users(ctx, reader, table, u)
+	queries := make([]*query, len(keys))
+	for i := 0; i < len(keys) && err == nil; i++ {
+		if queries[i], err = load(ctx, reader, keys[i]); err == nil {
+			_, err = queries[i].parseBody()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return queries, nil
 }
 
 // writerOf returns the query whose target a table is, or nil.

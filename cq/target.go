@@ -37,8 +37,19 @@ func (c *creation) prepareTarget() error {
 		}
 	}
 	target, err := c.hold(name)
-	if target == nil && err == nil {
+	switch {
+	case err != nil:
+	case target == nil:
+		c.q.Made = true
 		target, err = c.createTarget(name, names, results)
+	case c.old != nil && c.old.Target.ID == target.Definition().ID:
+		if err = c.clearOldGrid(names); err == nil && c.old.Made {
+			c.q.Made = true
+			err = c.reshapeTarget(target, names, results)
+		}
+		if err == nil {
+			target, err = c.hold(name)
+		}
 	}
 	if err != nil {
 		return err

@@ -14,44 +14,75 @@ import (
 	syntax "github.com/cqsql/cqsql/sql"
 )
 
+// shape is the table that suits a result.
+type shape struct {
+	columns  []plannedColumn // the stamp first
+	identity string          // the kind of index on key
+	key      []string
+}
+
+type plannedColumn struct {
+	name    string
+	kind    sql.Type
+	notNull bool
+	isKey   bool
+}
+
+func (c plannedColumn) String() string {
+	line := syntax.QuoteName(c.name) + " " + declaration(c.kind)
+	if c.notNull {
+		line += " NOT NULL"
+	}
+	return line
+}
+
+func (s shape) index() string {
+	quoted := make([]string, len(s.key))
+	for i, name := range s.key {
+		quoted[i] = syntax.QuoteName(name)
+	}
+	return s.identity + " (" + strings.Join(quoted, ", ") + ")"
+}
+
 // targetDefinition returns the CREATE TABLE of a missing target.
 func (c *creation) targetDefinition(name syntax.Name, names []string, results []result) (string, error) {
-	stampType := "TIMESTAMP(6)"
+	s, err := c.shapeOf(names, results)
+	var lines strings.Builder
+	for _, column := range s.columns {
+		lines.WriteString(column.String() + ", ")
+	}
+	return fmt.Sprintf("CREATE TABLE %s (%s%s)", name, &lines, s.index()), err
+}
+
+func (c *creation) shapeOf(names []string, results []result) (shape, error) {
+	stampType := sql.Type(types.TimestampMaxPrecision)
 	if c.q.Source.Time.Kind == timecol.Counted {
-		stampType = "BIGINT"
+		stampType = types.Int64
 	} else if c.copiesSkippedTimes() {
-		stampType = "DATETIME(6)"
+		stampType = types.DatetimeMaxPrecision
 	}
 	if !c.stmt.Body.Aggregates {
 		c.markSourceKey(results)
 	}
-	stamp := syntax.QuoteName(names[0])
-	lines, key := []string{stamp + " " + stampType + " NOT NULL"}, []string{stamp}
-	identity := "PRIMARY KEY"
+	s := shape{[]plannedColumn{{names[0], stampType, true, true}}, "PRIMARY KEY", []string{names[0]}}
 	for i, r := range results {
 		if names[i+1] == "" {
 			continue
 		}
 		if err := catalog.CheckName(names[i+1]); err != nil {
-			return "", refuse("select item %s cannot be the name of a column; give it one with AS", r.name)
+			return s, refuse("select item %s cannot be the name of a column; give it one with AS", r.name)
 		}
 		if r.kind == types.Null {
-			return "", refuse("select item %s has no type; give it one with CAST", r.name)
+			return s, refuse("select item %s has no type; give it one with CAST", r.name)
 		}
-		column := syntax.QuoteName(names[i+1])
-		line := column + " " + declaration(columnType(r))
-		if r.key {
-			key, identity = append(key, column), c.weaken(identity, r)
+		if s.columns = append(s.columns, plannedColumn{names[i+1], columnType(r), r.key && c.isNeverNull(r), r.key}); r.key {
+			s.key, s.identity = append(s.key, names[i+1]), c.weaken(s.identity, r)
 		}
-		if r.key && c.isNeverNull(r) {
-			line += " NOT NULL"
-		}
-		lines = append(lines, line)
 	}
-	if identity == "KEY" || !c.stmt.Body.Aggregates && !c.copiesSourceKey(results) {
-		identity, key = "KEY", key[:1]
+	if s.identity == "KEY" || !c.stmt.Body.Aggregates && !c.copiesSourceKey(results) {
+		s.identity, s.key = "KEY", s.key[:1]
 	}
-	return fmt.Sprintf("CREATE TABLE %s (%s, %s (%s))", name, strings.Join(lines, ", "), identity, strings.Join(key, ", ")), nil
+	return s, nil
 }
 
 // copiesSkippedTimes reports whether a row may keep a local time that the clocks skip. No instant is that

@@ -5,16 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/txn"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 
@@ -23,6 +28,7 @@ var errStale = errors.New("the continuous query was dropped, replaced, paused or
 // work is a session in which one version of a query is run, as its definer.
 type work struct {
 	*Manager
+	runner  *runner
 	planned *query
 	body    *syntax.Body
 	session *exec.Session
@@ -38,7 +44,7 @@ func (r *runner) withWork(q *query, do func(*work) error) (err error) {
 			return err
 		}
 	}
-	w.planned = q
+	w.planned, w.runner = q, r
 	err = do(w)
 	if every := q.schedule.Every; err == nil && !every.IsCalendar() && every.Fixed <= often {
 		w = r.spare.Swap(w)
@@ -57,9 +63,15 @@ func (m *Manager) newWork(q *query) (*work, error) {
 		return nil, err
 	}
 	session.SetCurrentDatabase(q.Schema)
-	if err := errors.Join(session.Set("time_zone", q.Zone), session.Set("sql_mode", q.SQLMode)); err != nil {
-		session.Close()
-		return nil, err
+	// Whatever the server's defaults, a run reads one snapshot, and cuts nothing short.
+	for name, value := range map[string]coltype.Value{
+		"time_zone": q.Zone, "sql_mode": strings.TrimPrefix(q.SQLMode+",STRICT_ALL_TABLES", ","), "transaction_isolation": "REPEATABLE-READ",
+		"group_concat_max_len": uint64(math.MaxInt32), "sql_select_limit": uint64(math.MaxUint64), "sql_safe_updates": "OFF",
+	} {
+		if err := session.Set(name, value); err != nil {
+			session.Close()
+			return nil, err
+		}
 	}
 	return &work{Manager: m, planned: q, body: body, session: session}, nil
 }
@@ -88,8 +100,48 @@ func (w *work) transact(ctx context.Context, purpose string, do func(*writer) er
 		if err != nil {
 			return err
 		}
-		return do(&writer{query: q, st: st, body: w.body, buckets: buckets})
+		q.body = w.body
+		wr := &writer{query: q, st: st, buckets: buckets, now: w.Now(), watermark: w.Watermarks.Watermark(), start: w.runner.cursorOf(q)}
+		if err := wr.fixScene(); err != nil {
+			return err
+		}
+		return do(wr)
 	})
+}
+
+// fixScene takes the snapshot that the transaction's SELECTs will read too.
+func (w *writer) fixScene() (err error) {
+	ctx := w.st.Context()
+	w.st.Catalog().ForgetSchema()
+	if w.tables, err = w.st.Catalog().Schema(ctx); err != nil {
+		return err
+	}
+	if w.reader, err = w.st.Store().Consistent(ctx); err == nil {
+		w.closed, err = w.purged(ctx, w.scene)
+	}
+	return err
+}
+
+// takeChanges owes what the changes so far have made stale, and counts those that are ignored. It comes
+// before anything that covers more time, as a change to time that is not covered is passed over.
+func (w *writer) takeChanges() error {
+	s := &survey{query: w.query, scene: w.scene, now: w.now, watermark: w.watermark, from: w.start}
+	if err := s.run(w.st.Context()); err != nil {
+		return err
+	}
+	return s.apply(w.st.Context())
+}
+
+// passChanges is takeChanges for work that will not pay for them. Without a ledger, it leaves those that would be owed.
+func (w *writer) passChanges() error {
+	if w.hasLedger() || w.Repair == nil {
+		return w.takeChanges()
+	}
+	s := &survey{query: w.query, scene: w.scene, now: w.now, watermark: w.watermark, from: w.start, enough: func(s *survey) bool { return !s.stale.isEmpty() }}
+	if err := s.run(w.st.Context()); err != nil || !s.stale.isEmpty() {
+		return err
+	}
+	return s.apply(w.st.Context())
 }
 
 // isStale reports whether err, as a session returns it, is errStale.
@@ -109,15 +161,12 @@ func (w *writer) checkPrivileges() error {
 
 // open returns a table and the position of its time column.
 func (w *writer) open(t table) (*catalog.Table, int, error) {
-	w.st.Catalog().ReadLatest()
-	opened, err := w.st.Catalog().Table(w.st.Context(), t.Schema, t.Name)
+	def, column, err := w.timed(t)
 	if err != nil {
 		return nil, 0, err
 	}
-	if opened == nil || opened.Definition().ColumnNamed(t.Time.Name) < 0 {
-		return nil, 0, sql.ErrTableColumnNotFound.New(t.String(), t.Time.Name)
-	}
-	return opened, opened.Definition().ColumnNamed(t.Time.Name), nil
+	opened, err := w.st.Catalog().TableOf(def)
+	return opened, column, err
 }
 
 // firstTime returns the time of a table's first row not before from, or latest.
@@ -134,36 +183,68 @@ func (w *writer) firstTime(t table, from time.Time, worthScan bool) (time.Time, 
 	return t.Time.Instant(least), err
 }
 
-// skipEmpty returns the windows from the first that has a source or a target row.
-func (w *writer) skipEmpty(due windows, worthScan bool) (windows, error) {
+// skipEmpty returns the windows from the first in which, from some time on, there may be a row to write or to delete.
+func (w *writer) skipEmpty(due windows, from time.Time, worthScan bool) (windows, error) {
 	window, err := w.schedule.Window(due.First)
+	from, first := later(from, window.Start), latest
+	finders := []func() (time.Time, error){
+		func() (time.Time, error) { return w.firstTime(w.Source, from, worthScan) },
+		func() (time.Time, error) { return w.firstTime(w.Target, from, worthScan) },
+	}
+	if w.Points != "" {
+		finders = append(finders, func() (time.Time, error) { return w.firstFilled(from) })
+	}
+	for i := 0; i < len(finders) && !first.Before(window.End) && err == nil; i++ {
+		var at time.Time
+		at, err = finders[i]()
+		first = earlier(first, at)
+	}
 	if err != nil {
 		return due, err
-	}
-	first := latest
-	for _, t := range []table{w.Source, w.Target} {
-		if first.Before(window.End) {
-			break
-		}
-		at, err := w.firstTime(t, window.Start, worthScan)
-		if err != nil {
-			return due, err
-		}
-		if at.Before(first) {
-			first = at
-		}
 	}
 	n, err := w.schedule.FirstEndingAfter(first)
 	return windows{min(max(due.First, n), due.Last+1), due.Last}, err
 }
 
+// store saves the progress.
+func (w *writer) store() error {
+	if err := w.checkUnmoved(); err != nil {
+		return err
+	}
+	return w.save(w.st.Store())
+}
+
+// checkUnmoved has all done again if a table has been rebuilt since the snapshot, as its rows were then looked for in the wrong place.
+func (w *writer) checkUnmoved() error {
+	if w.target == nil {
+		return nil
+	}
+	w.st.Catalog().ForgetSchema()
+	now, err := w.st.Catalog().Schema(w.st.Context())
+	if err == nil && now != w.tables && w.hasMoved(now) {
+		return txn.ErrRestart
+	}
+	return err
+}
+
+func (w *writer) hasMoved(now *schema.Schema) bool {
+	for then := range schema.All[*schema.Table](w.tables) {
+		if then.ID == w.Target.ID || slices.Contains(w.Tables, then.ID) {
+			if def, _ := schema.Find[*schema.Table](now, then.Database, then.Name); def == nil || !slices.Equal(def.Spaces(), then.Spaces()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // complete stores the progress, and makes the job's success a part of the same commit.
-func (w *writer) complete(rows int64) error {
-	if err := w.save(w.st.Store()); err != nil {
+func (w *writer) complete() error {
+	if err := w.store(); err != nil {
 		return err
 	}
 	job := jobs.FromContext(w.st.Context())
-	job.AddRows(rows)
+	job.AddRows(w.written)
 	return job.CompleteIn(w.st.Store())
 }
 
@@ -174,9 +255,11 @@ type pace struct {
 }
 
 const (
+	// longestTurn is how long work that is not scheduled tries to keep the record's lock at most.
+	longestTurn     = 250 * time.Millisecond
 	firstBatch      = 16
 	maxBatchBuckets = 50_000
-	batchRows       = 200_000 // that a batch should write at most
+	batchRows       = 200_000 // that a batch should compute at most
 )
 
 func newPace() pace { return pace{size: firstBatch} }

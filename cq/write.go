@@ -1,67 +1,134 @@
 package cq
 
 import (
-	"fmt"
-	"slices"
-	"strconv"
 	"strings"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/timecol"
+	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/tso"
 	"github.com/cqsql/cqsql/internal/wallclock"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 
-// writer replaces buckets of a query's target, in plain SQL, within one statement.
+// writer replaces buckets of a query's target, within one statement. All that it reads is of one moment.
 type writer struct {
 	*query
-	st      *exec.Statement
-	body    *syntax.Body
-	buckets *function.Buckets // what the stamp function reads; set before each statement
-	wrote   bool
+	scene
+	st        *exec.Statement
+	now       time.Time
+	watermark tso.TSO // from before that moment
+	start     cursor  // from which changes are new
+	closed    stretches
+	buckets   *function.Buckets // what the run's functions read; set before each statement
+
+	target *targetRows // once it is needed
+	// The rows that the buckets were found to have, and those of them that had to be written.
+	computed, written int64
+	closedUntil       time.Time // the end of the last closed bucket that it has left alone
 }
 
-// write replaces the pieces, and returns how many rows it has written.
-func (w *writer) write(pieces ...piece) (rows int64, err error) {
+// write replaces the pieces. Those of a debt keep to its groups, and spare the rows that are not the query's. Others have a nil one.
+func (w *writer) write(owed *debt, pieces ...piece) (err error) {
+	if w.target == nil {
+		if w.target, err = w.openTarget(); err != nil {
+			return err
+		}
+	}
 	for _, p := range pieces {
-		if len(p.buckets) == 0 {
-			continue
+		for _, bucket := range p.buckets {
+			if from, to := w.closed.meeting(bucket); from < to {
+				w.closedUntil = later(w.closedUntil, bucket.End)
+			}
 		}
-		if err := w.clear(p.buckets); err != nil {
-			return 0, err
+		p = piece{w.whole(p.buckets, w.closed), w.whole(p.window, w.closed)}
+		if w.body.Aggregates {
+			err = w.writePiece(owed, p)
 		}
-		written, err := w.compute(p)
+		for i := 0; !w.body.Aggregates && i < len(p.buckets) && err == nil; i++ {
+			err = w.copyRange(owed, p.buckets[i])
+		}
 		if err != nil {
-			return 0, err
+			return err
 		}
-		rows += written
+	}
+	return nil
+}
+
+// copyRange goes by halves through a range whose rows do not fit in memory.
+func (w *writer) copyRange(owed *debt, all calendar.Interval) error {
+	err := w.writePiece(owed, piece{buckets: bucketList{all}})
+	half := all.End.Sub(all.Start) / 2
+	if !sqlerr.Is(exec.Explain(err), sqlerr.MemoryLimit) || half < time.Second {
+		return err
+	}
+	middle := all.Start.Add(half.Truncate(time.Second))
+	if err := w.copyRange(owed, interval(all.Start, middle)); err != nil {
+		return err
+	}
+	return w.copyRange(owed, interval(middle, all.End))
+}
+
+func (w *writer) writePiece(owed *debt, p piece) (err error) {
+	if len(p.buckets) == 0 {
+		return nil
+	}
+	memory := budget.Of(w.st.Context())
+	defer func(reserved int64) { memory.Release(memory.Used() - reserved) }(memory.Used())
+	r := w.newReplacement(owed, p.buckets)
+	var rows []sql.Row
+	if w.body.Fill.Kind == syntax.NoFill {
+		rows, err = w.compute(p.buckets, syntax.Rewrite{Filter: r.seriesFilter()})
+	} else {
+		rows, err = w.computeFilled(p, owed)
+	}
+	if err != nil {
+		return err
+	}
+	return r.apply(rows)
+}
+
+// compute returns the body's result for some buckets, as the target's columns hold it, the stamp first.
+func (w *writer) compute(buckets bucketList, rewrite syntax.Rewrite) (rows []sql.Row, err error) {
+	for _, layer := range buckets.layers() {
+		result, err := w.st.Query(w.selectLayer(layer, rewrite))
+		if err == nil {
+			err = w.target.convert(w.st.Context(), result)
+		}
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, result.Rows...)
 	}
 	return rows, nil
 }
 
-// clear deletes the target's rows at the buckets' stamps, or for a copy, in their ranges.
-func (w *writer) clear(buckets bucketList) error {
-	column := w.Target.Time
-	spans := make([]wallclock.Span, 0, len(buckets))
-	for _, bucket := range buckets {
-		span := column.Span(bucket)
-		if w.body.Aggregates {
-			span.End = span.Start + 1
-		}
-		spans = appendMerged(spans, span)
+// selectLayer offers buckets that do not overlap, and returns the body's SELECT over them.
+func (w *writer) selectLayer(layer bucketList, rewrite syntax.Rewrite) string {
+	source, target, zone := w.Source.Time, w.Target.Time, w.st.Session().Zone()
+	spans := make([]wallclock.Span, len(layer))
+	for i, bucket := range layer {
+		spans[i] = source.Span(bucket)
 	}
-	// A new window has nothing to delete, and a seek says so sooner than a statement. It does not see what this one wrote.
-	if !w.wrote {
-		w.wrote = true
-		first, err := w.firstTime(w.Target, buckets[0].Start, false)
-		if err != nil || column.From(first) >= spans[len(spans)-1].End {
-			return err
+	*w.buckets = function.Buckets{Spans: spans, Type: target.ValueType(), Stamp: func(bucket int, stored int64) function.Value {
+		switch {
+		case w.body.Aggregates:
+			stored = target.From(layer[bucket].Start)
+		case source.Kind != target.Kind:
+			stored = target.From(source.Instant(stored))
 		}
-	}
-	w.offer(spans, func(int, int64) function.Value { return column.Value(0, wallclock.UTC) })
-	_, err := w.st.Query("DELETE FROM " + w.Target.quoted() + " WHERE " + inSpans(column, syntax.QuoteName(column.Name), spans))
-	return err
+		return target.Value(stored, zone)
+	}}
+	name := w.body.SourceColumn(source.Name)
+	rewrite.Stamp, rewrite.TimeColumn = function.StampFunction+"("+name+")", source.Name
+	rewrite.Filter = strings.TrimSuffix(inSpans(source, name, spans)+" AND "+rewrite.Filter, " AND ")
+	return w.body.Select(rewrite)
 }
 
 func appendMerged(spans []wallclock.Span, span wallclock.Span) []wallclock.Span {
@@ -70,10 +137,6 @@ func appendMerged(spans []wallclock.Span, span wallclock.Span) []wallclock.Span 
 		return spans
 	}
 	return append(spans, span)
-}
-
-func (w *writer) offer(spans []wallclock.Span, stamp func(bucket int, stored int64) function.Value) {
-	*w.buckets = function.Buckets{Spans: spans, Stamp: stamp, Type: w.Target.Time.ValueType()}
 }
 
 // inSpans returns SQL for: the column lies in one of the spans, which have been offered.
@@ -87,64 +150,4 @@ func inSpans(column timecol.Column, name string, spans []wallclock.Span) string 
 		return all
 	}
 	return all + " AND " + function.StampFunction + "(" + name + ") IS NOT NULL"
-}
-
-// compute writes the body's result for a piece.
-func (w *writer) compute(p piece) (rows int64, err error) {
-	if w.body.Fill.Kind != syntax.NoFill {
-		return w.computeFilled(p)
-	}
-	for _, layer := range p.buckets.layers() {
-		result, err := w.st.Query(w.insertInto() + w.selectWritten(layer))
-		if err != nil {
-			return 0, err
-		}
-		rows += int64(result.Result.RowsAffected)
-	}
-	return rows, nil
-}
-
-func (w *writer) insertInto() string {
-	names := []string{syntax.QuoteName(w.Target.Time.Name)}
-	for _, column := range w.Columns {
-		if column != "" {
-			names = append(names, syntax.QuoteName(column))
-		}
-	}
-	return fmt.Sprintf("INSERT INTO %s (%s) ", w.Target.quoted(), strings.Join(names, ", "))
-}
-
-// selectWritten is selectLayer without the columns that the target does not take.
-func (w *writer) selectWritten(layer bucketList) string {
-	text := w.selectLayer(layer)
-	if !slices.Contains(w.Columns, "") {
-		return text
-	}
-	all, taken := []string{"stamp"}, []string{"stamp"}
-	for i, column := range w.Columns {
-		if all = append(all, "c"+strconv.Itoa(i)); column != "" {
-			taken = append(taken, all[i+1])
-		}
-	}
-	return fmt.Sprintf("SELECT %s FROM (%s) AS body (%s)", strings.Join(taken, ", "), text, strings.Join(all, ", "))
-}
-
-// selectLayer offers buckets that do not overlap, and returns the body's SELECT over them.
-func (w *writer) selectLayer(layer bucketList) string {
-	source, target, zone := w.Source.Time, w.Target.Time, w.st.Session().Zone()
-	spans := make([]wallclock.Span, len(layer))
-	for i, bucket := range layer {
-		spans[i] = source.Span(bucket)
-	}
-	w.offer(spans, func(bucket int, stored int64) function.Value {
-		switch {
-		case w.body.Aggregates:
-			stored = target.From(layer[bucket].Start)
-		case source.Kind != target.Kind:
-			stored = target.From(source.Instant(stored))
-		}
-		return target.Value(stored, zone)
-	})
-	name := w.body.SourceColumn(source.Name)
-	return w.body.Select(syntax.Rewrite{Stamp: function.StampFunction + "(" + name + ")", Filter: inSpans(source, name, spans), TimeColumn: source.Name})
 }

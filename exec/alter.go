@@ -9,6 +9,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -21,8 +22,22 @@ const (
 	indexDependency     sqlerr.Code = 3837
 )
 
+// FollowAlters has follow called at the end of each ALTER TABLE of a stored table, with that as it was. Call it before the first statement.
+func (e *Engine) FollowAlters(follow func(st *Statement, before *schema.Table) error) {
+	e.followAlter = follow
+}
+
 // alter runs ALTER TABLE.
 func (st *Statement) alter(stmt *parse.Statement, alter *ast.AlterTable, args []sql.Expression) error {
+	table, _ := st.findTable(alter.Table) // any error comes again, after those of privileges
+	err := st.alterInSteps(stmt, alter, args)
+	if follow := st.session.engine.followAlter; err == nil && table != nil && !table.IsTemporary() && follow != nil {
+		err = follow(st, table.Definition())
+	}
+	return err
+}
+
+func (st *Statement) alterInSteps(stmt *parse.Statement, alter *ast.AlterTable, args []sql.Expression) error {
 	if _, err := rewrite.BeforeBinding(alter, args); err != nil {
 		return err
 	}

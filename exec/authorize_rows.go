@@ -144,7 +144,8 @@ func (a *authorizer) change(stmt ast.Statement, privilege sql.PrivilegeType, sou
 			return a.visit(node)
 		}
 		name, isStored := storedName(table)
-		if a.needOn(table, privilege); isStored && a.lacks(name, sql.PrivilegeType_Select) != nil && a.reads(stmt, table) {
+		needsSelect := isStored && stmt != a.unseen
+		if a.needOn(table, privilege); needsSelect && a.lacks(name, sql.PrivilegeType_Select) != nil && a.reads(stmt, table) {
 			if del, ok := stmt.(*ast.Delete); ok && len(del.Targets) > 0 { // MySQL's number differs there
 				a.needOn(table, sql.PrivilegeType_Select)
 			}

@@ -19,6 +19,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/infoschema"
@@ -80,6 +81,7 @@ type Engine struct {
 	initConnect   atomic.Pointer[string]
 	noLocalInfile atomic.Bool
 	passwords     passwordPolicy
+	followAlter   func(*Statement, *schema.Table) error
 
 	sessionsOpened atomic.Uint32
 	mu             sync.Mutex

@@ -21,6 +21,7 @@ func (s *Session) Do(ctx context.Context, text string, work func(*Statement) err
 	return s.request(ctx, text, &Collector{}, func(q *query) error {
 		q.enter(Execution)
 		s.ClearWarnings()
+		q.ownWork = true
 		return q.transact(parse.Writes, work)
 	})
 }

@@ -53,6 +53,7 @@ type query struct {
 
 	statement *Statement // the innermost that is running
 	procedure string     // that it calls
+	ownWork   bool       // its statements are the server's, and their results reach nobody
 
 	mu     sync.Mutex
 	text   string

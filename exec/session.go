@@ -12,6 +12,7 @@ import (
 	"github.com/dolthub/vitess/go/mysql"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/lineage"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -164,7 +165,7 @@ func (s *Session) SetCurrentDatabase(name string) {
 }
 
 // Set sets a session variable.
-func (s *Session) Set(name, value string) error {
+func (s *Session) Set(name string, value coltype.Value) error {
 	return s.SetSessionVariable(s.newContext(context.Background()), name, value)
 }
 

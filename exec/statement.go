@@ -5,6 +5,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/budget"
@@ -25,6 +26,7 @@ type Statement struct {
 	load    *datafile.Load // for LOAD DATA
 	parts   budget.Account // its tree and plan, and those of its views and triggers
 	views   []openView
+	unseen  ast.Statement // its tree, if the server wrote it and nobody learns what it has read
 	findings
 
 	sink     Sink
@@ -112,6 +114,9 @@ func (st *Statement) nested(stmt *parse.Statement, args []sql.Expression) (*Coll
 	result := &Collector{}
 	inner, err := st.query.attempt(st.access.Txn, stmt.Effect(), result, func(inner *Statement) error {
 		inner.access.Lock(st.access.Locking())
+		if st.query.ownWork {
+			inner.unseen = stmt.AST
+		}
 		return inner.executeHeld(stmt, args)
 	})
 	if err := st.access.Adopt(err); err != nil {
@@ -121,6 +126,17 @@ func (st *Statement) nested(stmt *parse.Statement, args []sql.Expression) (*Coll
 		st.access.ForgetSchema()
 	}
 	return &inner.held, nil
+}
+
+// Alter is Query for an ALTER TABLE.
+func (st *Statement) Alter(text string) error {
+	stmt, err := st.parse(text)
+	if err != nil {
+		return err
+	}
+	defer st.access.ForgetSchema()
+	_, err = st.query.attempt(st.access.Txn, parse.Defines, &Collector{}, func(inner *Statement) error { return inner.execute(stmt, nil) })
+	return st.access.Adopt(err)
 }
 
 // Describe plans one of the engine's statements without running it. That checks

@@ -19,9 +19,10 @@ type Body struct {
 	Target  Name
 	Columns []string // the list after the target, if there is one
 
-	Source      Name   // the first table in FROM
-	SourceAlias string // empty if it has none
-	Tables      []Name // every table that is read, each once, the source first
+	Source      Name      // the first table in FROM
+	SourceAlias string    // empty if it has none
+	Tables      []Name    // every table that is read, each once, the source first
+	Mentions    []Mention // every place but the source's where one is read
 
 	Items []Item
 	Keys  []Key // of GROUP BY, other than time(), each once
@@ -34,6 +35,7 @@ type Body struct {
 	modifiers, from, where, having span
 	items                          []span // without their aliases
 	whereColumns                   []Column
+	written                        written
 }
 
 // Item is one item of the select list.
@@ -71,7 +73,8 @@ const (
 // Fill is the FILL clause.
 type Fill struct {
 	Kind     FillKind
-	Constant string // as SQL: a number, a string, TRUE, FALSE or NULL
+	Constant string             // as SQL: a number, a string, TRUE, FALSE or NULL
+	For      *calendar.Duration // nil if left out
 }
 
 // ParseBody reads what stands between a continuous query's BEGIN and END.
@@ -136,6 +139,20 @@ func (b *Body) WhereMentions(column string) bool {
 	return slices.ContainsFunc(b.whereColumns, func(c Column) bool {
 		return strings.EqualFold(c.Name, column) && b.IsOfSource(c)
 	})
+}
+
+// HasHaving reports whether the body has a HAVING clause.
+func (b *Body) HasHaving() bool { return b.having != nil }
+
+// WhereReadsClock reports whether WHERE asks what time it is.
+func (b *Body) WhereReadsClock() bool {
+	for i, t := range b.where {
+		if t.isAny("CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIME", "LOCALTIMESTAMP", "UTC_DATE", "UTC_TIMESTAMP") ||
+			t.isAny("NOW", "CURDATE", "SYSDATE") && b.where.at(i+1).Is("(") || t.Is("UNIX_TIMESTAMP") && b.where.at(i+2).Is(")") {
+			return true
+		}
+	}
+	return false
 }
 
 func (b *Body) sourceQualifier() string {

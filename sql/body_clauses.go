@@ -42,6 +42,7 @@ func (r *bodyReader) read(tokens span) error {
 		}
 	}
 	r.Text = excerpt(r.text, tokens[0], tokens.last())
+	r.written = written{r.text, tokens, r.clauses}
 	for _, step := range []func() error{r.readInto, r.readGroupBy, r.readFill, r.readTree, r.readKeys, r.checkItems} {
 		if err := step(); err != nil {
 			return err
@@ -235,7 +236,9 @@ func (r *bodyReader) readFill() error {
 	err := r.reread(r.clauses[fillClause], "END, as FILL is the last clause", func(p *parser) {
 		p.expect("FILL", "(")
 		r.Fill = p.fill()
-		p.expect(")")
+		if p.expect(")"); p.accept("FOR") {
+			r.Fill.For = p.duration()
+		}
 	})
 	if err == nil && r.Width == nil {
 		return refusal("FILL gives a row to each empty bucket, so it needs buckets; write GROUP BY time(1h), or leave out FILL")
@@ -251,11 +254,11 @@ func (p *parser) fill() Fill {
 	case p.accept("LINEAR"):
 		return Fill{Kind: FillLinear}
 	case p.token.isAny("NULL", "TRUE", "FALSE"):
-		return Fill{FillConstant, strings.ToUpper(p.next().Text)}
+		return Fill{Kind: FillConstant, Constant: strings.ToUpper(p.next().Text)}
 	case p.token.isAny("-", "+") && p.peek().Kind == Number:
 		sign = p.next().Text
 	case p.token.Kind != Number && p.token.Kind != String:
 		p.expected("PREVIOUS, LINEAR or a constant")
 	}
-	return Fill{FillConstant, sign + p.lexer.mode.canonical(p.next())}
+	return Fill{Kind: FillConstant, Constant: sign + p.lexer.mode.canonical(p.next())}
 }

@@ -39,7 +39,7 @@ func TestBodyParts(t *testing.T) {
 	require.Equal(t, []Key{{1, "LOWER(r.meter)"}, {0, "m.site"}}, body.Keys)
 	require.Equal(t, months(1), body.Width)
 	require.Equal(t, fixed(time.Hour), body.Step)
-	require.Equal(t, Fill{FillConstant, "-1.5"}, body.Fill)
+	require.Equal(t, Fill{Kind: FillConstant, Constant: "-1.5"}, body.Fill)
 	require.Equal(t,
 		"SELECT f(ts) AS `__stamp`, m.site, LOWER(r.meter) AS `meter`, SUM(kwh) / 2 AS `half`, LAST(kwh, `r`.`ts`) "+
 			"FROM raw.readings AS r LEFT JOIN meters m ON m.id = r.meter JOIN (SELECT id FROM raw.readings) x USING (id) "+
@@ -65,7 +65,7 @@ func TestSelect(t *testing.T) {
 		"SELECT a = '', EXTRACT(DAY FROM b) INTO t FROM s":           "SELECT S AS `__stamp`, a = '', EXTRACT(DAY FROM b) FROM s WHERE F",
 		`SELECT 'a'"b" c, x"41" INTO t FROM s`:                       "SELECT S AS `__stamp`, 'a' 'b' AS `c`, x AS `41` FROM s WHERE F",
 	} {
-		require.Equal(t, want, mustParseBody(t, source, Mode{}).Select(Rewrite{"S", "F", "ts"}))
+		require.Equal(t, want, mustParseBody(t, source, Mode{}).Select(Rewrite{Stamp: "S", Filter: "F", TimeColumn: "ts"}))
 	}
 	require.Equal(t, "SELECT a, LAST(b) FROM s WHERE c GROUP BY 1",
 		mustParseBody(t, "SELECT a, LAST(b) INTO t FROM s WHERE c GROUP BY time(1h), a", Mode{}).Select(Rewrite{}))

@@ -33,6 +33,7 @@ func (r *bodyReader) readTree() error {
 	}
 	r.Aggregates = r.Aggregates || whole.aggregates
 	r.readTables(whole.tables)
+	r.readMentions(tree, whole)
 	if err := r.readConditions(tree); err != nil {
 		return err
 	}
@@ -134,11 +135,11 @@ func (r *bodyReader) readSource(from ast.ResultSetNode) error {
 	}
 }
 
-func (r *bodyReader) readTables(tables []Name) {
+func (r *bodyReader) readTables(tables []*ast.TableName) {
 	r.Tables = []Name{r.Source}
 	seen := map[Name]bool{r.Source: true}
-	for _, table := range tables {
-		if !seen[table] {
+	for _, node := range tables {
+		if table := (Name{node.Schema.O, node.Name.O}); !seen[table] {
 			r.Tables, seen[table] = append(r.Tables, table), true
 		}
 	}

@@ -28,7 +28,7 @@ func FuzzParse(f *testing.F) {
 		require.Equal(t, stmt == nil, end == 0)
 		require.True(t, end == 0 || end == len(source) || source[end-1] == ';')
 		if create, ok := stmt.(*CreateCQ); ok {
-			rewrite := Rewrite{"S", "F", "ts"}
+			rewrite := Rewrite{Stamp: "S", Filter: "F", TimeColumn: "ts"}
 			require.Equal(t, create.Body.Select(rewrite), mustParseBody(t, create.Body.Text, mode).Select(rewrite))
 			require.Equal(t, create.Body.Text, parseCreate(t, create.Text, mode).Body.Text)
 		}

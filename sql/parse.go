@@ -45,6 +45,8 @@ func recognize(l Lexer) rule {
 		return (*parser).showCQs
 	case verb.Is("REFRESH"):
 		return (*parser).refreshCQ
+	case verb.Is("WAIT"):
+		return (*parser).waitForCQ
 	case verb.Is("BACKUP"):
 		return (*parser).backup
 	case verb.Is("KILL"):

@@ -97,6 +97,9 @@ func (p *parser) maintainTable() Statement {
 		activities := []string{"COMPACT", "EXPIRE", "CLEANUP", "ANALYZE", "RETAIN"}
 		s.Activity = activities[p.oneOf(activities...)]
 	}
+	if s.Activity == "RETAIN" && p.accept("BEFORE") {
+		s.Before = p.instant()
+	}
 	s.NoWait = p.noWait()
 	return s
 }

@@ -57,14 +57,27 @@ func (p *parser) cqClause(s *CreateCQ, seen once) {
 		p.expected("ZONE or COLUMN")
 	case p.phrase("LATE", "DATA"):
 		seen.note(p, "LATE DATA")
-		if s.Repair = p.oneOf("IGNORE", "REPAIR") == 1; s.Repair && p.accept("WITHIN") {
-			s.RepairWithin = p.duration()
-		}
+		p.lateData(s)
 	case p.phrase("PARTIAL", "RESULTS", "EVERY"):
 		seen.note(p, "PARTIAL RESULTS")
 		s.PartialEvery = p.duration()
 	default:
 		p.expected("RESAMPLE, TIMEOUT POLICY, TIME ZONE, TIME COLUMN, LATE DATA, PARTIAL RESULTS or BEGIN")
+	}
+}
+
+func (p *parser) lateData(s *CreateCQ) {
+	if s.IgnoreLate = p.oneOf("IGNORE", "REPAIR") == 0; s.IgnoreLate {
+		return
+	}
+	if p.accept("WITHIN") {
+		s.RepairWithin = p.duration()
+	}
+	for more := p.accept("EXCEPT"); more; more = p.accept(",") {
+		if p.token.Is("BEGIN") {
+			p.expected("the name of a table")
+		}
+		s.RepairExcept = append(s.RepairExcept, p.name("the name of a table"))
 	}
 }
 
@@ -151,6 +164,11 @@ func (p *parser) refreshCQ() Statement {
 	}
 	s.NoWait = p.noWait()
 	return s
+}
+
+func (p *parser) waitForCQ() Statement {
+	p.expect("WAIT")
+	return &WaitForCQ{Name: p.cqHead("FOR")}
 }
 
 func (p *parser) explainCQ() Statement {

@@ -114,7 +114,7 @@ func TestCreateCQClauses(t *testing.T) {
 		Name: Name{"d", "q"}, OrReplace: true,
 		Every: months(1), Boundary: "2024-01-31 09:00", StartOffset: months(12), EndOffset: fixed(90 * time.Minute),
 		Policy: Discard, TimeZone: "Asia/Tokyo", TimeColumn: "at", Unit: time.Millisecond,
-		Repair: true, RepairWithin: &calendar.Duration{Days: 14}, PartialEvery: fixed(time.Minute),
+		RepairWithin: &calendar.Duration{Days: 14}, PartialEvery: fixed(time.Minute),
 	}
 	for head, want := range map[string]CreateCQ{
 		"CREATE CQ q": {Name: nameQ},
@@ -123,7 +123,7 @@ func TestCreateCQClauses(t *testing.T) {
 		"create or replace continuous query `d`.`q` partial results every 1M late data repair within 2CW time column `at` unit MS " +
 			"time zone 'Asia/Tokyo' timeout policy discard resample range 1YEAR,30m1h boundary '2024-01-31 09:00' every '1month'": everything,
 		"CREATE CQ IF NOT EXISTS q RESAMPLE BOUNDARY 0 TIMEOUT POLICY BLOCKED LATE DATA IGNORE": {Name: nameQ, IfNotExists: true, Boundary: "0"},
-		"CREATE CQ q TIME COLUMN ts STORED IN 'UTC' LATE DATA REPAIR":                           {Name: nameQ, TimeColumn: "ts", StoredIn: "UTC", Repair: true},
+		"CREATE CQ q TIME COLUMN ts STORED IN 'UTC' LATE DATA REPAIR":                           {Name: nameQ, TimeColumn: "ts", StoredIn: "UTC"},
 	} {
 		got := parseCreate(t, " "+head+" "+simpleBody+" ; DO 1", Mode{})
 		want.Body, want.Text = got.Body, head+" "+simpleBody

@@ -14,6 +14,7 @@ type Rewrite struct {
 	Stamp      string // SQL for the time that a row is stamped with
 	Filter     string // SQL for the condition that a source row is in the window
 	TimeColumn string // the name of the source's time column, for FIRST and LAST
+	OnlyKeys   bool   // gives every group, whatever HAVING says, with NULL for each item that is no key
 }
 
 // Select returns the body as a plain SELECT, without INTO, time() or FILL.
@@ -36,22 +37,26 @@ func (b *Body) Select(rewrite Rewrite) string {
 	}
 	text.WriteString("SELECT")
 	write(" ", b.render(b.modifiers, ""))
-	write(" ", b.selectList(rewrite.Stamp, timeColumn))
+	write(" ", b.selectList(rewrite, timeColumn))
 	write(" FROM ", b.render(b.from, ""))
 	write(" WHERE ", both(rewrite.Filter, b.render(b.where, "")))
 	write(" GROUP BY ", b.keyPositions(rewrite.Stamp != ""))
-	write(" HAVING ", b.render(b.having, timeColumn))
+	if !rewrite.OnlyKeys {
+		write(" HAVING ", b.render(b.having, timeColumn))
+	}
 	return text.String()
 }
 
-func (b *Body) selectList(stamp, timeColumn string) string {
+func (b *Body) selectList(rewrite Rewrite, timeColumn string) string {
 	var list []string
-	if stamp != "" {
-		list = append(list, stamp+" AS "+QuoteName(StampName))
+	if rewrite.Stamp != "" {
+		list = append(list, rewrite.Stamp+" AS "+QuoteName(StampName))
 	}
 	for i, item := range b.Items {
 		text := b.render(b.items[i], timeColumn)
-		if item.Aliased {
+		if rewrite.OnlyKeys && !item.Key {
+			text = "NULL"
+		} else if item.Aliased {
 			text += " AS " + QuoteName(item.Name)
 		} else if text == "*" { // which may not follow another item
 			text = QuoteName(b.sourceQualifier()) + ".*"

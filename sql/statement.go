@@ -90,8 +90,9 @@ type CreateCQ struct {
 	Unit       time.Duration // one tick of an integer time column
 	StoredIn   string        // the zone of a DATETIME or DATE time column
 
-	Repair       bool // LATE DATA REPAIR
+	IgnoreLate   bool // LATE DATA IGNORE
 	RepairWithin *calendar.Duration
+	RepairExcept []Name
 	PartialEvery *calendar.Duration
 
 	Body *Body
@@ -118,6 +119,12 @@ type RefreshCQ struct {
 	Name     Name
 	From, To Value // instants
 	NoWait   bool
+}
+
+// WaitForCQ is WAIT FOR CONTINUOUS QUERY.
+type WaitForCQ struct {
+	placeholders
+	Name Name
 }
 
 // ExplainCQ is EXPLAIN CONTINUOUS QUERY.
@@ -175,6 +182,7 @@ type MaintainTable struct {
 	placeholders
 	Table    Name
 	Activity string // COMPACT, EXPIRE, CLEANUP, ANALYZE or RETAIN; empty for all
+	Before   Value  // the instant of RETAIN BEFORE
 	NoWait   bool
 }
 

@@ -9,7 +9,8 @@ import (
 
 // survey is what a walk over part of a body's tree has found.
 type survey struct {
-	tables     []Name
+	tables     []*ast.TableName
+	aliases    map[*ast.TableName]string
 	columns    []Column // that may belong to the body's own tables
 	aggregates bool     // outside subqueries
 	err        error
@@ -20,7 +21,7 @@ type survey struct {
 }
 
 func surveyOf(root ast.Node) survey {
-	s := survey{root: root}
+	s := survey{root: root, aliases: map[*ast.TableName]string{}}
 	if root != nil {
 		root.Accept(&s)
 	}
@@ -42,8 +43,12 @@ func (s *survey) Enter(node ast.Node) (_ ast.Node, skipChildren bool) {
 		}
 	case *ast.WithClause:
 		s.err = errWith
+	case *ast.TableSource:
+		if table, ok := n.Source.(*ast.TableName); ok {
+			s.aliases[table] = n.AsName.O
+		}
 	case *ast.TableName:
-		s.tables = append(s.tables, Name{n.Schema.O, n.Name.O})
+		s.tables = append(s.tables, n)
 	case *ast.ColumnName:
 		s.column(columnOf(n))
 	case *ast.AggregateFuncExpr:

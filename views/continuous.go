@@ -31,5 +31,10 @@ func continuousQueries(queries *cq.Manager) *View {
 		count("FORMAT_VERSION", func(q row) int64 { return int64(q.Format) }),
 		word("DEFINER", func(q row) string { return q.Definer }),
 		text("DEFINITION", func(q row) string { return q.Definition }),
+		text("LATE_DATA", func(q row) string { return q.LateData }),
+		instant("COMPLETE_UNTIL", func(q row) time.Time { return q.CompleteUntil }),
+		count("BUCKETS_OWED", func(q row) int64 { return q.BucketsOwed }),
+		count("CHANGES_IGNORED", func(q row) int64 { return q.ChangesIgnored }),
+		instant("RETRY_TIME", func(q row) time.Time { return q.RetryAt }),
 	)
 }

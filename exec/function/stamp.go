@@ -21,10 +21,20 @@ type Buckets struct {
 	// Stamp gives the stamp of a row. In a query that groups, only the bucket may matter.
 	Stamp func(bucket int, stored int64) Value
 	Type  sql.Type // of the stamps
+	// IsStale tells the target's rows that are to go.
+	IsStale func(ctx *sql.Context, values sql.Row) (bool, error)
 }
 
 // BucketsKey is the context key under which a run offers its *Buckets.
 type BucketsKey struct{}
+
+func offered(ctx *sql.Context, c call) (*Buckets, error) {
+	buckets, ok := ctx.Value(BucketsKey{}).(*Buckets)
+	if !ok {
+		return nil, sqlerr.New(sqlerr.WrongArguments, "%s serves only the runs of continuous queries: use TIME_BUCKET", c.name)
+	}
+	return buckets, nil
+}
 
 // stamp gives the stamp of the bucket that holds a time, or NULL between buckets.
 type stamp struct {
@@ -36,9 +46,9 @@ type stamp struct {
 var _ Stepped = (*stamp)(nil)
 
 func newStamp(ctx *sql.Context, c call) (sql.Expression, error) {
-	buckets, ok := ctx.Value(BucketsKey{}).(*Buckets)
-	if !ok {
-		return nil, sqlerr.New(sqlerr.WrongArguments, "%s serves only the runs of continuous queries: use TIME_BUCKET", c.name)
+	buckets, err := offered(ctx, c)
+	if err != nil {
+		return nil, err
 	}
 	column, err := coltype.Of(c.args[0].Type(ctx))
 	return &stamp{call: c, buckets: buckets, column: column}, err

@@ -26,6 +26,7 @@ var owner = kill.Account{User: "maintenance"}
 type request struct {
 	by    *kill.Account // who asked for it, and so gets it whether it is due or not
 	onEnd func()
+	purge *purge
 }
 
 // flight is a job and the claim that it runs under.
@@ -37,6 +38,7 @@ type flight struct {
 	*Manager
 	duty
 	forced bool
+	purge  *purge // in place of the policy, for RETAIN BEFORE
 	job    *jobs.Job
 	ended  chan struct{} // closed once the claim is given up
 }
@@ -69,7 +71,7 @@ func (m *Manager) start(ctx context.Context, table *schema.Table, a activity, r 
 	if err != nil || d.inFlight() || r.by == nil && !d.isDue() {
 		return nil, d, err
 	}
-	f := &flight{Manager: m, duty: *d, forced: r.by != nil, ended: make(chan struct{})}
+	f := &flight{Manager: m, duty: *d, forced: r.by != nil, purge: r.purge, ended: make(chan struct{})}
 	if err := f.claim(ctx); err != nil {
 		if errors.Is(err, errClaimLost) {
 			err = nil // another node was quicker
@@ -171,7 +173,9 @@ func (f *flight) run(ctx context.Context) error {
 	if err := work[f.activity](ctx); err != nil {
 		return err
 	}
-	f.Measured, f.Basis = measured, f.basis()
+	if f.purge == nil { // else the policy has not been looked at
+		f.Measured, f.Basis = measured, f.basis()
+	}
 	return nil
 }
 

@@ -21,6 +21,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/codec"
@@ -31,8 +32,11 @@ import (
 
 // Consumers are the continuous queries, which may still need what is old.
 type Consumers interface {
-	// RowsNeeded includes the rows of the repairs owed for changes from since on.
-	RowsNeeded(st *exec.Statement, def *schema.Table, since tso.TSO) ([]catalog.Hold, error)
+	// RowsNeeded returns where, not after cutoff, a table can be cut, and the rows to spare. Those include what is owed for changes from since on.
+	RowsNeeded(st *exec.Statement, def *schema.Table, by timecol.Column, cutoff time.Time, since tso.TSO) (time.Time, []catalog.Hold, error)
+	CatchUpReaders(ctx context.Context, def *schema.Table, by kill.Account) error
+	// TimeColumnOf returns how a query reads a table's time, if one does.
+	TimeColumnOf(ctx context.Context, reader store.Reader, table codec.TableID) (*timecol.Column, error)
 	ChangesNeeded(ctx context.Context, reader store.Reader, table codec.TableID) (from tso.TSO, by string, err error)
 }
 

@@ -3,9 +3,11 @@ package maintain
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/tso"
@@ -13,10 +15,7 @@ import (
 
 // retain removes the rows that are older than the table's retention, a transaction for each batch.
 func (f *flight) retain(ctx context.Context) error {
-	if f.policy.Retention.IsZero() {
-		return nil
-	}
-	if f.Unfinished = f.isReprieved(); f.Unfinished {
+	if f.Unfinished = f.isReprieved(); f.purge == nil && (f.Unfinished || f.policy.Retention.IsZero()) {
 		return nil
 	}
 	session, err := f.Engine.NewBackgroundSession(exec.Login{Account: owner})
@@ -38,13 +37,25 @@ func (f *flight) retain(ctx context.Context) error {
 		jobs.FromContext(ctx).AddRows(next.Removed - done.Removed)
 		done, done.since = next, watermark
 	}
+	if f.purge != nil {
+		f.purge.outcome = done
+		return nil
+	}
 	f.HeldBy, f.Unfinished = done.HeldBy, done.HeldBy != "" || done.Skipped
 	return nil
+}
+
+// purge is one RETAIN BEFORE.
+type purge struct {
+	column  timecol.Column
+	before  time.Time
+	outcome retention
 }
 
 // retention is how far a run has come.
 type retention struct {
 	catalog.Sweep
+	edge  time.Time // at which it cuts
 	holds []catalog.Hold
 	since tso.TSO // they include the repairs owed for the changes before it
 }
@@ -61,7 +72,7 @@ func (f *flight) retireBatch(st *exec.Statement, r retention) (_ retention, err 
 		return r, errTableGone
 	}
 	p, err := f.policyOf(def) // as it is now, so that turning retention off stops the run
-	if err != nil || p.Retention.IsZero() {
+	if err != nil || p.Retention.IsZero() && f.purge == nil {
 		r.Next = nil
 		return r, err
 	}
@@ -72,17 +83,23 @@ func (f *flight) retireBatch(st *exec.Statement, r retention) (_ retention, err 
 	if err != nil {
 		return r, err
 	}
-	column, err := timeColumn(def, table.Rows(), p.Policy)
+	goal := f.purge
+	if goal == nil {
+		goal = &purge{before: p.ago(f.now, p.Retention)}
+		goal.column, err = timeColumn(def, table.Rows(), p.Policy)
+	} else if def.ColumnNamed(goal.column.Name) < 0 {
+		err = refuse("table %s no longer has a column %s", def.FullName(), goal.column.Name)
+	}
 	if err != nil {
 		return r, err
 	}
-	holds, err := f.Consumers.RowsNeeded(st, def, r.since)
+	edge, holds, err := f.Consumers.RowsNeeded(st, def, goal.column, goal.before, r.since)
 	if err != nil {
 		return r, err
 	}
-	r.holds = lowest(slices.Concat(r.holds, holds))
+	r.edge, r.holds = edge, lowest(slices.Concat(r.holds, holds))
 	st.Store().Expect(stateKey(def.ID, retain), f.encoded)
-	r.Sweep, err = table.Retire(ctx, r.Sweep, column.From(p.ago(f.now, p.Retention)), r.holds)
+	r.Sweep, err = table.Retire(ctx, r.Sweep, goal.column, edge, r.holds)
 	return r, err
 }
 

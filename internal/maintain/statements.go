@@ -79,6 +79,9 @@ func (m *Manager) maintain(st *exec.Statement, stmt *syntax.MaintainTable) error
 	if err != nil {
 		return err
 	}
+	if !stmt.Before.IsZero() {
+		return m.retainBefore(st, tables, def, stmt)
+	}
 	asked, retains := activities, !def.Maintenance.Retention.IsZero()
 	if stmt.Activity != "" {
 		asked = []activity{activity(stmt.Activity)}
@@ -95,6 +98,9 @@ func (m *Manager) maintain(st *exec.Statement, stmt *syntax.MaintainTable) error
 		default:
 			err = m.liftReprieve(st.Context(), def.ID)
 		}
+		if retains && !stmt.NoWait && err == nil {
+			err = m.Consumers.CatchUpReaders(st.Context(), def, st.Session().Account())
+		}
 	}
 	ids := map[activity]kill.ID{}
 	for _, a := range []activity{retain, expire, cleanup, compact, analyze} { // each may leave work for the next
@@ -108,9 +114,10 @@ func (m *Manager) maintain(st *exec.Statement, stmt *syntax.MaintainTable) error
 	return err
 }
 
+const lookAgain = 50 * time.Millisecond // at a claim of another node's
+
 // demand runs an activity, after any job that is in flight. Without wait, it returns that job instead.
 func (m *Manager) demand(ctx context.Context, def *schema.Table, a activity, by kill.Account, wait bool) (kill.ID, error) {
-	const lookAgain = 50 * time.Millisecond // at a claim of another node's
 	for {
 		f, found, err := m.start(ctx, def, a, request{by: &by})
 		switch {

@@ -127,20 +127,34 @@ func (e *Exporter) readQueries(ctx context.Context, s *samples, viewer exec.View
 		return err
 	}
 	states, worst := map[cq.State]int{cq.Active: 0, cq.Paused: 0, cq.Waiting: 0, cq.Failing: 0}, time.Duration(0)
+	var owed int64
 	for _, q := range all {
+		named, isShown := labels{"schema": q.Schema, "name": q.Name}, viewer.Has(sql.PrivilegeType_Event, q.Schema, "")
+		if owed += q.BucketsOwed; isShown {
+			s.debtsOf(q, named)
+		}
 		if states[q.State]++; q.State == cq.Paused {
 			continue
 		}
-		worst = max(worst, q.Lag)
-		if viewer.Has(sql.PrivilegeType_Event, q.Schema, "") {
-			named := labels{"schema": q.Schema, "name": q.Name}
+		if worst = max(worst, q.Lag); isShown {
 			s.gauge("cqsql_cq_lag_seconds", "Time since this continuous query's next run was due.", q.Lag.Seconds(), named)
 			s.gauge("cqsql_cq_failing", "Whether this continuous query is failing.", map[cq.State]float64{cq.Failing: 1}[q.State], named)
 		}
 	}
 	countBy(s, "cqsql_cqs", "Continuous queries.", "state", states)
 	s.gauge("cqsql_cq_max_lag_seconds", "The greatest lag of a continuous query that is not paused.", worst.Seconds(), nil)
+	s.gauge("cqsql_cq_all_buckets_owed", "Buckets that all continuous queries have yet to compute or repair.", float64(owed), nil)
 	return nil
+}
+
+func (s *samples) debtsOf(q cq.Info, named labels) {
+	policy, _, _ := strings.Cut(strings.ToLower(q.LateData), " ")
+	s.gauge("cqsql_cq_late_data", "Always 1.", 1, labels{"schema": q.Schema, "name": q.Name, "policy": policy})
+	s.gauge("cqsql_cq_buckets_owed", "Buckets that this continuous query has yet to compute or repair.", float64(q.BucketsOwed), named)
+	s.add(prometheus.CounterValue, "cqsql_cq_changes_ignored_total", "Changes that this continuous query has left out of its target.", float64(q.ChangesIgnored), named)
+	if !q.CompleteUntil.IsZero() {
+		s.gauge("cqsql_cq_complete_until_seconds", "The Unix time up to which this continuous query owes nothing.", float64(q.CompleteUntil.Unix()), named)
+	}
 }
 
 func countBy[Value ~string](s *samples, name, help, label string, counts map[Value]int) {

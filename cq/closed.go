@@ -1,0 +1,242 @@
+package cq
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/store"
+)
+
+// A bucket is closed once rows that it was computed from have been purged. It then stays as it is.
+
+// scene is the store and its schema at one moment.
+type scene struct {
+	reader store.Reader
+	tables *schema.Schema
+}
+
+func (s scene) table(database, name string) (*schema.Table, error) {
+	def, found := schema.Find[*schema.Table](s.tables, database, name)
+	if !found {
+		return nil, sqlerr.New(sqlerr.NoSuchTable, "Table '%s.%s' doesn't exist", database, name)
+	}
+	return def, nil
+}
+
+// timed returns a table and the position of its time column.
+func (s scene) timed(t table) (*schema.Table, int, error) {
+	def, err := s.table(t.Schema, t.Name)
+	if err != nil {
+		return nil, 0, err
+	}
+	column := def.ColumnNamed(t.Time.Name)
+	if column < 0 {
+		return nil, 0, sql.ErrTableColumnNotFound.New(t.String(), t.Time.Name)
+	}
+	return def, column, nil
+}
+
+// beginning is before every bucket.
+var beginning = time.Time{}
+
+// purged returns the time in which a bucket is closed if it has any part.
+func (q *query) purged(ctx context.Context, s scene) (stretches, error) {
+	end, err := q.cutOf(ctx, s, q.Source)
+	if err != nil || !q.hasLedger() {
+		return stretches{}.with(interval(beginning, end)), err
+	}
+	// What retention has taken from the target is not brought back.
+	ofTarget, err := q.cutOf(ctx, s, q.Target)
+	end = later(end, ofTarget)
+	for i := 0; i < len(q.Joined) && err == nil; i++ {
+		var through time.Time
+		if through, err = catalog.PurgedThrough(ctx, s.reader, q.Joined[i].ID); !through.IsZero() {
+			if q.Joined[i].ID == q.Source.ID { // the next bucket has most likely looked back at that one
+				through, err = q.shift(through, cmp.Or(q.schedule.Step, q.schedule.Every), 1)
+			}
+			end = later(end, justAfter(through))
+		}
+	}
+	// Retention spares the open window, so a cut past that is of stray rows from before the query.
+	open, openErr := q.schedule.Window(q.next)
+	truncated, truncatedErr := q.truncated(ctx, s.reader)
+	return truncated.with(interval(beginning, earlier(end, later(later(q.Began, q.Ahead), open.Start)))), errors.Join(err, openErr, truncatedErr)
+}
+
+// cutOf returns the end of the time in which retention has removed rows of the source or the target.
+func (q *query) cutOf(ctx context.Context, s scene, t table) (time.Time, error) {
+	def, column, err := s.timed(t)
+	if err != nil {
+		return beginning, err
+	}
+	cut, isCut, err := catalog.Cut(ctx, s.reader, def, column)
+	if !isCut {
+		return beginning, err
+	}
+	return q.endOf(t, cut-1), err
+}
+
+// endOf returns the instant that parts a stored time from those after it.
+func (q *query) endOf(t table, stored int64) time.Time {
+	if q.body.Aggregates {
+		return justAfter(t.Time.Instant(stored))
+	}
+	return t.Time.Instant(stored + 1)
+}
+
+func (q *query) truncated(ctx context.Context, reader store.Reader) (stretches, error) {
+	all, _, err := store.ReadRecord[stretches](ctx, reader, "what was truncated under a continuous query", q.key().truncations())
+	return all, err
+}
+
+// whole returns the buckets that are not closed. A copy has no buckets, only rows, and those outside purged are all there.
+func (q *query) whole(buckets bucketList, purged stretches) (open bucketList) {
+	for _, bucket := range buckets {
+		if !q.body.Aggregates {
+			open = append(open, purged.gapsIn(bucket)...)
+		} else if !purged.overlap(bucket) {
+			open = append(open, bucket)
+		}
+	}
+	return open
+}
+
+// isClosed reports whether a bucket that holds t is closed.
+func (q *query) isClosed(t time.Time, purged stretches) (bool, error) {
+	if len(purged) == 0 || !q.body.Aggregates {
+		return purged.hold(t), nil
+	}
+	around, err := q.around(t)
+	return purged.overlap(around), err
+}
+
+// Truncating closes the ended buckets from the table's oldest row to its newest. It takes no query's lock, as a run
+// that could miss this finds that its table has moved.
+func (m *Manager) Truncating(ctx *sql.Context, t *catalog.Table) error {
+	access, err := catalog.AccessOf(ctx)
+	if err != nil {
+		return err
+	}
+	access.Statement.Refresh()
+	view, err := access.Statement.Latest(ctx)
+	if err != nil {
+		return err
+	}
+	readers, err := loadUsers(ctx, view, t.Definition().ID, reads)
+	for _, q := range readers {
+		if err == nil && q.hasLedger() && q.Source.ID == t.Definition().ID {
+			err = q.closeAllOf(ctx, access, t, m.Now())
+		}
+	}
+	return err
+}
+
+func (q *query) closeAllOf(ctx *sql.Context, access *catalog.Access, source *catalog.Table, now time.Time) error {
+	column := source.Definition().ColumnNamed(q.Source.Time.Name)
+	oldest, found, err := source.Least(ctx, column, math.MinInt64)
+	if !found {
+		return err
+	}
+	newest, _, newestErr := source.Greatest(ctx, column)
+	open, openErr := q.around(now)
+	view, viewErr := access.Statement.Latest(ctx)
+	if err := errors.Join(err, newestErr, openErr, viewErr); err != nil {
+		return err
+	}
+	all, err := q.truncated(ctx, view)
+	if err != nil {
+		return err
+	}
+	if len(q.Owed) > 0 {
+		ctx.Warn(int(sqlerr.WrongArguments), "Continuous query %[1]s had yet to read some of these rows; WAIT FOR CQ %[1]s before a TRUNCATE", q)
+	}
+	encoded, err := store.EncodeRecord(all.with(interval(q.Source.Time.Instant(oldest), earlier(q.endOf(q.Source, newest), open.Start))))
+	return errors.Join(err, access.Statement.Put(q.key().truncations(), encoded))
+}
+
+// Watch warns a statement, once for each query, that it writes into a closed bucket.
+func (m *Manager) Watch(def *schema.Table, rows *schema.Rows) func(context.Context, []byte) error {
+	var watches []*closedWatch
+	for _, q := range m.knownReaders(def.ID) {
+		if column := def.ColumnNamed(q.Source.Time.Name); q.followsAll() && q.Source.ID == def.ID && column >= 0 {
+			open, _ := q.around(m.Now()) // if that fails, so do its runs
+			watches = append(watches, &closedWatch{query: q, field: rows.Layout.Field(column), openFrom: q.Source.Time.From(open.Start)})
+		}
+	}
+	if len(watches) == 0 {
+		return nil
+	}
+	return func(ctx context.Context, row []byte) (err error) {
+		for i := 0; i < len(watches) && row != nil && err == nil; i++ {
+			err = watches[i].see(ctx, row)
+		}
+		return err
+	}
+}
+
+type closedWatch struct {
+	*query
+	field    *codec.Field
+	openFrom int64 // no row from this stored time on is of interest
+	isRead   bool
+	closed   stretches
+	harmless calendar.Interval
+}
+
+func (c *closedWatch) see(ctx context.Context, row []byte) error {
+	if c.field.IsNull(row) || int64(c.field.Bits(row)) >= c.openFrom {
+		return nil
+	}
+	if !c.isRead {
+		if err := c.read(ctx); err != nil || len(c.closed) == 0 {
+			c.openFrom = math.MinInt64
+			return err
+		}
+	}
+	t := c.Source.Time.Instant(int64(c.field.Bits(row)))
+	if holds(c.harmless, t) {
+		return nil
+	}
+	closed, err := c.isClosed(t, c.closed)
+	if session, ok := ctx.(*sql.Context); ok && closed {
+		session.Warn(int(sqlerr.WrongArguments), "The bucket of %s is closed, as rows of it have been purged: continuous query %s will not take this change into %s",
+			calendar.FormatInstant(t.In(c.schedule.Zone)), c.query, c.Target)
+		c.openFrom = math.MinInt64
+	} else if c.body.Aggregates && err == nil {
+		c.harmless, err = c.around(t)
+	}
+	return err
+}
+
+func (c *closedWatch) read(ctx context.Context) error {
+	c.isRead = true
+	access, err := catalog.AccessOf(ctx)
+	if err != nil {
+		return err
+	}
+	tables, err := access.Schema(ctx)
+	if err != nil {
+		return err
+	}
+	view, err := access.Statement.Latest(ctx)
+	if err != nil {
+		return err
+	}
+	// The query is as its runner last saw it, and may be gone. Its progress is not known.
+	current := *c.query
+	current.Began = latest
+	if c.closed, err = current.purged(ctx, scene{view, tables}); sqlerr.Is(err, sqlerr.NoSuchTable) || sql.ErrTableColumnNotFound.Is(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,225 @@
+package cq
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/exec/budget"
+	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/internal/wallclock"
+	syntax "github.com/cqsql/cqsql/sql"
+)
+
+// replacement makes the target's rows in some buckets what was computed for them, and writes only those that differ.
+type replacement struct {
+	*writer
+	owed   *debt
+	stamps calendar.Interval // from the first to the last
+	span   wallclock.Span    // the same, as the target stores them
+	at     map[int64]bool    // the buckets' own; nil for a copy
+
+	series int             // the target's column for the Series, if only some are wanted
+	only   map[string]bool // those, by seriesKey
+
+	wanted map[fingerprint]int // how often each row is to be there, less how often it is
+	stale  map[fingerprint]staleRow
+	// occupied has the stamps that had rows, and whether those are to stay as they are.
+	occupied map[int64]bool
+	present  map[placedGroup]bool // in the inherited time
+}
+
+type staleRow struct {
+	stamp  int64
+	values sql.Row
+}
+
+type placedGroup struct {
+	stamp int64
+	group string
+}
+
+func (w *writer) newReplacement(owed *debt, buckets bucketList) *replacement {
+	r := &replacement{writer: w, owed: owed, stamps: buckets[0], stale: map[fingerprint]staleRow{}, occupied: map[int64]bool{}, present: map[placedGroup]bool{}}
+	column := w.Target.Time
+	if r.span = column.Span(r.stamps); w.body.Aggregates {
+		last := buckets[len(buckets)-1].Start
+		r.stamps.End, r.span.End, r.at = justAfter(last), column.From(last)+1, map[int64]bool{}
+		for _, bucket := range buckets {
+			r.at[column.From(bucket.Start)] = true
+		}
+	}
+	if owed == nil || owed.Only == nil || w.Inherited.overlap(r.stamps) {
+		return r
+	}
+	if key := w.seriesItem(); key >= 0 {
+		r.series, r.only = key+1, map[string]bool{}
+		for _, value := range owed.Only {
+			r.only[r.seriesKey(value)] = true
+		}
+	}
+	return r
+}
+
+func (r *replacement) seriesKey(value string) string {
+	if collator := r.target.columns[r.series].Collator; collator != nil {
+		return string(collator.AppendKey(nil, value))
+	}
+	return value
+}
+
+// seriesFilter returns SQL for: a row of the source is in one of the groups that are wanted.
+func (r *replacement) seriesFilter() string {
+	if r.only == nil {
+		return ""
+	}
+	values := slices.Clone(r.owed.Only)
+	for i := 0; i < len(values) && r.target.columns[r.series].Class == coltype.Text; i++ {
+		values[i] = syntax.QuoteString(values[i])
+	}
+	return r.body.SourceColumn(r.Series) + " IN (" + strings.Join(values, ", ") + ")"
+}
+
+func (r *replacement) apply(rows []sql.Row) error {
+	ctx, t := r.st.Context(), r.target
+	r.computed += int64(len(rows))
+	err := t.table.EachWithin(ctx, t.table.Definition().ColumnNamed(r.Target.Time.Name), r.span, func(stored []byte) error {
+		if r.wanted == nil { // a new window has no rows yet, and is spared all this
+			if err := r.count(ctx, rows); err != nil {
+				return err
+			}
+		}
+		return r.compare(ctx, stored)
+	})
+	if err != nil {
+		return err
+	}
+	r.spareInherited()
+	if rows, err = r.missing(ctx, rows); err != nil {
+		return err
+	}
+	if err := r.deleteStale(ctx); err != nil {
+		return err
+	}
+	r.written += int64(len(rows))
+	return t.insert(r.st, rows)
+}
+
+func (r *replacement) count(ctx *sql.Context, rows []sql.Row) error {
+	r.wanted = make(map[fingerprint]int, len(rows))
+	for _, row := range rows {
+		if err := r.target.lookAtValues(ctx, row); err != nil {
+			return err
+		}
+		r.wanted[r.target.fingerprint()]++
+	}
+	return nil
+}
+
+// compare looks at a row that the target has.
+func (r *replacement) compare(ctx *sql.Context, stored []byte) error {
+	t := r.target
+	t.lookAtStored(stored)
+	if series := t.cells[r.series]; r.at != nil && !r.at[t.stamp()] ||
+		r.only != nil && (series.Null || !r.only[r.seriesKey(seriesText(t.columns[r.series].Type, series))]) {
+		return nil
+	}
+	if r.occupied[t.stamp()] = false; r.isInherited(t.stamp()) {
+		r.present[placedGroup{t.stamp(), t.group()}] = true
+	}
+	mark := t.fingerprint()
+	if r.wanted[mark]--; r.wanted[mark] != -1 {
+		return nil
+	}
+	values, err := t.values(ctx)
+	r.stale[mark] = staleRow{t.stamp(), values}
+	return cmp.Or(err, budget.Of(ctx).Reserve(budget.RowSize(values)))
+}
+
+func (r *replacement) isInherited(stamp int64) bool {
+	return r.owed != nil && len(r.Inherited) > 0 && r.Inherited.hold(r.Target.Time.Instant(stamp))
+}
+
+// spareInherited keeps the rows at each inherited stamp that has one which the query would not give. The other stamps become the query's.
+func (r *replacement) spareInherited() {
+	if !r.Inherited.overlap(r.stamps) {
+		return
+	}
+	for mark, row := range r.stale {
+		if r.isInherited(row.stamp) {
+			r.occupied[row.stamp] = true
+			delete(r.stale, mark)
+		}
+	}
+	var kept []calendar.Interval
+	joins := false
+	for _, stamp := range slices.Sorted(maps.Keys(r.occupied)) {
+		switch at := r.Target.Time.Instant(stamp); {
+		case !r.occupied[stamp]:
+		case joins:
+			kept[len(kept)-1].End = justAfter(at)
+		default:
+			kept = append(kept, interval(at, justAfter(at)))
+		}
+		if joins = r.occupied[stamp]; joins && r.owed.Cause == changed {
+			r.Ignored++
+		}
+	}
+	r.Inherited = r.Inherited.without(r.stamps).with(kept...)
+}
+
+// missing returns the rows that the target lacks, once its stale ones are gone.
+func (r *replacement) missing(ctx *sql.Context, rows []sql.Row) (missing []sql.Row, err error) {
+	// Under IGNORE a bucket with no rows may be one that has not been run, and so cannot be called empty.
+	onlyOccupied := r.owed != nil && r.owed.Cause == refill && r.Repair == nil
+	if len(r.occupied) == 0 && len(r.Inherited) == 0 && !onlyOccupied {
+		return rows, nil
+	}
+	t := r.target
+	for _, row := range rows {
+		if err := t.lookAtValues(ctx, row); err != nil {
+			return nil, err
+		}
+		mark := t.fingerprint()
+		_, isStale := r.stale[mark] // it is there too often, and all its copies go
+		switch kept, occupied := r.occupied[t.stamp()]; {
+		case kept && r.present[placedGroup{t.stamp(), t.group()}], !occupied && onlyOccupied:
+		case !occupied || isStale || r.wanted[mark] > 0:
+			if missing = append(missing, row); occupied && !isStale {
+				r.wanted[mark]--
+			}
+			if !occupied && r.isInherited(t.stamp()) { // between two that are kept
+				at := r.Target.Time.Instant(t.stamp())
+				r.Inherited = r.Inherited.without(interval(at, justAfter(at)))
+			}
+		}
+	}
+	return missing, nil
+}
+
+func (r *replacement) deleteStale(ctx *sql.Context) error {
+	if len(r.stale) == 0 {
+		return nil
+	}
+	t, span := r.target, wallclock.Span{Start: math.MaxInt64, End: math.MinInt64}
+	marks := make(map[fingerprint]bool, len(r.stale)) // as the engine's values give them
+	for _, row := range r.stale {
+		if err := t.lookAtValues(ctx, row.values); err != nil {
+			return err
+		}
+		marks[t.fingerprint()], span.Start, span.End = true, min(span.Start, row.stamp), max(span.End, row.stamp+1)
+	}
+	*r.buckets = function.Buckets{IsStale: func(ctx *sql.Context, values sql.Row) (bool, error) {
+		err := t.lookAtValues(ctx, values)
+		return marks[t.fingerprint()], err
+	}}
+	_, err := r.st.Query("DELETE FROM " + r.Target.quoted() + " WHERE " + r.Target.Time.Within(syntax.QuoteName(r.Target.Time.Name), span) +
+		" AND " + function.StaleFunction + "(" + t.columnList() + ")")
+	return err
+}
