@@ -3,9 +3,10 @@ package cqsql_test
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math/rand/v2"
+	"os"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -13,32 +14,25 @@ import (
 
 	"github.com/cqsql/cqsql"
 	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/internal/sqltest"
 )
 
-// reading is a row of the source, or of a rollup.
-type reading struct {
-	at           time.Time
-	group, value int
+// grid is a schedule. Those with no every have the default one.
+type grid struct{ every, span, width, step string }
+
+// chains has for the first level two grids, which replace each other, and then the next level's, unless the buckets overlap.
+var chains = [][]grid{
+	{{width: "30m"}, {width: "15m"}, {width: "1cd"}},
+	{{width: "1cd"}, {width: "1mo"}, {width: "1mo"}},
+	{{width: "1h"}, {width: "2h"}, {width: "6h"}},
+	{{"1h", "3h", "30m", "30m"}, {width: "1h"}, {"3h", "6h", "4h", "3h"}},
+	{{"1mo", "1mo", "1cw", "1cw"}, {width: "1cd"}, {"3mo", "3mo", "1mo", "1mo"}},
+	{{"4h", "4h", "1h", "1h"}, {width: "2h"}, {"4h", "12h", "2h", "2h"}},
+	{{"1h", "2h", "2h", "1h"}, {"2h", "2h", "30m", "1h"}},
+	{{"2cd", "5cd", "2cd", "1cd"}, {width: "1cw"}},
 }
 
-// level is the schedule of one query of a chain.
-type level struct{ every, span, width, step, fill string }
-
-var chains = [][2]level{
-	{{"1h", "1h", "1h", "1h", ""}, {"1cd", "1cd", "1cd", "1cd", ""}},
-	{{"1h", "3h", "30m", "30m", ""}, {"6h", "6h", "6h", "6h", ""}},
-	{{"1h", "2h", "2h", "1h", ""}, {"3h", "6h", "4h", "3h", ""}},
-	{{"1cd", "1cd", "1cd", "1cd", ""}, {"1mo", "1mo", "1mo", "1mo", ""}},
-	{{"1cd", "3cd", "2cd", "1cd", ""}, {"1cw", "1cw", "1cd", "2cd", ""}},
-	{{"1mo", "1mo", "1cw", "1cw", ""}, {"3mo", "3mo", "1mo", "1mo", ""}},
-	{{"2h", "4h", "1h", "1h", "PREVIOUS"}, {"4h", "12h", "2h", "2h", "0"}},
-	{{"2cd", "5cd", "2cd", "1cd", "0"}, {"3cd", "7cd", "2cd", "2cd", "PREVIOUS"}},
-}
-
-const (
-	groups = 2
-	null   = -1 // stands for NULL among the values, which are never negative
-)
+const groups = 3
 
 // sources are the ways to store a time, with the clause that says so and how a value is written.
 var sources = []struct {
@@ -50,132 +44,315 @@ var sources = []struct {
 	{"BIGINT", "TIME COLUMN ts UNIT s", func(t time.Time) string { return fmt.Sprint(t.Unix()) }},
 }
 
-func (l level) schedule(t *testing.T, zone *time.Location) calendar.Schedule {
-	t.Helper()
-	parse := func(text string) *calendar.Duration {
-		d, err := calendar.ParseDuration(text)
-		require.NoError(t, err)
-		return &d
-	}
-	s, err := calendar.NewSchedule(calendar.Definition{
-		Zone: zone, Every: parse(l.every), StartOffset: parse(l.span), Width: parse(l.width), Step: parse(l.step),
-	}, calendar.Limits{})
-	require.NoError(t, err)
-	return s
+// pricings are the ways to bring in a row's price. An inner join leaves out a row with none.
+var pricings = []struct {
+	price, join string
+	inner       bool
+}{
+	{"p.price", "JOIN prices AS p USING (g)", true},
+	{"p.price", "LEFT JOIN prices AS p ON p.g = r.g", false},
+	{"p.price", "JOIN offers AS p ON p.g = r.g", true},
+	{"(SELECT price FROM prices WHERE prices.g = r.g)", "", false},
+	{"1", "", false},
 }
 
-// recompute runs every window from one time to another in turn, plainly.
-func recompute(s calendar.Schedule, fill string, rows []reading, from, to time.Time) (rollup []reading) {
-	stamped := map[int64][]reading{}
-	for n := must(s.FirstStartingFrom(from)); !must(s.Window(n)).End.After(to); n++ {
-		window, previous := must(s.Buckets(n)), [groups]int{null, null}
-		for k := range window.Len() {
-			bucket := must(window.At(k))
-			var written []reading
-			for group := range groups {
-				sum, found := sumOf(rows, group, bucket)
-				if _, seen := sumOf(rows, group, window.Window()); !found && (!seen || fill == "") {
-					continue
-				}
-				if !found {
-					sum = map[string]int{"0": 0, "PREVIOUS": previous[group]}[fill]
-				}
-				written, previous[group] = append(written, reading{bucket.Start, group, sum}), sum
-			}
-			stamped[bucket.Start.Unix()] = written
-		}
-	}
-	for _, stamp := range slices.Sorted(maps.Keys(stamped)) {
-		rollup = append(rollup, stamped[stamp]...)
-	}
-	return rollup
-}
-
-func sumOf(rows []reading, group int, in calendar.Interval) (sum int, found bool) {
-	sum = null
-	for _, r := range rows {
-		if r.group != group || r.at.Before(in.Start) || !r.at.Before(in.End) {
-			continue
-		}
-		if found = true; r.value != null {
-			sum = max(sum, 0) + r.value
-		}
-	}
-	return sum, found
-}
-
-// TestChainsEqualARecomputation drives a chain of two repairing queries through late changes, refreshes, kills and crashes.
+// TestChainsEqualARecomputation drives chains with default options through all that can befall them. CQSQL_MODEL_SEEDS asks for more.
 func TestChainsEqualARecomputation(t *testing.T) {
-	for seed := range uint64(len(chains) * len(sources)) {
+	seeds, _ := strconv.Atoi(os.Getenv("CQSQL_MODEL_SEEDS"))
+	for seed := range max(seeds, len(chains)*len(sources)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			runChainModel(t, seed)
+			m := newModel(t, seed)
+			for range 70 {
+				m.act()
+				for _, job := range m.Rows("SELECT ID FROM sys.COMPUTE_JOBS WHERE FINISH_TIME IS NULL AND ? = 0", m.random.IntN(3)) {
+					m.Exec("KILL COMPUTE ? NO WAIT", job)
+				}
+			}
+			m.checkUnasked()
+			m.check()
 		})
 	}
 }
 
-func runChainModel(t *testing.T, seed uint64) {
-	random := rand.New(rand.NewPCG(seed, 6))
-	chain, source := chains[seed%uint64(len(chains))], sources[seed/uint64(len(chains))%uint64(len(sources))]
-	zone := must(calendar.LoadZone([]string{"America/New_York", "Europe/Berlin", "Australia/Lord_Howe", "Asia/Kolkata"}[random.IntN(4)]))
-	w := newWorld(t, []string{"2024-11-02T20:10:00Z", "2024-03-30T17:10:00Z", "2024-10-05T09:10:00Z"}[random.IntN(3)], cqsql.Config{})
-	schedules := [2]calendar.Schedule{chain[0].schedule(t, zone), chain[1].schedule(t, zone)}
-	period := must(schedules[0].Timeout(0))
-	began := w.now().Add(-6 * must(schedules[1].Timeout(0))).Truncate(time.Second)
+type model struct {
+	*world
+	random  *rand.Rand
+	chain   []grid
+	source  int
+	pricing int
+	zone    *time.Location
+	period  time.Duration
+	began   time.Time
 
-	w.Exec("CREATE TABLE t0 (id INT PRIMARY KEY, ts " + source.column + ", g INT, v INT, KEY (ts))")
-	for i, l := range chain {
-		clause := source.clause
-		if i > 0 && source.column != "BIGINT" {
+	levels []*plainRollup
+	grid   int    // of the first level
+	column string // that has the values
+	rows   map[int]reading
+	prices map[int]int
+}
+
+func newModel(t *testing.T, seed int) *model {
+	random := rand.New(rand.NewPCG(uint64(seed), 6))
+	m := &model{
+		random: random, chain: chains[seed%len(chains)], source: seed / len(chains) % len(sources), pricing: seed % len(pricings),
+		column: "v", rows: map[int]reading{}, prices: map[int]int{0: 2, 1: 3},
+		zone: must(calendar.LoadZone([]string{"America/New_York", "Europe/Berlin", "Australia/Lord_Howe", "Asia/Kolkata"}[random.IntN(4)])),
+	}
+	m.world = newWorld(t, []string{"2024-11-02T20:03:00Z", "2024-03-30T17:03:00Z", "2024-10-05T09:03:00Z"}[random.IntN(3)], cqsql.Config{})
+	for level := range len(m.chain) - 1 {
+		r := &plainRollup{schedule: m.chain[2*level].schedule(m.zone), aggregates: [2]aggregate{aggregates[0], aggregates[seed%len(aggregates)]}}
+		r.fill, r.fewerThan = []string{"", "", "0", "PREVIOUS", "LINEAR"}[random.IntN(5)], []int{0, 0, 3}[random.IntN(3)]
+		r.reach = must(r.schedule.Step.Mul([]int64{1, 4, 1000}[random.IntN(3)]))
+		r.forget()
+		m.levels = append(m.levels, r)
+	}
+	m.period = must(m.levels[0].schedule.Timeout(0)).Round(15 * time.Minute)
+	m.began = m.now().Add(-14 * m.period)
+	m.Exec("CREATE TABLE t0 (id INT PRIMARY KEY, ts " + sources[m.source].column + `, g INT NOT NULL, v INT, KEY (ts));
+		CREATE TABLE prices (g INT PRIMARY KEY, price INT); INSERT INTO prices VALUES (0, 2), (1, 3); CREATE VIEW offers AS SELECT * FROM prices`)
+	for range 8 {
+		m.upsert()
+	}
+	for level := range m.levels {
+		m.Exec(m.definition(level))
+	}
+	return m
+}
+
+func (g grid) schedule(zone *time.Location) calendar.Schedule {
+	parse := func(text string) *calendar.Duration { return new(must(calendar.ParseDuration(cmp.Or(text, g.width)))) }
+	return must(calendar.NewSchedule(calendar.Definition{Zone: zone, Every: parse(g.every), StartOffset: parse(g.span), Width: parse(g.width), Step: parse(g.step)}, calendar.Limits{}))
+}
+
+func (m *model) definition(level int) string {
+	r, g, clause := m.levels[level], m.chain[2*level+m.grid*(1-level)], sources[m.source].clause
+	priced, plain, join := "r."+m.column+" * "+pricings[m.pricing].price, "r."+m.column, pricings[m.pricing].join
+	if level > 0 {
+		if priced, plain, join = "a", "b", ""; sources[m.source].column != "BIGINT" {
 			clause = ""
 		}
-		var fill string
-		if l.fill != "" {
-			fill = "FILL (" + l.fill + ")"
-		}
-		w.Exec(fmt.Sprintf(`CREATE CQ c%[1]d RESAMPLE EVERY %[2]s RANGE %[3]s TIME ZONE '%[4]s' LATE DATA REPAIR %[5]s
-			BEGIN SELECT g, SUM(v) AS v INTO t%[1]d FROM t%[6]d GROUP BY time(%[7]s, %[8]s), g %[9]s END`, i+1, l.every, l.span, zone, clause, i, l.width, l.step, fill))
-		w.Exec(fmt.Sprintf("REFRESH CQ c%d FROM ?", i+1), began.Format(time.RFC3339))
 	}
+	buckets, end := g.width, ""
+	if g.every != "" {
+		clause, buckets = fmt.Sprintf("RESAMPLE EVERY %s RANGE %s %s", g.every, g.span, clause), g.width+", "+g.step
+	}
+	if r.fewerThan > 0 {
+		end = fmt.Sprint("HAVING COUNT(*) < ", r.fewerThan)
+	}
+	if r.fill != "" {
+		if end += " FILL (" + r.fill + ")"; r.reach != must(r.schedule.Step.Mul(1000)) {
+			end += " FOR " + r.reach.String()
+		}
+	}
+	return fmt.Sprintf(`CREATE OR REPLACE CQ c%[1]d TIME ZONE '%[2]s' %[3]s BEGIN SELECT r.g, SUM(%[4]s) AS a, CAST(%[5]s AS SIGNED) AS b INTO t%[1]d
+		FROM t%[6]d AS r %[7]s GROUP BY time(%[8]s), r.g %[9]s END`, level+1, m.zone, clause, priced, fmt.Sprintf(r.aggregates[1].sql, plain), level, join, buckets, end)
+}
 
-	rows := map[int]reading{}
-	for range 60 {
-		id, back := random.IntN(25), time.Duration(random.Int64N(int64(12*period)))-period
-		switch action := random.IntN(12); {
-		case action < 6: // an insert, or an update that may move the row to another window and group
-			r := reading{w.now().Add(-back).Truncate(15 * time.Minute), random.IntN(groups), random.IntN(100)}
-			w.Exec(fmt.Sprintf("INSERT INTO t0 VALUES (%d, %s, %d, %d) ON DUPLICATE KEY UPDATE ts = VALUES(ts), g = VALUES(g), v = VALUES(v)",
-				id, source.write(r.at), r.group, r.value))
-			rows[id] = r
-		case action == 6:
-			w.Exec("DELETE FROM t0 WHERE id = ?", id)
-			delete(rows, id)
-		case action == 7:
-			w.Exec("REFRESH CQ c1 FROM ? NO WAIT", later(began, w.now().Add(-back)).Format(time.RFC3339))
-		case action == 8:
-			w.crash(period * time.Duration(random.IntN(3)))
-		default:
-			w.advance(period * time.Duration(random.IntN(4)))
-		}
-		for _, job := range w.Rows("SELECT ID FROM sys.COMPUTE_JOBS WHERE FINISH_TIME IS NULL AND ? = 0", random.IntN(3)) {
-			w.Exec("KILL COMPUTE ? NO WAIT", job)
-		}
-	}
+// upsert inserts a row, or moves it to another bucket and group. No two have the same time.
+func (m *model) upsert() {
+	id, back := m.random.IntN(40), time.Duration(m.random.Int64N(int64(12*m.period)))-m.period
+	r := reading{m.now().Add(-back).Truncate(15 * time.Minute).Add(time.Duration(id) * time.Second), m.random.IntN(groups), [2]int{max(m.random.IntN(110)-10, null)}}
+	m.Exec(fmt.Sprintf("INSERT INTO t0 (id, ts, g, %[1]s) VALUES (%[2]d, %[3]s, %[4]d, NULLIF(%[5]d, -1)) ON DUPLICATE KEY UPDATE ts = VALUES(ts), g = VALUES(g), %[1]s = VALUES(%[1]s)",
+		m.column, id, sources[m.source].write(r.at), r.group, r.values[0]))
+	m.rows[id] = r
+}
 
-	w.Await("SELECT 1 FROM sys.COMPUTE_JOBS HAVING COUNT(*) = COUNT(FINISH_TIME)")
-	w.crash(0) // forgets the kills
-	want, complete := slices.Collect(maps.Values(rows)), w.now()
-	for i, s := range schedules {
-		want = recompute(s, chain[i].fill, want, began, complete)
-		complete = must(s.Window(must(s.FirstEndingAfter(complete)) - 1)).End
-		require.True(t, i > 0 || len(want) > 0)
-		var lines []string
-		for _, r := range want {
-			lines = append(lines, fmt.Sprintf("%d | %d | %d", r.at.Unix(), r.group, r.value))
-		}
-		stamp := cmp.Or(map[string]string{"BIGINT": "ts"}[source.column], "FLOOR(UNIX_TIMESTAMP(ts))")
-		w.awaitRows(fmt.Sprintf("SELECT %s, g, IFNULL(v, %d) FROM t%d ORDER BY ts, g", stamp, null, i+1), lines...)
+func (m *model) act() {
+	switch action, id, group := m.random.IntN(40), m.random.IntN(40), m.random.IntN(groups); {
+	case action < 16:
+		m.upsert()
+	case action < 19:
+		m.Exec("DELETE FROM t0 WHERE id = ?", id)
+		delete(m.rows, id)
+	case action < 21:
+		m.Exec("REPLACE INTO prices VALUES (?, ?)", group, id)
+		m.prices[group] = id
+	case action < 22:
+		m.Exec("DELETE FROM prices WHERE g = ?", group)
+		delete(m.prices, group)
+	case action < 23:
+		m.Exec("REFRESH CQ c1 FROM ? NO WAIT", m.now().Add(-m.period*time.Duration(id%12)).Format(time.RFC3339))
+	case action < 25:
+		m.crash(m.period * time.Duration(id%3))
+	case action < 31:
+		m.advance(m.period * time.Duration(id%4))
+	case action < 33:
+		m.alter(id)
+	case action < 35:
+		m.replace(id)
+	case action < 37:
+		m.purge(id)
+	case action < 38:
+		m.checkUnasked()
+	default:
+		m.check()
 	}
+}
+
+func (m *model) alter(choice int) {
+	switch choice % 4 {
+	case 0:
+		m.Exec("ALTER TABLE t0 RENAME COLUMN " + m.column + " TO " + m.column + "x")
+		m.column += "x"
+	case 1:
+		m.Exec("ALTER TABLE t0 MODIFY " + m.column + " BIGINT")
+	case 2:
+		m.Exec(fmt.Sprintf("ALTER TABLE t0 ADD spare%d INT FIRST", m.random.Int()))
+	default:
+		m.Exec("ALTER TABLE t0 MODIFY g BIGINT NOT NULL")
+	}
+}
+
+// replace changes an aggregate, or the grid.
+func (m *model) replace(choice int) {
+	first := m.levels[0]
+	if choice%2 == 0 {
+		first.aggregates[1] = aggregates[m.random.IntN(len(aggregates))]
+		m.Exec(m.definition(0))
+		return
+	}
+	before := *first
+	m.grid = 1 - m.grid
+	first.schedule = m.chain[m.grid].schedule(m.zone)
+	first.reach = must(first.schedule.Step.Mul(3))
+	if _, err := m.Try(m.definition(0)); err != nil {
+		require.ErrorContains(m.t, err, "cannot be computed again")
+		require.NotEmpty(m.t, first.closed)
+		*first, m.grid = before, 1-m.grid
+		return
+	}
+	for stamp, rows := range first.rows {
+		require.False(m.t, len(rows) > 0 && first.isClosed(calendar.Interval{Start: time.Unix(stamp, 0), End: time.Unix(stamp, 1)}), "a closed bucket was lost")
+	}
+	first.forget()
+}
+
+// purge truncates the source, or has retention cut it, by its policy or at an instant.
+func (m *model) purge(choice int) {
+	first, age := m.levels[0], m.period*time.Duration(4+choice%7)+7*time.Minute
+	switch choice % 3 {
+	case 0:
+		m.check() // nothing waits for a TRUNCATE
+		m.Exec("TRUNCATE t0")
+	case 1:
+		m.Exec("MAINTAIN TABLE t0 RETAIN BEFORE ?", m.now().Add(-age).Format(time.RFC3339))
+	default:
+		unit := map[string]string{"BIGINT": ", time_unit = 's'"}[sources[m.source].column]
+		m.check()
+		m.Exec(fmt.Sprintf(`SET time_zone = '+09:00'; ALTER TABLE t0 SET MAINTENANCE (retention = '%ds', time_column = 'ts'%s); SET time_zone = 'UTC';
+			MAINTAIN TABLE t0 RETAIN; ALTER TABLE t0 SET MAINTENANCE (retention = 'off')`, int(age.Seconds()), unit))
+	}
+	m.want()
+	gone := calendar.Interval{Start: m.now()}
+	for id, r := range m.rows {
+		if len(m.Rows("SELECT 1 FROM t0 WHERE id = ?", id)) == 0 {
+			delete(m.rows, id)
+			gone = calendar.Interval{Start: earlier(gone.Start, r.at), End: later(gone.End, r.at.Add(1))}
+		}
+	}
+	if choice%3 == 0 {
+		gone.End = earlier(gone.End, m.openSince())
+	} else {
+		require.False(m.t, gone.End.After(m.now().Add(-age)))
+		gone.Start = time.Time{}
+		m.requireWholeBuckets(gone)
+	}
+	first.closed = append(first.closed, gone)
+}
+
+// openSince returns the start of the first bucket that has not ended.
+func (m *model) openSince() time.Time {
+	now := m.now()
+	since := now
+	for n := must(m.levels[0].schedule.FirstEndingAfter(now)); !must(m.levels[0].schedule.Window(n)).Start.After(now); n++ {
+		window := must(m.levels[0].schedule.Buckets(n))
+		if from, to, _ := window.Holding(now); from < to {
+			since = earlier(since, must(window.At(from)).Start)
+		}
+	}
+	return since
+}
+
+// requireWholeBuckets fails if retention has left a row in a bucket that it has cut into.
+func (m *model) requireWholeBuckets(gone calendar.Interval) {
+	for _, bucket := range m.levels[0].ended(m.began, m.now()) {
+		for _, r := range m.rows {
+			isSplit := bucket.Start.Before(gone.End) && !r.at.Before(bucket.Start) && r.at.Before(bucket.End)
+			require.False(m.t, isSplit && len(m.levels) > 1, "%v of %v is left", r, bucket)
+		}
+	}
+}
+
+// want returns the rows of each level once it has caught up.
+func (m *model) want() (lines [][]string) {
+	var rows []reading
+	for _, r := range m.rows {
+		price, has := m.prices[r.group]
+		if pricings[m.pricing].price == "1" {
+			price, has = 1, true
+		}
+		if r.values = [2]int{r.values[0] * price, r.values[0]}; !has || r.values[1] == null {
+			r.values[0] = null
+		}
+		if has || !pricings[m.pricing].inner {
+			rows = append(rows, r)
+		}
+	}
+	for _, level := range m.levels {
+		rows, lines = level.catchUp(rows, m.began, m.now()), append(lines, nil)
+		for _, r := range rows {
+			lines[len(lines)-1] = append(lines[len(lines)-1], r.String())
+		}
+	}
+	return lines
+}
+
+func (m *model) target(level int) string {
+	stamp := cmp.Or(map[string]string{"BIGINT": "ts"}[sources[m.source].column], "FLOOR(UNIX_TIMESTAMP(ts))")
+	return fmt.Sprintf("SELECT %s, g, IFNULL(a, -1), IFNULL(b, -1) FROM t%d ORDER BY ts, g", stamp, level+1)
+}
+
+func (m *model) check() {
+	m.Exec(fmt.Sprint("WAIT FOR CQ c", len(m.levels)))
+	for level, want := range m.want() {
+		m.requireRows(level, want)
+	}
+	require.Equal(m.t, "0", m.Row("SELECT SUM(BUCKETS_OWED) FROM sys.CONTINUOUS_QUERIES"))
+}
+
+// checkUnasked does not WAIT, which would do the work itself. It is for schedules that run each bucket as it ends.
+func (m *model) checkUnasked() {
+	if m.chain[m.grid].every != "" {
+		return
+	}
+	m.Await("SELECT 1 FROM sys.COMPUTE_JOBS HAVING COUNT(*) = COUNT(FINISH_TIME)")
+	for level, want := range m.want() {
+		if level == 0 || m.chain[2].every == "" {
+			m.advance(0) // forgets the kills
+			for deadline := time.Now().Add(sqltest.Patience / 4); time.Now().Before(deadline) && !slices.Equal(m.Rows(m.target(level)), want); {
+				time.Sleep(10 * time.Millisecond)
+			}
+			m.requireRows(level, want)
+		}
+	}
+}
+
+func (m *model) requireRows(level int, want []string) {
+	got := m.Rows(m.target(level))
+	in := func(lines []string) func(string) bool {
+		return func(line string) bool { return slices.Contains(lines, line) }
+	}
+	require.True(m.t, slices.Equal(got, want), "t%d lacks %.600s and has %.600s\n%s\n%v\nclosed %v, now %d", level+1,
+		fmt.Sprint(slices.DeleteFunc(slices.Clone(want), in(got))), fmt.Sprint(slices.DeleteFunc(slices.Clone(got), in(want))), m.definition(level),
+		m.Rows("SELECT STATE, BUCKETS_OWED, LAST_ERROR FROM sys.CONTINUOUS_QUERIES"), m.levels[level].closed, m.now().Unix())
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
 }
 
 func later(a, b time.Time) time.Time {

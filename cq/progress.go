@@ -75,7 +75,7 @@ func (c *creation) keepRecords() error {
 	if old != nil && old.Points != q.Points {
 		old.dropPoints(c.st.Store())
 	}
-	if goesOn && old.Source.ID == q.Source.ID {
+	if c.continuesOld() && old.Source.ID == q.Source.ID {
 		return nil
 	}
 	return c.st.Store().Delete(q.key().truncations())

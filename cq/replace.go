@@ -45,9 +45,15 @@ func (c *creation) firstFinalRow() (time.Time, error) {
 	}
 	oldest, err := w.firstTime(w.Source, earliest, true)
 	for _, final := range w.closed.with(c.unfollowed(oldest)...) {
-		first, aroundErr := w.around(later(final.Start, earliest))
+		// A new bucket that has any part of that time would not be computed either.
+		first, firstErr := c.q.around(later(final.Start, earliest))
+		last, lastErr := c.q.around(final.End.Add(-time.Nanosecond))
+		first, aroundErr := w.around(first.Start)
 		at, timeErr := w.firstTime(w.Target, first.Start, true)
-		if err = errors.Join(err, aroundErr, timeErr); err != nil || at.Before(final.End) {
+		if !w.closed.overlap(final) || !c.q.body.Aggregates {
+			last.End = final.End
+		}
+		if err = errors.Join(err, firstErr, lastErr, aroundErr, timeErr); err != nil || at.Before(later(last.End, final.End)) {
 			return at, err
 		}
 	}

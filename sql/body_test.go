@@ -74,7 +74,7 @@ func TestSelect(t *testing.T) {
 func TestFill(t *testing.T) {
 	for argument, want := range map[string]Fill{
 		"previous": {Kind: FillPrevious}, "LINEAR": {Kind: FillLinear},
-		"0": {FillConstant, "0"}, "null": {FillConstant, "NULL"}, `"it's"`: {FillConstant, "'it''s'"},
+		"0": {Kind: FillConstant, Constant: "0"}, "null": {Kind: FillConstant, Constant: "NULL"}, `"it's"`: {Kind: FillConstant, Constant: "'it''s'"},
 	} {
 		require.Equal(t, want, mustParseBody(t, "SELECT SUM(a) INTO t FROM s GROUP BY time(1h) FILL("+argument+")", Mode{}).Fill)
 	}
