@@ -258,7 +258,9 @@ func (m *model) purge(choice int) {
 		gone.Start = time.Time{}
 		m.requireWholeBuckets(gone)
 	}
-	first.closed = append(first.closed, gone)
+	if first.closed = append(first.closed, gone); len(m.levels) == 1 {
+		m.advance(m.period) // a bucket that a window has cut short is only half closed, until the next has run
+	}
 }
 
 // openSince returns the start of the first bucket that has not ended.

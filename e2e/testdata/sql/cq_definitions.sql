@@ -15,7 +15,7 @@ n | bigint | YES |
 
 SELECT NAME, STATE, `EVERY`, START_OFFSET, BOUNDARY, EXPLICIT_BOUNDARY, TIME_ZONE, TIMEOUT_POLICY, SOURCE, TARGET, FORMAT_VERSION, DEFINER FROM sys.CONTINUOUS_QUERIES
 ----
-monthly | ACTIVE | 1mo | 1mo | 1970-01-01 00:00:00.000000 | 0 | America/New_York | BLOCKED | test.readings | test.monthly_usage | 2 | root@%
+monthly | ACTIVE | 1mo | 1mo | 1970-01-01 00:00:00.000000 | 0 | America/New_York | BLOCKED | test.readings | test.monthly_usage | 3 | root@%
 
 EXPLAIN CQ monthly FROM '2024-03-15' LIMIT 2
 ----
@@ -29,6 +29,7 @@ monthly | CREATE CONTINUOUS QUERY `test`.`monthly`
   TIMEOUT POLICY BLOCKED
   TIME ZONE 'America/New_York'
   TIME COLUMN `ts`
+  LATE DATA REPAIR
 BEGIN
   SELECT meter, SUM(kwh) AS kwh, COUNT(*) AS n INTO monthly_usage FROM readings GROUP BY time(1mo), meter
 END
@@ -73,7 +74,7 @@ error 1210: Mars/Olympus
 
 CREATE CQ c BEGIN SELECT SUM(kwh) AS kwh INTO x FROM readings WHERE ts > NOW() GROUP BY time(1h) END
 ----
-error 1210: condition on time column ts
+error 1210: time column ts and the present time
 
 CREATE CQ c BEGIN SELECT SUM(n) AS n INTO x FROM two_times GROUP BY time(1h) END
 ----
