@@ -107,7 +107,7 @@ func TestOnlyTheNewestZoneRulesWriteBuckets(t *testing.T) {
 	id := newer.Row("SELECT @@node_id")
 	older.Exec("CREATE TABLE t (ts TIMESTAMP(3) PRIMARY KEY); INSERT INTO t VALUES ('2024-01-01')")
 	for i := range 8 {
-		older.Exec(fmt.Sprintf("CREATE CQ q%d TIME ZONE 'Europe/Berlin' BEGIN SELECT COUNT(*) AS n INTO t%[1]d FROM t GROUP BY time(500ms) END", i))
+		older.Exec(fmt.Sprintf("CREATE CQ q%d TIME ZONE 'Europe/Berlin' LATE DATA IGNORE BEGIN SELECT COUNT(*) AS n INTO t%[1]d FROM t GROUP BY time(500ms) END", i))
 	}
 	const allHaveRun = "SELECT 1 FROM sys.CONTINUOUS_QUERIES HAVING MIN(NEXT_EXECUTION_TIME) > ? + INTERVAL 1 SECOND"
 	older.Await(allHaveRun, time.Now())

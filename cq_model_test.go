@@ -3,6 +3,7 @@ package cqsql_test
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -90,6 +91,7 @@ type model struct {
 	column string // that has the values
 	rows   map[int]reading
 	prices map[int]int
+	purged time.Time // the last row that has been
 }
 
 func newModel(t *testing.T, seed int) *model {
@@ -117,6 +119,7 @@ func newModel(t *testing.T, seed int) *model {
 	for level := range m.levels {
 		m.Exec(m.definition(level))
 	}
+	m.Exec(fmt.Sprintf("CREATE CQ copier RESAMPLE EVERY %s TIME ZONE '%s' %s BEGIN SELECT id, g, v INTO copied FROM t0 END", m.chain[0].width, m.zone, sources[m.source].clause))
 	return m
 }
 
@@ -251,7 +254,7 @@ func (m *model) purge(choice int) {
 			gone = calendar.Interval{Start: earlier(gone.Start, r.at), End: later(gone.End, r.at.Add(1))}
 		}
 	}
-	if choice%3 == 0 {
+	if m.purged = later(m.purged, gone.End); choice%3 == 0 {
 		gone.End = earlier(gone.End, m.openSince())
 	} else {
 		require.False(m.t, gone.End.After(m.now().Add(-age)))
@@ -310,17 +313,36 @@ func (m *model) want() (lines [][]string) {
 	return lines
 }
 
+func (m *model) stamp() string {
+	return cmp.Or(map[string]string{"BIGINT": "ts"}[sources[m.source].column], "FLOOR(UNIX_TIMESTAMP(ts))")
+}
+
 func (m *model) target(level int) string {
-	stamp := cmp.Or(map[string]string{"BIGINT": "ts"}[sources[m.source].column], "FLOOR(UNIX_TIMESTAMP(ts))")
-	return fmt.Sprintf("SELECT %s, g, IFNULL(a, -1), IFNULL(b, -1) FROM t%d ORDER BY ts, g", stamp, level+1)
+	return fmt.Sprintf("SELECT %s, g, IFNULL(a, -1), IFNULL(b, -1) FROM t%d ORDER BY ts, g", m.stamp(), level+1)
 }
 
 func (m *model) check() {
+	m.checkCopy()
 	m.Exec(fmt.Sprint("WAIT FOR CQ c", len(m.levels)))
 	for level, want := range m.want() {
 		m.requireRows(level, want)
 	}
 	require.Equal(m.t, "0", m.Row("SELECT SUM(BUCKETS_OWED) FROM sys.CONTINUOUS_QUERIES"))
+}
+
+// checkCopy looks at the time since the last purge, in the windows that have ended.
+func (m *model) checkCopy() {
+	schedule := grid{width: m.chain[0].width}.schedule(m.zone)
+	until := must(schedule.Window(must(schedule.FirstEndingAfter(m.now())))).Start
+	m.Exec("WAIT FOR CQ copier")
+	var want []string
+	for _, id := range slices.Sorted(maps.Keys(m.rows)) {
+		if r := m.rows[id]; !r.at.Before(m.purged) && r.at.Before(until) {
+			want = append(want, fmt.Sprintf("%d | %d | %d", id, r.group, r.values[0]))
+		}
+	}
+	require.Equal(m.t, want, m.Rows(fmt.Sprintf("SELECT id, g, IFNULL(%s, -1) FROM copied WHERE %s BETWEEN ? AND ? ORDER BY id", m.column, m.stamp()),
+		m.purged.Add(time.Second-1).Unix(), until.Unix()-1))
 }
 
 // checkUnasked does not WAIT, which would do the work itself. It is for schedules that run each bucket as it ends.

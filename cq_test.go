@@ -30,7 +30,8 @@ func parallelWorld(t *testing.T, start string) *world {
 
 func TestBlockedCatchesUpAndDiscardSkips(t *testing.T) {
 	w := parallelWorld(t, "2024-01-01T00:30:00Z")
-	w.Exec(readings + "CREATE CQ c" + hourly + `; CREATE CQ d TIMEOUT POLICY DISCARD BEGIN SELECT SUM(v) AS v INTO latest FROM t GROUP BY time(1h) END;
+	w.Exec(readings + "CREATE CQ c" + hourly + `; CREATE CQ d TIMEOUT POLICY DISCARD LATE DATA IGNORE BEGIN SELECT SUM(v) AS v INTO latest FROM t GROUP BY time(1h) END;
+		CREATE CQ e TIMEOUT POLICY DISCARD BEGIN SELECT SUM(v) AS v INTO mended FROM t GROUP BY time(1h) END;
 		INSERT INTO t (ts, v) VALUES ('2024-01-01 00:10:00', 1), ('2024-01-01 05:00:00', 2), ('2033-12-28 23:59:59', 3)`)
 	before := w.Rows(progress)
 	w.crash(0)
@@ -41,8 +42,9 @@ func TestBlockedCatchesUpAndDiscardSkips(t *testing.T) {
 	w.awaitCaughtUp("d")
 	require.Equal(t, []string{"01 00:00 | 1", "01 05:00 | 2", "28 23:00 | 3"}, w.Rows(sums))
 	require.Equal(t, "1", w.Row("SELECT SUM(v) FROM latest"))
-	require.Equal(t, []string{"560953 | 2033-12-29T01:00:00Z | 0", "560953 | 2033-12-29T01:00:00Z | 87599"}, w.Rows(progress))
-	require.Equal(t, "1", w.Row("SELECT COUNT(*) < 10 FROM sys.COMPUTE_JOBS"), "empty windows are passed over")
+	w.awaitRows("SELECT SUM(v) FROM mended", "6") // the holes are owed
+	require.Equal(t, []string{"560953 | 2033-12-29T01:00:00Z | 0", "560953 | 2033-12-29T01:00:00Z | 87599", "560953 | 2033-12-29T01:00:00Z | 87599"}, w.Rows(progress))
+	require.Equal(t, "1", w.Row("SELECT COUNT(*) < 15 FROM sys.COMPUTE_JOBS"), "empty windows are passed over")
 }
 
 func TestTenSecondQueryRunsThroughARepeatedHour(t *testing.T) {
@@ -102,7 +104,7 @@ func TestARunOfADroppedQueryCannotTouchItsNamesake(t *testing.T) {
 		CREATE CQ c BEGIN SELECT SUM(v + SLEEP(g)) AS v INTO sums FROM t GROUP BY time(1h) END`)
 	w.advance(time.Hour)
 	job := w.Await("SELECT JOB_ID FROM sys.SQL_QUERIES WHERE ORIGINAL_SQL LIKE '/* run of%'")
-	w.Exec("DROP CQ c; CREATE CQ c" + hourly)
+	w.Exec("DROP CQ c; CREATE CQ c LATE DATA IGNORE" + hourly)
 	created := w.Rows(progress)
 	w.awaitRows("SELECT STATUS FROM sys.COMPUTE_JOBS WHERE ID = '"+job+"'", "CANCELED")
 	require.Empty(t, w.Rows(sums))
@@ -136,6 +138,36 @@ func TestRunsHaveTheirDefinersPrivileges(t *testing.T) {
 	admin.Fails(1142, "REFRESH CQ c")
 }
 
+func TestHistoryIsAJobThatCanBeKilledAndWaitedFor(t *testing.T) {
+	w := parallelWorld(t, "2024-01-02T00:30:00Z")
+	w.Exec(readings + `INSERT INTO t VALUES ('2024-01-01 00:10:00', 9999, 1);
+		CREATE CQ c BEGIN SELECT SUM(v + SLEEP(g)) AS v INTO sums FROM t GROUP BY time(1h) END`)
+	const executing = "SELECT ID FROM sys.COMPUTE_JOBS WHERE KIND = ? AND STATUS = 'EXECUTING'"
+	w.Exec("KILL COMPUTE ?", w.Await(executing, "CQ_BACKFILL"))
+	w.awaitRows("SELECT STATE, RETRY_TIME, BUCKETS_OWED, COMPLETE_UNTIL FROM sys.CONTINUOUS_QUERIES", "ACTIVE | 2024-01-02T01:00:00Z | 24 | 2024-01-01T00:00:00Z")
+
+	waiting := sqltest.Use(t, w.engine.DB("test")).Go("WAIT FOR CQ c")
+	job := w.Await(executing, "CQ_WAIT")
+	w.Exec("KILL QUERY ?", w.Row("SELECT ID FROM sys.SQL_QUERIES WHERE ORIGINAL_SQL = 'WAIT FOR CQ c'"))
+	require.EqualValues(t, 1317, sqltest.Number(<-waiting))
+	require.Equal(t, "CANCELED", w.Row("SELECT STATUS FROM sys.COMPUTE_JOBS WHERE ID = ?", job))
+
+	w.Exec("UPDATE t SET g = 0; WAIT FOR CQ c")
+	require.Equal(t, []string{"01 00:00 | 1"}, w.Rows(sums))
+	require.Equal(t, "NULL | 0", w.Row("SELECT RETRY_TIME, BUCKETS_OWED FROM sys.CONTINUOUS_QUERIES"))
+}
+
+func TestRowsThatComeJustAfterTheirStampAreAllCounted(t *testing.T) {
+	w := parallelWorld(t, "2024-01-01T00:00:00Z")
+	w.Exec("CREATE TABLE t (ts TIMESTAMP(3) PRIMARY KEY, v INT); CREATE CQ c BEGIN SELECT SUM(v) AS v INTO sums FROM t GROUP BY time(1s) END")
+	for range 100 {
+		w.advance(300 * time.Millisecond)
+		w.Exec("INSERT INTO t VALUES (?, 1)", w.now().Add(-500*time.Millisecond))
+	}
+	w.advance(time.Second)
+	w.awaitRows("SELECT SUM(v) FROM sums", "100")
+}
+
 func TestPartialResults(t *testing.T) {
 	w := parallelWorld(t, "2024-01-01T00:10:00Z")
 	w.Exec(readings + "CREATE CQ c PARTIAL RESULTS EVERY 5m" + hourly + "; INSERT INTO t (ts, v) VALUES ('2024-01-01 00:05:00', 1)")
@@ -156,11 +188,11 @@ func TestRepairKeepsWithinItsLimit(t *testing.T) {
 	w.Exec(readings + "CREATE CQ c LATE DATA REPAIR WITHIN 3h" + hourly + `; REFRESH CQ c FROM '2024-01-01 01:00';
 		INSERT INTO t (ts, v) VALUES ('2024-01-01 02:00:00', 1), ('2024-01-01 08:00:00', 2), ('2024-01-01 10:00:00', 4)`)
 	w.awaitRows(sums, "01 08:00 | 2")
+	require.Equal(t, "REPAIR WITHIN 3h | 1", w.Row("SELECT LATE_DATA, CHANGES_IGNORED FROM sys.CONTINUOUS_QUERIES"))
 
-	// Rows of an earlier layout are still read, and a TRUNCATE is no change.
-	w.Exec(`ALTER CQ c PAUSE; INSERT INTO t (ts, v) VALUES ('2024-01-01 09:00:00', 8); ALTER TABLE t ADD COLUMN note TEXT FIRST;
-		TRUNCATE t; INSERT INTO t (ts, v) VALUES ('2024-01-01 09:30:00', 16); ALTER CQ c RESUME`)
-	w.awaitRows(sums, "01 08:00 | 2", "01 09:00 | 16")
+	// Rows of an earlier layout are still read.
+	w.Exec("ALTER CQ c PAUSE; INSERT INTO t (ts, v) VALUES ('2024-01-01 09:00:00', 8); ALTER TABLE t ADD COLUMN note TEXT FIRST; ALTER CQ c RESUME")
+	w.awaitRows(sums, "01 08:00 | 2", "01 09:00 | 8")
 }
 
 func TestATruncateDuringARepairSparesTheRollup(t *testing.T) {
@@ -193,13 +225,20 @@ func TestReplacingKeepsRepairsOrWarns(t *testing.T) {
 	w.advanceTo("2024-01-01T12:00:01Z", "c")
 	w.awaitRows(sums, "01 01:00 | 31", "01 09:00 | 32")
 
-	w.Exec("ALTER CQ c PAUSE; UPDATE t SET v = 0")
+	// What a pause has left undone is owed by the new query, as is what the old one ignored.
+	w.Exec("ALTER CQ c PAUSE; UPDATE t SET v = 0; INSERT INTO t (ts, v) VALUES ('2024-01-01 13:00:00', 4)")
 	w.advance(3 * time.Hour)
-	require.Contains(t, replace("LATE DATA REPAIR"+hourly), "from 2024-01-01T11:00:00Z to 2024-01-01T15:00:00Z; fill it with REFRESH CQ test.c FROM '2024-01-01T11:00:00Z'")
-	require.Regexp(t, "owed a repair.*REFRESH", replace(hourly))
-	require.Regexp(t, "ignored until now.*REFRESH", replace("LATE DATA REPAIR WITHIN 1h"+hourly))
-	require.Regexp(t, "former WITHIN.*REFRESH", replace("LATE DATA REPAIR"+hourly))
-	require.Regexp(t, "buckets have changed.*REFRESH", replace("RESAMPLE BOUNDARY '2024-01-01 00:30' LATE DATA REPAIR"+hourly))
+	require.Empty(t, replace(hourly))
+	w.Exec("ALTER CQ c RESUME")
+	w.awaitRows(sums, "01 01:00 | 0", "01 09:00 | 0", "01 13:00 | 4")
+	w.Exec("ALTER CQ c PAUSE; UPDATE t SET v = v + 1")
+	require.Regexp(t, "owed a repair.*REFRESH", replace("LATE DATA IGNORE"+hourly))
+	w.Exec("ALTER CQ c RESUME; WAIT FOR CQ c")
+	require.Equal(t, "4", w.Row("SELECT SUM(v) FROM sums"))
+	require.Empty(t, replace(hourly))
+	w.awaitRows(sums, "01 01:00 | 1", "01 09:00 | 1", "01 13:00 | 5")
+	require.Empty(t, replace("RESAMPLE BOUNDARY '2024-01-01 00:30'"+hourly))
+	w.awaitRows(sums, "01 00:30 | 1", "01 08:30 | 1", "01 12:30 | 5")
 }
 
 // editRecord changes the stored text of a continuous query's record, and restarts.
@@ -219,7 +258,7 @@ func TestStoredFormats(t *testing.T) {
 	t.Parallel()
 	const capability = "CQ_CALENDAR_DURATION_V1"
 	w := newWorld(t, "2024-01-01T00:30:00Z", cqsql.Config{DisabledCapabilities: []string{capability}, NodeName: "old-node"})
-	w.Exec(readings + "INSERT INTO t (ts, v) VALUES ('2024-01-01 00:10:00', 1), ('2024-01-01 01:10:00', 2); CREATE CQ c" + hourly)
+	w.Exec(readings + "INSERT INTO t (ts, v) VALUES ('2024-01-01 00:10:00', 1), ('2024-01-01 01:10:00', 2); CREATE CQ c LATE DATA IGNORE" + hourly)
 	const monthly = "CREATE CQ %s BEGIN SELECT SUM(v) AS v INTO %[1]s FROM t GROUP BY time(1mo) END"
 	require.Contains(t, w.Fails(1210, fmt.Sprintf(monthly, "m")), capability+", which these nodes lack: old-node")
 
@@ -228,16 +267,40 @@ func TestStoredFormats(t *testing.T) {
 	w.editRecord("c", "time(1h)", "time(1mo)")
 	w.Exec(fmt.Sprintf(monthly, "m") + "; " + fmt.Sprintf(monthly, "newer"))
 	w.editRecord("m", `"every":[1,0,0],`, "")
-	w.editRecord("newer", `"format":2`, `"format":3`)
+	w.editRecord("newer", `"format":3`, `"format":4`)
 	w.advanceTo("2024-01-01T02:00:01Z", "c")
 	require.Equal(t, []string{"01 00:00 | 1", "01 01:00 | 2"}, w.Rows(sums))
-	require.Equal(t, []string{"c | ACTIVE | 1 | NULL", "m | FAILING | 2 | 1", "newer | FAILING | 3 | 1"},
-		w.Rows("SELECT NAME, STATE, FORMAT_VERSION, LAST_ERROR LIKE IF(NAME = 'm', '%damaged%', '%format 3%') FROM sys.CONTINUOUS_QUERIES"))
+	require.Equal(t, []string{"c | ACTIVE | 1 | NULL", "m | FAILING | 3 | 1", "newer | FAILING | 4 | 1"},
+		w.Rows("SELECT NAME, STATE, FORMAT_VERSION, LAST_ERROR LIKE IF(NAME = 'm', '%damaged%', '%format 4%') FROM sys.CONTINUOUS_QUERIES"))
 	w.Exec("DROP CQ newer; DROP TABLE newer")
 
 	w.close()
 	w.config.DisabledCapabilities = []string{capability}
-	require.ErrorContains(t, w.open(), "test.m in format 2")
+	require.ErrorContains(t, w.open(), "test.m in format 3")
+}
+
+func TestAQueryMadeDuringAnUpgradeCatchesUpAfterIt(t *testing.T) {
+	for format, capability := range map[string]string{"1": "CQ_CALENDAR_DURATION_V1", "2": "CQ_LEDGER_V1"} {
+		t.Run(capability, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "2024-01-05T00:30:00Z", cqsql.Config{DisabledCapabilities: []string{capability}, NodeName: "old-node"})
+			const body = " BEGIN SELECT SUM(v * price) AS v INTO sums FROM t JOIN prices USING (g) GROUP BY time(1h) END"
+			w.Exec(readings + `CREATE TABLE prices (g INT PRIMARY KEY, price INT); INSERT INTO prices VALUES (0, 1);
+				CREATE TABLE sums (ts TIMESTAMP PRIMARY KEY, v INT); INSERT INTO sums VALUES ('2024-01-02 00:00:00', 99);
+				INSERT INTO t (ts, v) VALUES ('2024-01-01 00:10:00', 1), ('2024-01-02 00:10:00', 2), ('2024-01-05 00:10:00', 4)`)
+			require.Contains(t, w.Fails(1210, "CREATE CQ c LATE DATA REPAIR EXCEPT prices"+body), capability+", which these nodes lack: old-node")
+			w.Exec("CREATE CQ c" + body)
+			require.Contains(t, w.Row("SHOW WARNINGS"), capability+", which these nodes lack: old-node")
+			w.advanceTo("2024-01-05T01:00:01Z", "c")
+			w.Exec("UPDATE prices SET price = 10; ALTER TABLE t SET MAINTENANCE (retention = '1d'); MAINTAIN TABLE t RETAIN")
+			require.Equal(t, format+" | 3", w.Row("SELECT FORMAT_VERSION, (SELECT COUNT(*) FROM t) FROM sys.CONTINUOUS_QUERIES"))
+
+			w.config.DisabledCapabilities = nil
+			w.crash(0)
+			w.awaitRows(sums, "01 00:00 | 10", "02 00:00 | 99", "05 00:00 | 40")
+			require.Equal(t, "3", w.Row("SELECT FORMAT_VERSION FROM sys.CONTINUOUS_QUERIES"))
+		})
+	}
 }
 
 func TestAWindowThatWaitsForItsSourceLendsNoBuckets(t *testing.T) {

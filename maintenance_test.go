@@ -268,18 +268,18 @@ func TestRetentionAndExpirySpareWhatAQueryStillNeeds(t *testing.T) {
 	w.awaitRows(days, "1,18,12,32,192")
 	w.awaitCaughtUp("daily")
 	w.Exec("MAINTAIN TABLE raw RETAIN")
-	assert.Equal(t, "128", w.Row("SELECT SUM(v) FROM raw"))
+	assert.Equal(t, "192", w.Row("SELECT SUM(v) FROM raw"), "the day in which the cutoff falls stays whole")
 
 	// The rollup outlives its rows, even when retention is turned off again.
 	w.Exec("ALTER TABLE raw SET MAINTENANCE (retention = 'off')")
 	w.crash(0)
-	w.Exec("INSERT INTO raw VALUES ('2024-03-02 19:00', 256), ('2024-03-03 06:00', 512)")
-	w.awaitRows(days, "1,18,12,32,192,512")
+	w.Exec("INSERT INTO raw VALUES ('2024-03-01 19:00', 1024), ('2024-03-02 19:00', 256), ('2024-03-03 06:00', 512)")
+	w.awaitRows(days, "1,18,12,32,448,512")
 	w.Exec("REFRESH CQ daily FROM '2024-02-01'")
-	assert.Contains(t, w.Row("SHOW WARNINGS"), "buckets up to 2024-03-03T00:00:00Z were left")
+	assert.Contains(t, w.Row("SHOW WARNINGS"), "buckets up to 2024-03-02T00:00:00Z were left")
 	w.Exec("REFRESH CQ daily FROM '2024-02-27' TO '2024-02-28'") // of which no row is left
 	assert.Contains(t, w.Row("SHOW WARNINGS"), "buckets up to 2024-02-28T00:00:00Z were left")
-	assert.Equal(t, "1,18,12,32,192,512", w.Row(days))
+	assert.Equal(t, "1,18,12,32,448,512", w.Row(days))
 }
 
 func TestACapitalMIsNoAge(t *testing.T) {

@@ -31,6 +31,8 @@ var suites = []suite{
 	{"kill", measureKill},
 	{"changes", measureChanges},
 	{"late", measureLateRow},
+	{"ingest", measureIngestion},
+	{"trickle", measureTrickle},
 	{"schedule", measureSchedule},
 	{"maintenance", measureMaintenance},
 	{"cluster", measureCluster},

@@ -10,10 +10,9 @@ import (
 // measureLateRow times one late row from its INSERT to its place in a daily rollup and a monthly one of that.
 func measureLateRow(ctx context.Context, b *bench) error {
 	err := errors.Join(b.loadReadings(ctx), b.ours.run(ctx, `
-		CREATE CQ by_day LATE DATA REPAIR BEGIN SELECT series, SUM(v) AS total INTO days FROM readings GROUP BY time(1d), series END;
-		REFRESH CQ by_day;
-		CREATE CQ by_month LATE DATA REPAIR BEGIN SELECT series, SUM(total) AS total INTO months FROM days GROUP BY time(1mo), series END;
-		REFRESH CQ by_month`))
+		CREATE CQ by_day BEGIN SELECT series, SUM(v) AS total INTO days FROM readings GROUP BY time(1d), series END;
+		CREATE CQ by_month BEGIN SELECT series, SUM(total) AS total INTO months FROM days GROUP BY time(1mo), series END;
+		WAIT FOR CQ by_month`))
 	var times []time.Duration
 	for i := 0; i < 10 && err == nil; i++ {
 		at, series := b.firstReading().Add(time.Duration(i*b.Rows/seriesCount/10)*readingStep), seriesCount+i

@@ -80,20 +80,16 @@ func (c *creation) warnOfLateUpstream() error {
 		return err
 	}
 	upstream, err := writerOf(c.ctx, view, c.q.Source.ID)
-	if upstream == nil || upstream.followsAll() {
+	if upstream == nil || upstream.followsAll() || upstream.isProvisional() {
 		return err
 	}
-	began := upstream.next
-	if upstream.Covered != nil {
-		began = min(began, upstream.Covered.First)
-	}
-	theirs, err := upstream.schedule.Window(began)
+	theirs, err := upstream.firstCovered()
 	if err != nil {
 		return err
 	}
-	if ours, err := c.q.schedule.Window(c.q.next); err == nil && theirs.Start.After(ours.Start) {
+	if ours, err := c.q.schedule.Window(c.q.next); err == nil && theirs.After(ours.Start) {
 		c.st.Warn(sqlerr.WrongArguments, "Upstream %[1]s began at %[2]s, later than this query's first window, which starts at %[3]s; fill the gap with REFRESH CQ %[1]s",
-			upstream, calendar.FormatInstant(theirs.Start), calendar.FormatInstant(ours.Start))
+			upstream, calendar.FormatInstant(theirs), calendar.FormatInstant(ours.Start))
 	}
 	return nil
 }

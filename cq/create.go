@@ -3,8 +3,6 @@ package cq
 import (
 	"cmp"
 	"crypto/rand"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -186,36 +184,6 @@ func (c *creation) makeSchedule() (err error) {
 	}
 	if every := stmt.PartialEvery; every != nil && (every.IsZero() || every.Compare(c.MinEvery) == calendar.Less) {
 		return refuse("PARTIAL RESULTS EVERY must be at least the server's --min-every; write %s or more", c.MinEvery)
-	}
-	return nil
-}
-
-// chooseFormat takes the newest that every node can read.
-func (c *creation) chooseFormat() error {
-	view, err := c.st.Store().Latest(c.ctx)
-	if err != nil {
-		return err
-	}
-	s := c.q.schedule
-	durations := []*calendar.Duration{&s.Every, &s.StartOffset, &s.EndOffset, &s.Width, &s.Step, c.stmt.RepairWithin, c.stmt.PartialEvery}
-	c.q.Format = fixedFormat
-	for _, capability := range []string{CalendarCapability, LedgerCapability} {
-		lacking, unchanged, err := c.Lacking(c.ctx, view, capability)
-		switch nodes := strings.Join(lacking, ", "); {
-		case err != nil:
-			return err
-		case len(lacking) == 0:
-			for _, guard := range unchanged {
-				c.st.Store().Expect(guard.Key, guard.Value)
-			}
-			c.q.Format++
-		case c.q.Format == fixedFormat && slices.ContainsFunc(durations, func(d *calendar.Duration) bool { return d != nil && d.IsCalendar() }):
-			return refuse("calendar durations need capability %s, which these nodes lack: %s", capability, nodes)
-		case c.q.Repair != nil || c.stmt.Body.Fill.Kind != syntax.NoFill:
-			return refuse("repairs and FILL need capability %s, which these nodes lack: %s; upgrade them, or write LATE DATA IGNORE and no FILL", capability, nodes)
-		default:
-			return nil
-		}
 	}
 	return nil
 }

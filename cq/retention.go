@@ -35,9 +35,11 @@ func (m *Manager) RowsNeeded(st *exec.Statement, def *schema.Table, by timecol.C
 	readers = slices.DeleteFunc(readers, func(q *query) bool { return !slices.Contains(q.watched(), def.ID) })
 	for _, q := range slices.Concat(readers, slices.DeleteFunc(writers, func(q *query) bool { return !q.followsAll() })) {
 		oldest, err := q.oldestNeeded(ctx, s, since, m.Now(), q.Target.ID != def.ID)
-		if err != nil {
+		unread, unreadErr := q.unreadHistory(st, s)
+		if err = errors.Join(err, unreadErr); err != nil {
 			return edge, nil, err
 		}
+		oldest = earlier(oldest, unread)
 		column := by
 		if q.Source.ID == def.ID {
 			column = q.Source.Time

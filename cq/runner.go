@@ -109,10 +109,12 @@ func (r *runner) sleep(ctx context.Context, until time.Time) {
 func (r *runner) pass(ctx context.Context) (wakeAt time.Time, err error) {
 	var q *query
 	var o outlook
+	var promotable bool
 	err = store.View(ctx, r.Store, func(reader store.Reader) (err error) {
 		if q, err = load(ctx, reader, r.key); err != nil {
 			return err
 		}
+		promotable = r.canPromote(ctx, reader, q)
 		o, err = q.currentOutlook(ctx, reader, r.Now())
 		return err
 	})
@@ -133,6 +135,9 @@ func (r *runner) pass(ctx context.Context) (wakeAt time.Time, err error) {
 	}
 	if err != nil || q.Paused || r.isSuspended() {
 		return latest, err
+	}
+	if promotable {
+		return time.Time{}, r.promote(ctx, q)
 	}
 	if wakeAt = o.execution; o.waiting {
 		wakeAt = latest

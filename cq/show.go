@@ -103,7 +103,7 @@ func (q *query) lateClause() string {
 	if q.Repair.Within != nil {
 		clause += " WITHIN " + q.Repair.Within.String()
 	}
-	if body, err := q.parseBody(); err == nil && !q.hasLedger() { // it follows its source alone
+	if body, err := q.parseBody(); err == nil && !q.hasLedger() && !q.isProvisional() { // it follows its source alone
 		for _, mention := range body.Mentions {
 			if !slices.Contains(except, mention.Table) {
 				except = append(except, mention.Table)
@@ -124,6 +124,9 @@ func (q *query) olderRules() string {
 	}
 	if _, err := q.parseBody(); err == nil && q.fillsByWindow() {
 		rules = append(rules, "FILL sees one window at a time")
+	}
+	if q.isProvisional() {
+		return strings.Join(rules, "; ") + ", until every node has " + LedgerCapability
 	}
 	return strings.Join(rules, "; ")
 }

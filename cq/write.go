@@ -65,7 +65,7 @@ func (w *writer) write(owed *debt, pieces ...piece) (err error) {
 func (w *writer) copyRange(owed *debt, all calendar.Interval) error {
 	err := w.writePiece(owed, piece{buckets: bucketList{all}})
 	half := all.End.Sub(all.Start) / 2
-	if !sqlerr.Is(exec.Explain(err), sqlerr.MemoryLimit) || half < time.Second {
+	if err == nil || !sqlerr.Is(exec.Explain(err), sqlerr.MemoryLimit) || half < time.Second {
 		return err
 	}
 	middle := all.Start.Add(half.Truncate(time.Second))

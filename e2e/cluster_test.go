@@ -258,7 +258,8 @@ func TestRollingUpgrade(t *testing.T) {
 	url, old := pgtest.Database(t), []string{"--disable-capability", "CQ_CALENDAR_DURATION_V1"}
 	nodes := []server{join(t, url, "a", old...), join(t, url, "b", old...)}
 	nodes[0].root("").Exec(`CREATE DATABASE test; USE test; CREATE TABLE t (ts TIMESTAMP PRIMARY KEY, v INT);
-		CREATE CQ daily BEGIN SELECT SUM(v) AS v INTO daily FROM t GROUP BY time(1d) END`)
+		CREATE CQ daily BEGIN SELECT SUM(v) AS v INTO daily FROM t GROUP BY time(1d) END;
+		CREATE CQ once LATE DATA IGNORE BEGIN SELECT SUM(v) AS v INTO once FROM t GROUP BY time(1d) END`)
 	for i, name := range []string{"a", "b"} {
 		require.Regexp(t, `CQ_CALENDAR_DURATION_V1, which these nodes lack: `+name+` \(`, nodes[0].root("test").Fails(1210, monthly))
 		require.NoError(t, nodes[i].Stop())
@@ -266,8 +267,11 @@ func TestRollingUpgrade(t *testing.T) {
 		nodes[i] = join(t, url, name)
 	}
 
-	// The CREATE has made its first check when it comes to wait for its target.
 	admin, blocker := nodes[0].root("test"), nodes[1].root("test")
+	admin.Await("SELECT 1 FROM sys.CONTINUOUS_QUERIES WHERE NAME = 'daily' AND FORMAT_VERSION = 3")
+	admin.Exec("DROP CQ daily") // or no node without the capability could join
+
+	// The CREATE has made its first check when it comes to wait for its target.
 	job := blocker.Row("SUBMIT JOB CREATE TABLE made AS SELECT SLEEP(1000) AS n")
 	admin.Await("SELECT 1 FROM sys.SQL_QUERIES WHERE JOB_ID = ? AND PHASE = 'EXECUTION' AND TX_ID IN (SELECT TX_ID FROM sys.LOCKS WHERE MODE = 'X')", job)
 	creating := nodes[1].root("test").Go(strings.Replace(monthly, "INTO monthly", "INTO made", 1))
@@ -279,10 +283,10 @@ func TestRollingUpgrade(t *testing.T) {
 	id := late.root("").Row("SELECT @@node_id")
 	require.NoError(t, late.Stop())
 	admin.Exec("DROP NODE '" + id + "'; " + monthly)
-	require.Equal(t, []string{"daily | 1", "monthly | 2"}, admin.Rows("SELECT NAME, FORMAT_VERSION FROM sys.CONTINUOUS_QUERIES"))
+	require.Equal(t, []string{"monthly | 3", "once | 1"}, admin.Rows("SELECT NAME, FORMAT_VERSION FROM sys.CONTINUOUS_QUERIES"))
 	output, err := command(t, slices.Concat([]string{"--store", url, "--listen=127.0.0.1:0", "--http="}, old)...).CombinedOutput()
 	require.Error(t, err)
-	require.Contains(t, string(output), "in format 2, which needs capability CQ_CALENDAR_DURATION_V1")
+	require.Contains(t, string(output), "in format 3, which needs capability CQ_CALENDAR_DURATION_V1")
 	require.Equal(t, []string{"a", "b"}, admin.Rows("SELECT NAME FROM sys.NODES"))
 }
 
@@ -293,6 +297,12 @@ func TestContinuousQueriesAreSpreadAndRuledFromAnywhere(t *testing.T) {
 	clients[0].Exec("CREATE TABLE t (ts TIMESTAMP PRIMARY KEY, v INT); INSERT INTO t VALUES ('2024-01-01', 1)")
 	for i := range queries {
 		clients[i%3].Exec(fmt.Sprintf("CREATE CQ q%d LATE DATA REPAIR BEGIN SELECT SUM(v + SLEEP(1000 * (v < 0))) AS v INTO q%[1]d FROM t GROUP BY time(1mo) END; REFRESH CQ q%[1]d", i))
+	}
+	for i, c := range clients {
+		c.Exec("UPDATE t SET v = ?", 10+i)
+		for query := range queries {
+			require.Equal(t, fmt.Sprint(10+i), clients[(i+1)%3].Row(fmt.Sprintf("WAIT FOR CQ q%d; SELECT v FROM q%[1]d", query)))
+		}
 	}
 	change := func(c *sqltest.Client, v int) {
 		c.Exec("UPDATE t SET v = ?", v)

@@ -137,7 +137,7 @@ func (c consoleTest) controlsAContinuousQuery() {
 	c.checkLooks("refresh")
 	c.keys(kb.Tab + "2022-01-01" + kb.Enter)
 	c.await(element(".chart rect.good", "CQ refresh: Completed") + " && !" + element("dialog", ""))
-	require.Equal(c.t, "2021", c.admin.Row("SELECT YEAR(ts) FROM sums"))
+	require.Equal(c.t, "2021 | 2022", c.admin.Row("SELECT YEAR(RANGE_START), YEAR(RANGE_END) FROM sys.COMPUTE_JOBS WHERE KIND = 'CQ_REFRESH' AND STATUS = 'COMPLETED'"))
 	c.requireOnlyText()
 	c.checkLooks("query")
 }
@@ -154,7 +154,7 @@ func (c consoleTest) showsAFailingQuery() {
 	c.keys("failing")
 	c.await(element(".count", "1 of 2") + " && !" + row("Queries", markup))
 	c.click(element("tbody a", "overflows"))
-	c.await(element(".notice", "Last error: Out of range"))
+	c.await(element(".notice", "Last error: Column n of test.tiny"))
 	c.checkLooks("failing")
 	c.admin.Exec("DROP CQ overflows")
 	c.await(element("#screen", "It has been dropped"))

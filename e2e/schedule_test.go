@@ -58,9 +58,9 @@ func TestMonthlyQueryFiresOnceOverTheMonthBefore(t *testing.T) {
 		CREATE CQ monthly RESAMPLE EVERY 1mo BOUNDARY '%s' BEGIN SELECT SUM(n) AS n INTO sums FROM t END`,
 		at(start.Add(-time.Microsecond)), at(start), at(boundary.Add(-time.Microsecond)), at(boundary), at(boundary)))
 
-	c.Await("SELECT 1 FROM sys.COMPUTE_JOBS WHERE STATUS = 'COMPLETED'")
-	require.Equal(t, at(start)+" | 110", c.Row("SELECT * FROM sums"))
-	require.Equal(t, at(start)+" | "+at(boundary)+" | 1", c.Row("SELECT RANGE_START, RANGE_END, START_TIME >= RANGE_END FROM sys.COMPUTE_JOBS"))
+	c.Await("SELECT 1 FROM sys.COMPUTE_JOBS WHERE STATUS = 'COMPLETED' AND KIND = 'CQ_RUN'")
+	require.Equal(t, at(start)+" | 110", c.Row("SELECT * FROM sums WHERE ts >= ?", at(start)))
+	require.Equal(t, at(start)+" | "+at(boundary)+" | 1", c.Row("SELECT RANGE_START, RANGE_END, START_TIME >= RANGE_END FROM sys.COMPUTE_JOBS WHERE KIND = 'CQ_RUN'"))
 	require.Equal(t, "1 | 1", c.Row("SELECT NEXT_OCCURRENCE, NEXT_EXECUTION_TIME > NOW() + INTERVAL 27 DAY FROM sys.CONTINUOUS_QUERIES"))
 }
 

@@ -122,7 +122,8 @@ func TestCreateCQClauses(t *testing.T) {
 			"TIME ZONE 'Asia/Tokyo' TIME COLUMN at UNIT ms LATE DATA REPAIR WITHIN 2cw PARTIAL RESULTS EVERY 1m": everything,
 		"create or replace continuous query `d`.`q` partial results every 1M late data repair within 2CW time column `at` unit MS " +
 			"time zone 'Asia/Tokyo' timeout policy discard resample range 1YEAR,30m1h boundary '2024-01-31 09:00' every '1month'": everything,
-		"CREATE CQ IF NOT EXISTS q RESAMPLE BOUNDARY 0 TIMEOUT POLICY BLOCKED LATE DATA IGNORE": {Name: nameQ, IfNotExists: true, Boundary: "0"},
+		"CREATE CQ IF NOT EXISTS q RESAMPLE BOUNDARY 0 TIMEOUT POLICY BLOCKED LATE DATA IGNORE": {Name: nameQ, IfNotExists: true, Boundary: "0", IgnoreLate: true},
+		"CREATE CQ q LATE DATA REPAIR EXCEPT d.a, `b` TIME ZONE 'UTC'":                          {Name: nameQ, TimeZone: "UTC", RepairExcept: []Name{{"d", "a"}, {"", "b"}}},
 		"CREATE CQ q TIME COLUMN ts STORED IN 'UTC' LATE DATA REPAIR":                           {Name: nameQ, TimeColumn: "ts", StoredIn: "UTC"},
 	} {
 		got := parseCreate(t, " "+head+" "+simpleBody+" ; DO 1", Mode{})

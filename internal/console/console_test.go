@@ -182,7 +182,7 @@ func TestNamesAndBoundsAreNeverSQL(t *testing.T) {
 	root := open(t, server).logIn("root", "")
 	root.call(404, "POST", "cq/pause", fields{"schema": "test", "name": "c` PAUSE; #"})
 	root.call(400, "POST", "cq/refresh", fields{"schema": "test", "name": "c", "from": "2020-01-01' NO WAIT; -- "})
-	require.Equal(t, "ACTIVE | NULL", admin.Row("SELECT STATE, LAST_JOB_ID FROM sys.CONTINUOUS_QUERIES"))
+	require.Equal(t, "ACTIVE | 0", admin.Row("SELECT STATE, (SELECT COUNT(*) FROM sys.COMPUTE_JOBS WHERE KIND = 'CQ_REFRESH') FROM sys.CONTINUOUS_QUERIES"))
 }
 
 func TestLongListsAreCutAndFiltered(t *testing.T) {

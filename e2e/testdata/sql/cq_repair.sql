@@ -1,42 +1,7 @@
-# Where windows overlap, a bucket is filled as in the latest that has it, whichever one is repaired or refreshed.
-CREATE TABLE t (ts TIMESTAMP PRIMARY KEY, v INT);
-INSERT INTO t VALUES ('2024-01-04', 1);
-CREATE CQ filled RESAMPLE EVERY 2d RANGE 4d BOUNDARY '2024-01-01' LATE DATA REPAIR
-BEGIN SELECT SUM(v) AS v INTO filled FROM t GROUP BY time(1d) FILL (PREVIOUS) END;
-REFRESH CQ filled; UPDATE t SET v = 2
-
-@x until
-SELECT DAY(ts), v FROM filled ORDER BY ts
-----
-1 | NULL
-2 | NULL
-3 | NULL
-4 | 2
-
-REFRESH CQ filled FROM '2024-01-03' TO '2024-01-07'
-
-SELECT COUNT(*) FROM filled; DROP CQ filled; TRUNCATE t
-----
-4
-
-# A TRUNCATE cancels the repairs that are owed. A late row after it has its bucket computed from what is there.
-INSERT INTO t VALUES ('2024-01-01 01:00:00', 1), ('2024-01-01 02:00:00', 2), ('2024-01-01 03:00:00', 4);
-CREATE CQ c LATE DATA REPAIR BEGIN SELECT SUM(v) AS v INTO sums FROM t GROUP BY time(1h) END;
-REFRESH CQ c; ALTER CQ c PAUSE;
-INSERT INTO t VALUES ('2024-01-01 01:30:00', 8), ('2024-01-01 02:30:00', 16);
-TRUNCATE t; INSERT INTO t VALUES ('2024-01-01 02:40:00', 32); ALTER CQ c RESUME
-
-@x until
-SELECT HOUR(ts), v FROM sums ORDER BY ts
-----
-1 | 1
-2 | 32
-3 | 4
-
 # A copy keeps a local time that the clocks skip.
 CREATE TABLE wall (ts DATETIME PRIMARY KEY, v INT);
 INSERT INTO wall VALUES ('2024-03-10 01:59:00', 1), ('2024-03-10 02:30:00', 2), ('2024-03-10 03:00:00', 3), ('2024-03-10 03:30:00', 4);
-CREATE CQ copier RESAMPLE EVERY 1h TIME ZONE 'America/New_York' LATE DATA REPAIR BEGIN SELECT * INTO copied FROM wall END;
+CREATE CQ copier RESAMPLE EVERY 1h TIME ZONE 'America/New_York' BEGIN SELECT * INTO copied FROM wall END;
 REFRESH CQ copier; UPDATE wall SET ts = '2024-03-10 02:45:00' WHERE v = 2
 
 @x until
@@ -48,13 +13,17 @@ SELECT * FROM copied ORDER BY ts
 2024-03-10 03:30:00.000000 | 4
 
 CREATE TABLE instants (ts TIMESTAMP PRIMARY KEY, v INT);
-CREATE OR REPLACE CQ copier RESAMPLE EVERY 1h TIME ZONE 'America/New_York' LATE DATA REPAIR BEGIN SELECT * INTO instants FROM wall END
+CREATE OR REPLACE CQ copier RESAMPLE EVERY 1h TIME ZONE 'America/New_York' BEGIN SELECT * INTO instants FROM wall END
 
 SHOW WARNINGS
 ----
 Warning | 1210 | Time column ts of target test.instants is a timestamp, in which all the local times that America/New_York skips at a clock change become one; make it a DATETIME(6)
 
 # PAUSE does not wait for a REFRESH, which goes on.
+CREATE TABLE t (ts TIMESTAMP PRIMARY KEY, v INT); INSERT INTO t VALUES ('2024-01-01 01:00:00', 1), ('2024-01-01 02:00:00', 2), ('2024-01-01 03:00:00', 4);
+CREATE CQ c LATE DATA IGNORE BEGIN SELECT SUM(v) AS v INTO sums FROM t GROUP BY time(1h) END;
+REFRESH CQ c; UPDATE t SET v = 32 WHERE v = 2; DELETE FROM t WHERE v = 4
+
 @holder
 BEGIN; SELECT * FROM sums FOR UPDATE
 

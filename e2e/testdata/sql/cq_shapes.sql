@@ -3,23 +3,6 @@ CREATE TABLE sites (site VARCHAR(5) PRIMARY KEY, region TEXT);
 INSERT INTO sites VALUES ('a', 'north');
 INSERT INTO t VALUES ('2024-01-01 01:10:00', 'a', 10), ('2024-01-01 01:50:00', 'a', 2), ('2024-01-01 04:20:00', 'a', 42), ('2024-01-01 02:00:00', NULL, 5)
 
-# FILL gives each group of the window a row in every bucket.
-CREATE CQ linear_ RESAMPLE EVERY 6h BEGIN SELECT site, SUM(v) AS v INTO linear_ FROM t GROUP BY time(1h), site FILL (LINEAR) END;
-CREATE CQ previous_ RESAMPLE EVERY 6h BEGIN SELECT site, LAST(v) AS v INTO previous_ FROM t GROUP BY time(1h), site FILL (PREVIOUS) END;
-CREATE CQ zero_ RESAMPLE EVERY 6h BEGIN SELECT site, COUNT(*) AS v INTO zero_ FROM t GROUP BY time(1h), site FILL (0) END;
-REFRESH CQ linear_; REFRESH CQ previous_; REFRESH CQ zero_; REFRESH CQ zero_
-
-SELECT HOUR(l.ts), l.v, p.v, z.v FROM linear_ l JOIN previous_ p USING (ts, site) JOIN zero_ z USING (ts, site) ORDER BY 1;
-SELECT COUNT(*), SUM(v) FROM zero_ WHERE site IS NULL
-----
-0 | NULL | NULL | 0
-1 | 12 | 2 | 2
-2 | 22 | 2 | 0
-3 | 32 | 2 | 0
-4 | 42 | 42 | 1
-5 | NULL | 42 | 0
-6 | 1
-
 # A join, HAVING, an end offset and no time(): the stamp is the window's start.
 CREATE CQ joined RESAMPLE EVERY 2h RANGE 3h, 1h BEGIN
   SELECT region, SUM(v) / COUNT(*) AS mean, FIRST(v) AS opening INTO joined FROM t LEFT JOIN sites USING (site) GROUP BY region HAVING SUM(v) > 5
