@@ -148,7 +148,7 @@ func TestHistoryIsAJobThatCanBeKilledAndWaitedFor(t *testing.T) {
 
 	waiting := sqltest.Use(t, w.engine.DB("test")).Go("WAIT FOR CQ c")
 	job := w.Await(executing, "CQ_WAIT")
-	w.Exec("KILL QUERY ?", w.Row("SELECT ID FROM sys.SQL_QUERIES WHERE ORIGINAL_SQL = 'WAIT FOR CQ c'"))
+	w.Exec("KILL QUERY ?", w.Row("SELECT QUERY_ID FROM sys.SQL_QUERIES WHERE ORIGINAL_SQL = 'WAIT FOR CQ c'"))
 	require.EqualValues(t, 1317, sqltest.Number(<-waiting))
 	require.Equal(t, "CANCELED", w.Row("SELECT STATUS FROM sys.COMPUTE_JOBS WHERE ID = ?", job))
 

@@ -87,12 +87,16 @@ func (c *creation) describe(timeName string) (sql.Schema, error) {
 	if timeName == "" {
 		return c.st.Describe("SELECT 1 FROM " + c.stmt.Body.Source.String())
 	}
+	session := c.st.Session()
+	own, err := session.GetSessionVariable(c.ctx, concatLimit) // which gives GROUP_CONCAT its type
+	if err = cmp.Or(err, session.Set(concatLimit, longestConcat)); err != nil {
+		return nil, err
+	}
 	var columns sql.Schema
-	var err error
 	named := c.st.Catalog().NamedBy(func() {
 		columns, err = c.st.Describe(c.stmt.Body.Select(syntax.Rewrite{Stamp: "0", TimeColumn: timeName}))
 	})
-	if err != nil {
+	if err = cmp.Or(err, session.Set(concatLimit, own)); err != nil {
 		return nil, c.explain(err)
 	}
 	return columns[1:], c.holdUnderViews(named)

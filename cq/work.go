@@ -25,6 +25,8 @@ import (
 
 var errStale = errors.New("the continuous query was dropped, replaced, paused or run elsewhere meanwhile")
 
+const concatLimit, longestConcat = "group_concat_max_len", uint64(math.MaxInt32)
+
 // work is a session in which one version of a query is run, as its definer.
 type work struct {
 	*Manager
@@ -66,7 +68,7 @@ func (m *Manager) newWork(q *query) (*work, error) {
 	// Whatever the server's defaults, a run reads one snapshot, and cuts nothing short.
 	for name, value := range map[string]coltype.Value{
 		"time_zone": q.Zone, "sql_mode": strings.TrimPrefix(q.SQLMode+",STRICT_ALL_TABLES", ","), "transaction_isolation": "REPEATABLE-READ",
-		"group_concat_max_len": uint64(math.MaxInt32), "sql_select_limit": uint64(math.MaxUint64), "sql_safe_updates": "OFF",
+		concatLimit: longestConcat, "sql_select_limit": uint64(math.MaxUint64), "sql_safe_updates": "OFF",
 	} {
 		if err := session.Set(name, value); err != nil {
 			session.Close()

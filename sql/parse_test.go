@@ -52,6 +52,7 @@ var (
 		"KILL CONNECTION ?":            &KillConnection{placeholders: placeholders{1}, ID: param(0)},
 		"KILL /*!50000 QUERY */ 7":     &KillConnection{ID: number("7"), QueryOnly: true},
 		"DROP NODE 'id'":               &DropNode{ID: text("id")},
+		"WAIT FOR CONTINUOUS QUERY q":  &WaitForCQ{Name: nameQ},
 		"MAINTAIN TABLE d.q":           &MaintainTable{Table: Name{"d", "q"}},
 		"MAINTAIN TABLE q NO WAIT":     &MaintainTable{Table: nameQ, NoWait: true},
 		"maintain table q analyze":     &MaintainTable{Table: nameQ, Activity: "ANALYZE"},
