@@ -28,7 +28,7 @@ const soakSchema = `
 	CREATE TABLE readings (ts TIMESTAMP(6), series INT, v DOUBLE, note VARCHAR(40), PRIMARY KEY (ts, series), KEY (series));
 	CREATE TABLE meters (id INT PRIMARY KEY, seen BIGINT);
 	CREATE CQ by_second LATE DATA REPAIR WITHIN 30s BEGIN SELECT series, SUM(v) AS v INTO seconds FROM readings GROUP BY time(1s), series END;
-	CREATE CQ by_ten LATE DATA REPAIR PARTIAL RESULTS EVERY 2s BEGIN SELECT series, SUM(v) AS v INTO tens FROM seconds GROUP BY time(10s), series END;
+	CREATE CQ by_ten PARTIAL RESULTS EVERY 2s BEGIN SELECT series, SUM(v) AS v INTO tens FROM seconds GROUP BY time(10s), series END;
 	ALTER TABLE readings SET MAINTENANCE (retention = '2m');
 	ALTER TABLE seconds SET MAINTENANCE (retention = '2m');
 	ALTER TABLE tens SET MAINTENANCE (retention = '2m')`

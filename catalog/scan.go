@@ -65,11 +65,25 @@ func (t *Table) Scan(ctx context.Context, lookup sql.IndexLookup) (Scan, error) 
 		}
 	}
 	slices.SortStableFunc(s.pieces, func(a, b piece) int { return bytes.Compare(a.span.Start, b.span.Start) })
+	s.pieces = joinOverlapping(s.pieces)
 	if lookup.IsReverse {
 		s.direction = store.Backward
 		slices.Reverse(s.pieces)
 	}
 	return s.begin(ctx, t.locksOfScan(a))
+}
+
+// joinOverlapping makes one pass of those that would each go through the same span, as for a window of time and a list of series.
+func joinOverlapping(pieces []piece) []piece {
+	joined := pieces[:0]
+	for _, p := range pieces {
+		if last := len(joined) - 1; last >= 0 && p.exact == nil && !p.single && bytes.Equal(joined[last].span.Start, p.span.Start) &&
+			bytes.Equal(joined[last].span.End, p.span.End) && joined[last].box.Absorb(p.box) {
+			continue
+		}
+		joined = append(joined, p)
+	}
+	return joined
 }
 
 // begin gives a scan whose pieces are known the state of the store that it reads.

@@ -15,11 +15,6 @@ const (
 	lookInterval = 200 * time.Millisecond
 	// saveInterval is how often a position that has only passed over harmless changes is stored.
 	saveInterval = 5 * time.Second
-
-	// After a repair a query rests, so that repairs take one part in restFactor of a core at most.
-	restFactor = 12
-	// Once its tables have been quiet for a moment, it may do so much work on credit: the end of a burst is repaired at once.
-	quietTime, quietCredit = 300 * time.Millisecond, 1500 * time.Millisecond
 )
 
 // lateState is how far a runner has followed its tables' changes.
@@ -101,7 +96,7 @@ func (r *runner) followChanges(ctx context.Context, q *query, o outlook, changed
 	}
 	at := state.savedAt.Add(saveInterval)
 	if hasNews && q.Repair != nil || failure.err != nil {
-		at = later(state.repair.nextAt, now.Add(r.restLeft()))
+		at = later(state.repair.nextAt, now.Add(r.rest.left()))
 	}
 	if at.After(now) {
 		return earlier(at, now.Add(saveInterval)), nil
@@ -111,18 +106,6 @@ func (r *runner) followChanges(ctx context.Context, q *query, o outlook, changed
 	}
 	return time.Time{}, r.look(ctx, q)
 }
-
-// restLeft returns how long repairs are to wait, or until it is worth asking again.
-func (r *runner) restLeft() time.Duration {
-	left := time.Duration(r.restUntil.Load()) - sinceStart()
-	untilQuiet := time.Duration(r.heardAt.Load()) + quietTime - sinceStart()
-	return min(left, max(untilQuiet, left-quietCredit*restFactor))
-}
-
-var started = time.Now()
-
-// sinceStart is a clock that nobody sets.
-func sinceStart() time.Duration { return time.Since(started) }
 
 // look reads the new changes. Most are in windows not yet run, and need neither a lock nor a job.
 func (r *runner) look(ctx context.Context, q *query) error {
@@ -193,12 +176,12 @@ func (r *runner) settle(ctx context.Context, q *query) {
 				return
 			}
 		}
-		s, began := newSettlement(), sinceStart()
+		s, charge := newSettlement(), r.rest.begin()
 		if !r.perform(ctx, t, jobs.Spec{}, q, s.do) {
 			r.unfinished.Store(true)
 		}
 		if ctx.Err() == nil { // else the job may still be running
-			r.restUntil.Store(int64(max(time.Duration(r.restUntil.Load()), began) + s.spent*restFactor))
+			charge(s.spent)
 		}
 	})
 }

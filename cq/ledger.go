@@ -76,12 +76,11 @@ func (q *query) owe(debts ...debt) {
 		}
 	}
 	if len(q.Owed) > maxDebts {
-		q.Owed = q.Owed.compact(q.followsAll() && q.Repair.Except == nil && q.Repair.Within == nil)
+		q.Owed = q.Owed.compact(q.isRepeatable())
 	}
 }
 
-// compact merges the debts of each cause. With bridge it takes in the shortest gaps too, which
-// is only for a query whose buckets come out the same whenever they are computed.
+// compact merges the debts of each cause. With bridge it takes in the shortest gaps too.
 func (l ledger) compact(bridge bool) (merged ledger) {
 	since := slices.MinFunc(l, func(a, b debt) int { return cmp.Compare(a.Since, b.Since) }).Since
 	for _, c := range []cause{changed, refill, missing} {

@@ -253,6 +253,11 @@ func (q *query) hasLedger() bool { return q.Format >= ledgerFormat }
 // followsAll reports whether the query owes every ended bucket, and not only those that it has run.
 func (q *query) followsAll() bool { return q.hasLedger() && q.Repair != nil }
 
+// isRepeatable reports whether to compute what is not owed changes nothing.
+func (q *query) isRepeatable() bool {
+	return q.followsAll() && q.Repair.Except == nil && q.Repair.Within == nil
+}
+
 // position returns the TSO before which changes have been dealt with.
 func (q *query) position() *tso.TSO {
 	if q.Repair != nil {

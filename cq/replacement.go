@@ -2,6 +2,7 @@ package cq
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -55,16 +56,39 @@ func (w *writer) newReplacement(owed *debt, buckets bucketList) *replacement {
 			r.at[column.From(bucket.Start)] = true
 		}
 	}
-	if owed == nil || owed.Only == nil || w.Inherited.overlap(r.stamps) {
-		return r
+	return r
+}
+
+// narrow keeps to the groups that are owed, where that saves work.
+func (r *replacement) narrow() error {
+	const few = 8
+	key := r.seriesItem()
+	if r.owed == nil || r.owed.Only == nil || r.Inherited.overlap(r.stamps) || key < 0 {
+		return nil
 	}
-	if key := w.seriesItem(); key >= 0 {
-		r.series, r.only = key+1, map[string]bool{}
-		for _, value := range owed.Only {
-			r.only[r.seriesKey(value)] = true
+	if wanted := len(r.owed.Only); wanted > few && r.isRepeatable() {
+		// To pick most of the groups out of the source costs more than to read them all. The first bucket shows how many there are.
+		groups, enough := 0, errors.New("enough")
+		err := r.eachStored(wallclock.Span{Start: r.span.Start, End: r.span.Start + 1}, func([]byte) error {
+			if groups++; groups > 4*wanted {
+				return enough
+			}
+			return nil
+		})
+		if !errors.Is(err, enough) && (err != nil || groups > 0) {
+			return err
 		}
 	}
-	return r
+	r.series, r.only = key+1, map[string]bool{}
+	for _, value := range r.owed.Only {
+		r.only[r.seriesKey(value)] = true
+	}
+	return nil
+}
+
+func (r *replacement) eachStored(span wallclock.Span, visit func(row []byte) error) error {
+	table := r.target.table
+	return table.EachWithin(r.st.Context(), table.Definition().ColumnNamed(r.Target.Time.Name), span, visit)
 }
 
 func (r *replacement) seriesKey(value string) string {
@@ -89,7 +113,7 @@ func (r *replacement) seriesFilter() string {
 func (r *replacement) apply(rows []sql.Row) error {
 	ctx, t := r.st.Context(), r.target
 	r.computed += int64(len(rows))
-	err := t.table.EachWithin(ctx, t.table.Definition().ColumnNamed(r.Target.Time.Name), r.span, func(stored []byte) error {
+	err := r.eachStored(r.span, func(stored []byte) error {
 		if r.wanted == nil { // a new window has no rows yet, and is spared all this
 			if err := r.count(ctx, rows); err != nil {
 				return err

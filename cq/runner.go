@@ -31,13 +31,11 @@ type runner struct {
 	restart   atomic.Bool   // it may have missed some
 	listening atomic.Bool   // the next such commit should wake it
 
-	heardAt atomic.Int64 // when it last heard of one, by sinceStart
-
 	spare      atomic.Pointer[work]
 	passed     atomic.Pointer[passed]
-	settling   atomic.Bool  // a job is paying what is owed
-	unfinished atomic.Bool  // the last one did not succeed, so the changes that it was started for are still new
-	restUntil  atomic.Int64 // by sinceStart
+	settling   atomic.Bool // a job is paying what is owed
+	unfinished atomic.Bool // the last one did not succeed, so the changes that it was started for are still new
+	rest       rest
 
 	token string // of the query that the rest is about
 	pace  pace
@@ -63,7 +61,7 @@ func (r *runner) signal() {
 }
 
 func (r *runner) sourceChanged(at tso.TSO) {
-	r.heardAt.Store(int64(sinceStart()))
+	r.rest.heardAt.setIn(0)
 	for last := r.changedAt.Load(); last < uint64(at) && !r.changedAt.CompareAndSwap(last, uint64(at)); {
 		last = r.changedAt.Load()
 	}

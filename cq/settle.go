@@ -24,11 +24,14 @@ func newSettlement() *settlement {
 }
 
 func (s *settlement) do(ctx context.Context, w *work) error {
+	wasQuiet := w.runner.rest.isQuiet()
 	for first, done := true, false; !done; first = false {
 		var turn turn
 		err := w.transact(ctx, "repair", func(wr *writer) (err error) {
-			// Changes are taken in again only beside history, or a steady flow of them would never let the job rest.
-			if turn, err = s.takeTurn(wr, first || wr.Owed.first(missing).Before(latest), func(debt) bool { return true }); err != nil {
+			// Changes are taken in again only beside history, and once at their end, or a steady flow would never let the job rest.
+			again := !wasQuiet && w.runner.rest.isQuiet()
+			wasQuiet = wasQuiet || again
+			if turn, err = s.takeTurn(wr, first || again || wr.Owed.first(missing).Before(latest), func(debt) bool { return true }); err != nil {
 				return err
 			}
 			if done = turn.isLast; done {

@@ -82,6 +82,9 @@ func (w *writer) writePiece(owed *debt, p piece) (err error) {
 	memory := budget.Of(w.st.Context())
 	defer func(reserved int64) { memory.Release(memory.Used() - reserved) }(memory.Used())
 	r := w.newReplacement(owed, p.buckets)
+	if err := r.narrow(); err != nil {
+		return err
+	}
 	var rows []sql.Row
 	if w.body.Fill.Kind == syntax.NoFill {
 		rows, err = w.compute(p.buckets, syntax.Rewrite{Filter: r.seriesFilter()})

@@ -79,7 +79,7 @@ func setUpDemo(ctx context.Context, r *running, db *sql.DB) error {
 	for _, statement := range []string{
 		"CREATE TABLE readings (ts TIMESTAMP, meter VARCHAR(20), kwh DECIMAL(8,3), PRIMARY KEY (ts, meter))",
 		"CREATE TABLE power (ts TIMESTAMP(6), watts INT, KEY (ts))",
-		demoReadings(time.Now()), demoMonthly, "REFRESH CQ monthly", demoEverySecond,
+		demoReadings(time.Now()), demoMonthly, "WAIT FOR CQ monthly", demoEverySecond,
 	} {
 		if _, err := db.ExecContext(ctx, statement); err != nil {
 			return err

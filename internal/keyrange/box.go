@@ -46,6 +46,35 @@ func (b Box) Span() (store.Span, bool) {
 	return span, bytes.Compare(span.Start, span.End) < 0
 }
 
+// Absorb adds the keys of another box under the same prefix. It can if the two differ in just one column, and there the other comes later.
+func (b Box) Absorb(other Box) bool {
+	if len(b.Columns) != len(other.Columns) {
+		return false
+	}
+	differing := -1
+	for i, c := range b.Columns {
+		if !slices.EqualFunc(c.Intervals, other.Columns[i].Intervals, Interval.equal) {
+			if differing >= 0 {
+				return false
+			}
+			differing = i
+		}
+	}
+	if differing < 0 {
+		return false
+	}
+	ours, theirs := b.Columns[differing].Intervals, other.Columns[differing].Intervals
+	if theirs[0].Low == nil || !ours[len(ours)-1].endsBefore(theirs[0].Low) {
+		return false
+	}
+	b.Columns[differing].Intervals = append(ours, theirs...)
+	return true
+}
+
+func (i Interval) equal(other Interval) bool {
+	return bytes.Equal(i.Low, other.Low) && bytes.Equal(i.High, other.High) && i.LowOpen == other.LowOpen && i.HighOpen == other.HighOpen
+}
+
 // IsPoint reports whether each column has just one value. The box's keys then
 // all begin with the start of its Span.
 func (b Box) IsPoint() bool {

@@ -1,0 +1,43 @@
+package cq
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+const (
+	restFactor = 12 // repairs take one part in so many of the time
+	// A query whose tables have been quiet for a moment has as much again, and may run up a debt of so much work.
+	quietTime, quietCredit = 300 * time.Millisecond, 3 * time.Second
+)
+
+// rest keeps a steady flow of changes from keeping a core busy, and yet lets the end of a burst be repaired at once.
+type rest struct {
+	heardAt    moment // of the last change
+	until      moment
+	quietUntil moment // for the repairs that did not wait for until
+}
+
+// moment is a time on a clock that nobody sets.
+type moment struct{ atomic.Int64 }
+
+var started = time.Now()
+
+func (m *moment) left() time.Duration   { return time.Duration(m.Load()) - time.Since(started) }
+func (m *moment) setIn(d time.Duration) { m.Store(int64(time.Since(started) + d)) }
+
+func (r *rest) isQuiet() bool { return r.heardAt.left() <= -quietTime }
+
+// left returns how long repairs are to wait, or until it is worth asking again.
+func (r *rest) left() time.Duration {
+	return min(r.until.left(), max(r.heardAt.left()+quietTime, r.quietUntil.left()-quietCredit*restFactor))
+}
+
+// begin is for the start of a repair, and charge for its end.
+func (r *rest) begin() (charge func(spent time.Duration)) {
+	account := &r.until
+	if r.until.left() > 0 {
+		account = &r.quietUntil
+	}
+	return func(spent time.Duration) { account.setIn(max(account.left(), -spent) + spent*restFactor) }
+}
