@@ -25,7 +25,7 @@ const (
 
 // measureIngestion writes rows stamped with the present as fast as it can, but for 1% that fall anywhere in the history.
 func measureIngestion(ctx context.Context, b *bench) error {
-	const rounds = 5
+	const rounds = 3
 	now := time.Now().UTC()
 	err := b.fillLive(ctx, now.Add(-history), history)
 	var times [2][]time.Duration
@@ -62,7 +62,7 @@ func (b *bench) fillLive(ctx context.Context, from time.Time, over time.Duration
 	}))
 }
 
-const stepsEach, rowsEach = 10, 2_000_000 // of a statement, and of a round
+const stepsEach, rowsEach = 10, 5_000_000 // of a statement, and of a round
 
 // insertOf returns an INSERT of some steps of every series.
 func insertOf(random *rand.Rand, timeOf func(step int) time.Time) string {

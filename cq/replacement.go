@@ -128,10 +128,20 @@ func (r *replacement) apply(rows []sql.Row) error {
 	if rows, err = r.missing(ctx, rows); err != nil {
 		return err
 	}
+	r.written += int64(len(rows))
+	if len(rows)+len(r.stale) == 0 {
+		return nil
+	}
+	if t.canEdit(ctx, rows) && (len(r.stale) == 0 || !t.table.Rows().IsKeyless()) {
+		gone := make([]sql.Row, 0, len(r.stale))
+		for _, row := range r.stale {
+			gone = append(gone, row.values)
+		}
+		return t.edit(r.st, gone, rows)
+	}
 	if err := r.deleteStale(ctx); err != nil {
 		return err
 	}
-	r.written += int64(len(rows))
 	return t.insert(r.st, rows)
 }
 

@@ -3,12 +3,14 @@ package cq
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/cqsql/cqsql/internal/machine"
 )
 
 const (
-	restFactor = 12 // repairs take one part in so many of the time
+	restFactor = 10 // repairs take one part in so many of a core
 	// A query whose tables have been quiet for a moment has as much again, and may run up a debt of so much work.
-	quietTime, quietCredit = 300 * time.Millisecond, 3 * time.Second
+	quietTime, quietCredit = 100 * time.Millisecond, 5 * time.Second
 )
 
 // rest keeps a steady flow of changes from keeping a core busy, and yet lets the end of a burst be repaired at once.
@@ -33,11 +35,15 @@ func (r *rest) left() time.Duration {
 	return min(r.until.left(), max(r.heardAt.left()+quietTime, r.quietUntil.left()-quietCredit*restFactor))
 }
 
-// begin is for the start of a repair, and charge for its end.
+// begin is for the start of a job, and charge for its end, with the time that it has spent on repairs.
 func (r *rest) begin() (charge func(spent time.Duration)) {
-	account := &r.until
+	account, began, used := &r.until, time.Now(), machine.CPUTime()
 	if r.until.left() > 0 {
 		account = &r.quietUntil
 	}
-	return func(spent time.Duration) { account.setIn(max(account.left(), -spent) + spent*restFactor) }
+	return func(spent time.Duration) {
+		// A scan takes all the cores that it can get. If others are busy too, it is as well to rest longer.
+		cores := max(float64(machine.CPUTime()-used)/float64(max(time.Since(began), 1)), 1)
+		account.setIn(max(account.left(), -spent) + time.Duration(float64(spent)*cores*restFactor))
+	}
 }

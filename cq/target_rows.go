@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -37,6 +38,7 @@ type targetColumn struct {
 	*coltype.Type
 	field  *codec.Field
 	id     schema.ColumnID
+	at     int // in the table
 	name   string
 	result int // the column of the body's result that it takes
 	isKey  bool
@@ -56,7 +58,7 @@ func (w *writer) openTarget() (*targetRows, error) {
 			return nil, sql.ErrTableColumnNotFound.New(w.Target.String(), name)
 		default:
 			isKey := i > 0 && w.body.Aggregates && w.body.Items[i-1].Key
-			t.columns = append(t.columns, targetColumn{rows.Types[at], rows.Layout.Field(at), def.Columns[at].ID, name, i, isKey})
+			t.columns = append(t.columns, targetColumn{rows.Types[at], rows.Layout.Field(at), def.Columns[at].ID, at, name, i, isKey})
 		}
 	}
 	t.cells = make([]codec.Cell, len(t.columns))
@@ -176,4 +178,43 @@ func (t *targetRows) insert(st *exec.Statement, rows []sql.Row) error {
 		}
 	}
 	return nil
+}
+
+// canEdit reports whether the rows need nothing of the planner: no default, trigger, check or counter, and no error for a NULL.
+func (t *targetRows) canEdit(ctx *sql.Context, rows []sql.Row) bool {
+	def := t.table.Definition()
+	if len(t.columns) < len(def.Columns) || !t.table.IsPlain(ctx) {
+		return false
+	}
+	for i, c := range t.columns {
+		if column := def.Columns[c.at]; column.AutoIncrement || !column.Nullable && slices.ContainsFunc(rows, func(row sql.Row) bool { return row[i] == nil }) {
+			return false
+		}
+	}
+	return true
+}
+
+// edit deletes some rows by their keys, and inserts others.
+func (t *targetRows) edit(st *exec.Statement, gone, added []sql.Row) error {
+	return st.Edit(func(st *exec.Statement) error {
+		ctx, whole := st.Context(), make(sql.Row, len(t.columns))
+		table, err := st.Catalog().TableOf(t.table.Definition())
+		if err != nil {
+			return err
+		}
+		each := func(rows []sql.Row, do func(*sql.Context, sql.Row) error) (err error) {
+			for n := 0; n < len(rows) && err == nil; n++ {
+				for i, c := range t.columns {
+					whole[c.at] = rows[n][i]
+				}
+				err = cmp.Or(do(ctx, whole), context.Cause(ctx))
+			}
+			return err
+		}
+		deleter, inserter := table.Deleter(ctx), table.Inserter(ctx)
+		if err = each(gone, deleter.Delete); err == nil {
+			err = each(added, inserter.Insert)
+		}
+		return errors.Join(err, deleter.Close(ctx), inserter.Close(ctx))
+	})
 }

@@ -110,6 +110,16 @@ func (st *Statement) parse(text string) (*parse.Statement, error) {
 	return parse.Only(st.ctx, text, options)
 }
 
+// Edit runs work, which writes rows itself, as a part of this statement. Its privileges are the caller's to check.
+func (st *Statement) Edit(work func(*Statement) error) error {
+	_, err := st.query.attempt(st.access.Txn, parse.Writes, &Collector{}, func(inner *Statement) error {
+		inner.access.Lock(st.access.Locking())
+		inner.access.ReadLatest()
+		return work(inner)
+	})
+	return st.access.Adopt(err)
+}
+
 func (st *Statement) nested(stmt *parse.Statement, args []sql.Expression) (*Collector, error) {
 	result := &Collector{}
 	inner, err := st.query.attempt(st.access.Txn, stmt.Effect(), result, func(inner *Statement) error {

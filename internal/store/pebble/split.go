@@ -14,7 +14,8 @@ const (
 	// minSplitBytes is the least that is worth a span of its own.
 	minSplitBytes = 4 * blockBytes
 	// piecesPerSpan is how much finer than the spans their pieces are cut.
-	piecesPerSpan = 8
+	piecesPerSpan  = 8
+	grainsPerPiece = 4
 )
 
 // size estimates a span from the tables, and from the sampled memtable keys given.
@@ -46,6 +47,8 @@ type splitter struct {
 	store     *Store
 	up, down  store.Iterator
 	unflushed [][]byte
+	// grain is the size of one key: a block of each table that overlaps it, which is also what a seek may read.
+	grain uint64
 }
 
 func (s *snapshot) Split(ctx context.Context, span store.Span, n int) ([]store.Span, error) {
@@ -63,7 +66,13 @@ func (s *snapshot) Split(ctx context.Context, span store.Span, n int) ([]store.S
 	sp.up, sp.down = s.Scan(ctx, span, store.Forward), s.Scan(ctx, span, store.Backward)
 	defer sp.up.Close()
 	defer sp.down.Close()
-	pieces, err := sp.cut(bounded(span), n*piecesPerSpan)
+	if sp.grain, err = sp.store.size(store.Span{Start: span.Start, End: store.Successor(span.Start)}, nil); err != nil {
+		return nil, err
+	}
+	// Where many tables overlap, as after scattered writes, fine pieces would cost more than the scan.
+	affordable := int(total / max(sp.grain*grainsPerPiece, 1))
+	n = min(n, max(affordable, 2))
+	pieces, err := sp.cut(bounded(span), min(n*piecesPerSpan, max(affordable, n)))
 	if err != nil {
 		return nil, fmt.Errorf("split a span: %w", err)
 	}
@@ -76,7 +85,7 @@ func (sp *splitter) cut(span store.Span, count int) ([]piece, error) {
 	if len(pieces) == 0 {
 		return nil, err
 	}
-	small := max(pieces[0].size/uint64(count), blockBytes)
+	small := max(pieces[0].size/uint64(count)+sp.grain, blockBytes)
 	for range 4 * count {
 		i := largestDivisible(pieces)
 		if i < 0 || pieces[i].size <= small {
