@@ -8,8 +8,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/exec"
-	"github.com/cqsql/cqsql/internal/backup"
-	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/storage/backup"
+	"github.com/cqsql/cqsql/internal/storage/store"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 

@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql"
-	"github.com/cqsql/cqsql/internal/pgtest"
-	"github.com/cqsql/cqsql/internal/sqltest"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/store/storetest"
+	"github.com/cqsql/cqsql/e2e/harness/pgtest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/store/storetest"
 )
 
 // faultyWorld has a table t, on a store that fails on demand.

@@ -13,11 +13,11 @@ import (
 
 	"github.com/cqsql/cqsql"
 	"github.com/cqsql/cqsql/cq/calendar"
-	"github.com/cqsql/cqsql/internal/pgtest"
-	"github.com/cqsql/cqsql/internal/sqltest"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/store/postgres"
-	"github.com/cqsql/cqsql/internal/store/storetest"
+	"github.com/cqsql/cqsql/e2e/harness/pgtest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/store/postgres"
+	"github.com/cqsql/cqsql/internal/storage/store/storetest"
 )
 
 // node is one of several engines in a database, with a client in test.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/cqsql/cqsql"
 	"github.com/cqsql/cqsql/cq/calendar"
-	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 )
 
 // grid is a schedule. Those with no every have the default one.

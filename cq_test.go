@@ -11,8 +11,8 @@ import (
 
 	"github.com/cqsql/cqsql"
 	"github.com/cqsql/cqsql/cq/calendar"
-	"github.com/cqsql/cqsql/internal/sqltest"
-	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
+	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/cqsql/cqsql"
-	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 	"github.com/cqsql/cqsql/kill"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
 // OpenOn opens an engine in UTC on a store, which it then owns, and with a clock.

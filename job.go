@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/cqsql/cqsql/exec"
-	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/kill"
 )
 

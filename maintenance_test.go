@@ -15,12 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql"
-	"github.com/cqsql/cqsql/internal/backup"
-	"github.com/cqsql/cqsql/internal/codec"
-	"github.com/cqsql/cqsql/internal/sqltest"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/store/pebble"
-	"github.com/cqsql/cqsql/internal/store/storetest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
+	"github.com/cqsql/cqsql/internal/storage/backup"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/store/pebble"
+	"github.com/cqsql/cqsql/internal/storage/store/storetest"
 )
 
 var brisk = cqsql.Config{MaintenanceInterval: 20 * time.Millisecond}

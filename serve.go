@@ -7,10 +7,10 @@ import (
 	"net"
 	"net/http"
 
-	"github.com/cqsql/cqsql/exec/frontend"
-	"github.com/cqsql/cqsql/exec/wire"
-	"github.com/cqsql/cqsql/internal/console"
-	"github.com/cqsql/cqsql/internal/rest"
+	"github.com/cqsql/cqsql/server/console"
+	"github.com/cqsql/cqsql/server/mysql"
+	"github.com/cqsql/cqsql/server/rest"
+	"github.com/cqsql/cqsql/server/wire"
 )
 
 // ServeOptions says how clients may connect.
@@ -30,7 +30,7 @@ func (e *Engine) ServeSQL(listener net.Listener, options ServeOptions) error {
 		return errors.Join(err, listener.Close())
 	}
 	server := wire.NewServer(wire.Config{
-		Handler: frontend.Handler{Engine: e.exec}, TLS: options.TLS, RequireTLS: requireTLS,
+		Handler: mysql.Handler{Engine: e.exec}, TLS: options.TLS, RequireTLS: requireTLS,
 		NewMemory: func() wire.Memory { return e.exec.NewSender() },
 		Version:   e.exec.Version, MaxPacket: e.exec.MaxPacket, MaxConnections: e.exec.MaxConnections, Log: e.config.Log,
 	})

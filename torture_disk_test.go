@@ -19,7 +19,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cqsql/cqsql"
-	"github.com/cqsql/cqsql/internal/store/pebble"
+	"github.com/cqsql/cqsql/internal/storage/store/pebble"
 )
 
 var tortureDir = flag.String("torture.serve", "", "serve this folder through a faulty disk, in place of testing")

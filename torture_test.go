@@ -15,14 +15,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/cmd/cqsqld/check"
 	"github.com/cqsql/cqsql/cq/calendar"
-	"github.com/cqsql/cqsql/internal/check"
-	"github.com/cqsql/cqsql/internal/peer"
-	"github.com/cqsql/cqsql/internal/pgtest"
+	"github.com/cqsql/cqsql/e2e/harness/peer"
+	"github.com/cqsql/cqsql/e2e/harness/pgtest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/sqltest"
-	"github.com/cqsql/cqsql/internal/store/pebble"
-	"github.com/cqsql/cqsql/internal/store/storetest"
+	"github.com/cqsql/cqsql/internal/storage/store/pebble"
+	"github.com/cqsql/cqsql/internal/storage/store/storetest"
 )
 
 // scripts/torture sets these for a full run. A seed fixes the work and the faults, but not how threads interleave.

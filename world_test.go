@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql"
-	"github.com/cqsql/cqsql/internal/pgtest"
-	"github.com/cqsql/cqsql/internal/sqltest"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/store/pebble"
-	"github.com/cqsql/cqsql/internal/store/postgres"
-	"github.com/cqsql/cqsql/internal/store/storetest"
+	"github.com/cqsql/cqsql/e2e/harness/pgtest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/store/pebble"
+	"github.com/cqsql/cqsql/internal/storage/store/postgres"
+	"github.com/cqsql/cqsql/internal/storage/store/storetest"
 )
 
 // world is an engine whose clock a test can move on, and whose machine it can crash.

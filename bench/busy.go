@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cqsql/cqsql/internal/peer"
-	"github.com/cqsql/cqsql/internal/runaway"
+	"github.com/cqsql/cqsql/e2e/harness/peer"
+	"github.com/cqsql/cqsql/e2e/harness/runaway"
 )
 
 // measureBusy times point reads and kills while a rollup and a runaway join use the cores.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 )
 
 // measureChanges reads a window of the same size from the readings and from a tenth of them.

@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cqsql/cqsql/internal/peer"
-	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/peer"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 )
 
 const (

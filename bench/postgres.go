@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cqsql/cqsql/internal/peer"
+	"github.com/cqsql/cqsql/e2e/harness/peer"
 )
 
 const monthlyInPostgres = `SELECT to_char(month, 'YYYYMM'), series, total, n, peak FROM (

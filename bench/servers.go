@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cqsql/cqsql/internal/peer"
+	"github.com/cqsql/cqsql/e2e/harness/peer"
 )
 
 const usualCache = "1GiB"

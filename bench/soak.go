@@ -17,7 +17,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cqsql/cqsql/internal/peer"
+	"github.com/cqsql/cqsql/e2e/harness/peer"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 

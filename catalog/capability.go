@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
 // Lacking returns the names of the registered nodes that lack a capability, and guards that hold while that answer does.

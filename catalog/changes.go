@@ -13,10 +13,10 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/internal/changelog"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/storage/changelog"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
 // ChangesSuffix follows a table's name where the engine is to read its changes.

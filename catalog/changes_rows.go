@@ -7,9 +7,9 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/cqsql/cqsql/exec/budget"
-	"github.com/cqsql/cqsql/internal/changelog"
+	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/changelog"
 )
 
 // The values of __op.

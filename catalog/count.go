@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/internal/changelog"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/storage/changelog"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
 // tally is how many rows a space had after a table's change.

@@ -6,8 +6,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/cqsql/cqsql/internal/codec"
-	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
 // Cursor reads the encoded rows of a Scan.

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/internal/codec"
-	"github.com/cqsql/cqsql/internal/keyrange"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/keyrange"
 )
 
 // twinIndex finds the hidden keys of rows by a hash of their content.

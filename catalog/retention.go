@@ -11,11 +11,11 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/catalog/timecol"
-	"github.com/cqsql/cqsql/internal/codec"
-	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/lock"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
 // SetPolicy changes how the table is maintained.

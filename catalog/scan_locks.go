@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cqsql/cqsql/internal/codec"
-	"github.com/cqsql/cqsql/internal/lock"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/lock"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
 // A scan that locks gives rows as they are once it has their locks, so no statement runs again because a row has changed.

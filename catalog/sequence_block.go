@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
 // Sequences are the counters behind AUTO_INCREMENT. All nodes draw from the same ones, so

@@ -8,7 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/internal/storage/lock"
 )
 
 // Table is one mention of a table in a statement.

@@ -8,10 +8,10 @@ import (
 	"fmt"
 
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/internal/codec"
-	"github.com/cqsql/cqsql/internal/lock"
-	"github.com/cqsql/cqsql/internal/tso"
-	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/lock"
+	"github.com/cqsql/cqsql/internal/storage/tso"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
 // writer changes encoded rows and keeps their index entries in step. A change

@@ -7,8 +7,8 @@ import (
 
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/tso"
-	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/storage/tso"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 

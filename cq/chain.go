@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/cq/calendar"
-	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
 // feeders returns the queries that write what q reads, however indirectly, each after those that feed it.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/internal/changelog"
-	"github.com/cqsql/cqsql/internal/codec"
-	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/storage/changelog"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
 // cursor is how far a query has read its tables' changes.

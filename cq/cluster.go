@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/cq/calendar"
-	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/nodes"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/kill"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec"
-	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/storage/lock"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec"
-	"github.com/cqsql/cqsql/exec/budget"
+	"github.com/cqsql/cqsql/internal/budget"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 

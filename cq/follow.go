@@ -5,9 +5,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/cqsql/cqsql/internal/jobs"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/exec/jobs"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 

@@ -19,11 +19,11 @@ import (
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/parse"
-	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/machine"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/cq/calendar"
-	"github.com/cqsql/cqsql/exec/budget"
-	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/budget"
+	"github.com/cqsql/cqsql/internal/storage/store"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec/parse"
-	"github.com/cqsql/cqsql/internal/codec"
-	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 	"github.com/cqsql/cqsql/kill"
 	syntax "github.com/cqsql/cqsql/sql"
 )

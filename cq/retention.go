@@ -11,9 +11,9 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/exec"
-	"github.com/cqsql/cqsql/internal/codec"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
 // RowsNeeded returns the last edge of the queries' buckets that is not after cutoff, and the rows of the table that they have yet

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
 // runDue runs the first of the windows that are due, or as many as the pace allows.

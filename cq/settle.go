@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/cq/calendar"
-	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/exec/jobs"
 )
 
 // settlement is a job that pays what is owed, in transactions short enough for scheduled runs to come between them.

@@ -14,8 +14,8 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/exec"
-	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/lock"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 

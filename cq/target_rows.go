@@ -18,8 +18,8 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/function"
-	"github.com/cqsql/cqsql/internal/codec"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/wallclock"
 	syntax "github.com/cqsql/cqsql/sql"
 )

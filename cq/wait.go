@@ -11,10 +11,10 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec"
-	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 	"github.com/cqsql/cqsql/kill"
 	syntax "github.com/cqsql/cqsql/sql"
 )

@@ -17,9 +17,9 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/function"
-	"github.com/cqsql/cqsql/internal/jobs"
+	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 )
 
 // A file in testdata/bi is what a tool sends: statements with blank lines between them.

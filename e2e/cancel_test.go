@@ -12,8 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/internal/sqltest"
-	"github.com/cqsql/cqsql/internal/testtool"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/testtool"
 )
 
 // endless is a statement that does real work for longer than any test.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/internal/testtool"
+	"github.com/cqsql/cqsql/e2e/harness/testtool"
 )
 
 // Each test here runs one program on cqsqld and on MySQL, with the same data, and the two must print the same.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/internal/pgtest"
+	"github.com/cqsql/cqsql/e2e/harness/pgtest"
 )
 
 // cable carries the calls to a node. While it is cut nothing passes, and neither end is told.

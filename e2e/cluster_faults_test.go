@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/internal/pgtest"
+	"github.com/cqsql/cqsql/e2e/harness/pgtest"
 )
 
 // TestTheClusterLosesNothing puts a workload through each kind of fault, and lets it get on in between.

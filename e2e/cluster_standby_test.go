@@ -6,9 +6,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/internal/peer"
-	"github.com/cqsql/cqsql/internal/pgtest"
-	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/peer"
+	"github.com/cqsql/cqsql/e2e/harness/pgtest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 )
 
 func TestAFailoverLosesNothingThatWasAcknowledged(t *testing.T) {

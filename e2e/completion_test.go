@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/internal/testtool"
+	"github.com/cqsql/cqsql/e2e/harness/testtool"
 )
 
 // TestBashCompletion presses Tab in an interactive bash, where cqsqld is a function that prints its arguments.

@@ -13,8 +13,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/internal/sqltest"
-	"github.com/cqsql/cqsql/internal/testtool"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/testtool"
 )
 
 // browser is a tab of headless Chromium. Its methods fail the test.

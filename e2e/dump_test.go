@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 )
 
 // TestDumpRoundTrip takes a database from MySQL to cqsqld and back, and one that was made on cqsqld to MySQL and to itself.

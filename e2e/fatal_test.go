@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql"
-	"github.com/cqsql/cqsql/internal/runaway"
-	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/runaway"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 )
 
 // wideRows is a billion distinct rows of 4 KB.

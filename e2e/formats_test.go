@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/internal/pgtest"
-	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/pgtest"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 )
 
 // TestStoredDataStillOpens serves a data folder of each format version. They are never made again.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/internal/testtool"
+	"github.com/cqsql/cqsql/e2e/harness/testtool"
 )
 
 const releaseVersion = "1.2.3-rc.1"

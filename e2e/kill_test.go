@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql"
-	"github.com/cqsql/cqsql/internal/peer"
-	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/peer"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 )
 
 // killing is a server with a table t of three rows, a client to kill from, and a victim.

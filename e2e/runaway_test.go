@@ -9,8 +9,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/cqsql/cqsql"
-	"github.com/cqsql/cqsql/internal/runaway"
-	"github.com/cqsql/cqsql/internal/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/runaway"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 )
 
 // TestRunaways runs alone, as it counts the process's goroutines.
@@ -74,7 +74,7 @@ func awaitRunaway(t *testing.T, admin *sqltest.Client, connection string, answer
 
 // Between two nodes these come and go whatever the statements do.
 var (
-	idleLink          = goleak.IgnoreAnyFunction("github.com/cqsql/cqsql/internal/cluster.(*link).frames")
-	waitingForNotices = goleak.IgnoreTopFunction("github.com/cqsql/cqsql/internal/cluster.(*mailbox).take")
-	askingForNotices  = goleak.IgnoreTopFunction("github.com/cqsql/cqsql/internal/cluster.(*link).exchange")
+	idleLink          = goleak.IgnoreAnyFunction("github.com/cqsql/cqsql/cluster.(*link).frames")
+	waitingForNotices = goleak.IgnoreTopFunction("github.com/cqsql/cqsql/cluster.(*mailbox).take")
+	askingForNotices  = goleak.IgnoreTopFunction("github.com/cqsql/cqsql/cluster.(*link).exchange")
 )

@@ -7,12 +7,12 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/exec/engineerr"
-	"github.com/cqsql/cqsql/internal/jobs"
-	"github.com/cqsql/cqsql/internal/lock"
+	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/storage/lock"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 	"github.com/cqsql/cqsql/kill"
 )
 

@@ -18,8 +18,8 @@ import (
 	"github.com/cqsql/cqsql/exec/datafile"
 	"github.com/cqsql/cqsql/exec/direct"
 	"github.com/cqsql/cqsql/exec/parse"
-	"github.com/cqsql/cqsql/internal/lock"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/lock"
 )
 
 // openFile opens a file on the server, which must lie in the one folder allowed.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/exec/parse"
-	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
 // A node learns of another's GRANT by reading the schema, so in a cluster each statement does that first.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
 // lockAsIsolated has a client's statement lock what InnoDB would at its transaction's level.

@@ -8,8 +8,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
-	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/budget"
 )
 
 // network is what an engine keeps for its listeners.

@@ -13,10 +13,10 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/lineage"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
+	"github.com/cqsql/cqsql/internal/budget"
 )
 
 // execute runs one of the engine's statements. A plain read streams its rows.

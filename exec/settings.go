@@ -15,8 +15,8 @@ import (
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec/parse"
-	"github.com/cqsql/cqsql/internal/lock"
-	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/storage/lock"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 

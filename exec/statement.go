@@ -8,11 +8,11 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
-	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/datafile"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
 // Statement is a statement while it runs within its transaction.

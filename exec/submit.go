@@ -7,8 +7,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 
+	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/exec/parse"
-	"github.com/cqsql/cqsql/internal/jobs"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	syntax "github.com/cqsql/cqsql/sql"
 )

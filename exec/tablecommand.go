@@ -7,7 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog"
-	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
 // takeOver returns the plan to run for the statements that the engine must not

@@ -10,8 +10,8 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/tso"
-	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/storage/tso"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 	"github.com/cqsql/cqsql/kill"
 )
 

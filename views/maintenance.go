@@ -5,8 +5,8 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	"github.com/cqsql/cqsql/internal/maintain"
 	"github.com/cqsql/cqsql/kill"
+	"github.com/cqsql/cqsql/maintain"
 )
 
 func maintenance(m *maintain.Manager) *View {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/cqsql/cqsql/cq"
 	"github.com/cqsql/cqsql/exec"
-	"github.com/cqsql/cqsql/internal/maintain"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/maintain"
 )
 
 // Schema is the views as a read-only database.

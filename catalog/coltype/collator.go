@@ -8,7 +8,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 )
 
 // Collator orders text by a collation, in indexes, sorts, groups and comparisons alike. Nil orders it by its bytes.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 )
 
 func TestCollatorKeys(t *testing.T) {

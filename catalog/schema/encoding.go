@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 )
 
 // A record is written in the oldest format that can hold it. In format 2, a table's keys follow PAD SPACE.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
-	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 )
 
 // InitialValue is what a column holds in the rows that are older than it.

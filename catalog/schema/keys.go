@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
-	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 )
 
 // Keys makes the keys of one index from encoded rows.

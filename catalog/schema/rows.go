@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
-	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 

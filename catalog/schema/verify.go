@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/cqsql/cqsql/internal/codec"
-	"github.com/cqsql/cqsql/internal/store"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
 // Verify checks that each row is well formed and lies under its key, and that each index has an

@@ -14,7 +14,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"golang.org/x/term"
 
-	"github.com/cqsql/cqsql/internal/backup"
+	"github.com/cqsql/cqsql/internal/storage/backup"
 )
 
 type backupCommand struct {

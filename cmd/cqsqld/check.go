@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cqsql/cqsql/internal/check"
-	"github.com/cqsql/cqsql/internal/store/pebble"
+	"github.com/cqsql/cqsql/cmd/cqsqld/check"
+	"github.com/cqsql/cqsql/internal/storage/store/pebble"
 )
 
 type checkCommand struct {

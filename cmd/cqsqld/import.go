@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cqsql/cqsql/cmd/cqsqld/importer"
+	"github.com/cqsql/cqsql/cmd/cqsqld/importer/cell"
+	"github.com/cqsql/cqsql/cmd/cqsqld/importer/sheet"
 	"github.com/cqsql/cqsql/cq/calendar"
-	"github.com/cqsql/cqsql/internal/importer"
-	"github.com/cqsql/cqsql/internal/importer/cell"
-	"github.com/cqsql/cqsql/internal/importer/sheet"
 )
 
 type importCommand struct {

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cqsql/cqsql/internal/backup"
-	"github.com/cqsql/cqsql/internal/store"
-	"github.com/cqsql/cqsql/internal/store/pebble"
-	"github.com/cqsql/cqsql/internal/store/postgres"
+	"github.com/cqsql/cqsql/internal/storage/backup"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/store/pebble"
+	"github.com/cqsql/cqsql/internal/storage/store/postgres"
 )
 
 type restoreCommand struct {

@@ -20,9 +20,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/internal/peer"
+	"github.com/cqsql/cqsql/e2e/harness/peer"
+	"github.com/cqsql/cqsql/e2e/harness/testtool"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	"github.com/cqsql/cqsql/internal/testtool"
 )
 
 var update = flag.Bool("update", false, "rewrite "+skipsFile+", asking MySQL about each new difference")

@@ -3,7 +3,7 @@ package function
 import (
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/cqsql/cqsql/exec/budget"
+	"github.com/cqsql/cqsql/internal/budget"
 )
 
 // collector is an aggregate that only the general executor computes.

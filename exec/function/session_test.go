@@ -15,8 +15,8 @@ import (
 
 	"github.com/cqsql/cqsql"
 	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 	"github.com/cqsql/cqsql/exec/function"
-	"github.com/cqsql/cqsql/internal/sqltest"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 

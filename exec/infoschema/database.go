@@ -13,7 +13,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/information_schema"
 
 	"github.com/cqsql/cqsql/catalog"
-	"github.com/cqsql/cqsql/internal/tso"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
 // Sources are what the tables read, beside the statement's own schema.

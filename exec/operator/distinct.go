@@ -8,7 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	"github.com/cqsql/cqsql/exec/budget"
+	"github.com/cqsql/cqsql/internal/budget"
 )
 
 // entrySize returns about how many bytes a map takes for a key and a word.

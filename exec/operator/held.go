@@ -4,7 +4,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	"github.com/cqsql/cqsql/exec/budget"
+	"github.com/cqsql/cqsql/internal/budget"
 )
 
 // Held counts the rows of its child, which one of the engine's nodes above it

@@ -8,10 +8,10 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"github.com/cqsql/cqsql/catalog"
-	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/parse"
-	"github.com/cqsql/cqsql/internal/lock"
-	"github.com/cqsql/cqsql/internal/txn"
+	"github.com/cqsql/cqsql/internal/budget"
+	"github.com/cqsql/cqsql/internal/storage/lock"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
 // LockRows locks each row that its child, a TableRead, gives.

@@ -6,7 +6,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	"github.com/cqsql/cqsql/exec/budget"
+	"github.com/cqsql/cqsql/internal/budget"
 )
 
 // sortIter gives the first rows of its child in order. With a limit it holds at

@@ -10,8 +10,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/rowexec"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/internal/budget"
 )
 
 // values evaluates all rows of a VALUES clause before it gives the first, so that none sees what an INSERT does with another.

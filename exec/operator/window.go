@@ -9,8 +9,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
-	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/internal/budget"
 )
 
 // windowIter computes window functions. It gives the rows in its child's order.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/cqsql/cqsql/exec/budget"
+	"github.com/cqsql/cqsql/internal/budget"
 )
 
 // scanner goes through a long text before the engine's parser does. That walks

@@ -16,8 +16,8 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/exec/budget"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/operator"
-	"github.com/cqsql/cqsql/internal/codec"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 

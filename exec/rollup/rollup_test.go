@@ -13,8 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 	"github.com/cqsql/cqsql/exec/rewrite"
-	"github.com/cqsql/cqsql/internal/sqltest"
 )
 
 const columns = `(id INT NOT NULL, ts TIMESTAMP(3) NOT NULL, series INT NOT NULL, local DATETIME, name VARCHAR(9) COLLATE utf8mb4_0900_bin, folded VARCHAR(9) COLLATE utf8mb4_0900_ai_ci,

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/cqsql/cqsql/internal/peer"
+	"github.com/cqsql/cqsql/e2e/harness/peer"
 )
 
 var (

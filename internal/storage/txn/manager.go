@@ -1,0 +1,136 @@
+// Package txn runs transactions over the store: snapshots to read, locks and a
+// private buffer to write, and one timestamped batch to commit.
+//
+// It serves the server and is not a supported API.
+package txn
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/lock"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/tso"
+	"github.com/cqsql/cqsql/kill"
+)
+
+// DefaultMaxBytes is the default of Options.MaxBytes.
+const DefaultMaxBytes = 512 << 20
+
+// Locks is the lock table, as *lock.Table implements it.
+type Locks interface {
+	Acquire(ctx context.Context, who lock.Owner, req lock.Request) error
+	Release(id kill.ID)
+	List() []lock.Info
+}
+
+// Timestamps stamps and settles commits, as *tso.Service implements it.
+type Timestamps interface {
+	Commit(ctx context.Context, p tso.Proposal) (tso.TSO, error)
+}
+
+// Config is what a Manager needs.
+type Config struct {
+	Store      store.Store
+	Locks      Locks
+	Timestamps Timestamps
+	Registry   *kill.Registry
+	Log        zerolog.Logger
+	// OnCommit, if set, is told of each commit that changed rows, after its locks
+	// are released. It must not block. A crash can lose the call.
+	OnCommit func(tables []codec.TableID, ts tso.TSO)
+}
+
+// Isolation says how much of others' commits plain reads see.
+type Isolation uint8
+
+// The isolation levels.
+const (
+	RepeatableRead Isolation = iota
+	ReadCommitted
+	Serializable // as RepeatableRead here: it is the caller who makes its reads lock
+)
+
+// Options describes a transaction.
+type Options struct {
+	Owner        kill.Account
+	ConnectionID uint32
+	Implicit     bool
+	ReadOnly     bool
+	Isolation    Isolation
+	Priority     lock.Priority
+	Under        kill.ID `json:"-"` // see lock.Owner
+	// MaxBytes bounds the keys and values written, before images included.
+	MaxBytes int64
+	Memory   Memory `json:"-"` // may be nil
+}
+
+// State is what a transaction is doing.
+type State uint8
+
+// The states.
+const (
+	Active State = iota
+	Waiting
+	Committing
+	RollingBack
+)
+
+func (s State) String() string {
+	return [...]string{"ACTIVE", "WAITING", "COMMITTING", "ROLLING_BACK"}[s]
+}
+
+// Info describes a running transaction.
+type Info struct {
+	Options
+	ID          kill.ID
+	State       State
+	StartTime   time.Time
+	RowsWritten int64
+}
+
+// Manager begins and lists transactions. It is safe for concurrent use.
+type Manager struct{ cfg Config }
+
+// NewManager returns a Manager. It owns nothing in cfg, and needs no closing.
+func NewManager(cfg Config) *Manager { return &Manager{cfg: cfg} }
+
+// Begin starts a transaction, which must end in Commit or Rollback.
+func (m *Manager) Begin(opts Options) *Txn {
+	if opts.MaxBytes <= 0 {
+		opts.MaxBytes = DefaultMaxBytes
+	}
+	t := &Txn{cfg: &m.cfg, id: m.cfg.Registry.NewID(), opts: opts, started: time.Now()}
+	t.statements = t.firstStatement[:0]
+	m.cfg.Registry.Add(kill.Transaction, t.id, t)
+	return t
+}
+
+// List returns this node's transactions, oldest first. Which of them are Waiting only the locks can tell.
+func (m *Manager) List() (list []Info) {
+	for _, t := range kill.List[*Txn](m.cfg.Registry, kill.Transaction) {
+		list = append(list, t.info())
+	}
+	slices.SortFunc(list, func(a, b Info) int { return a.StartTime.Compare(b.StartTime) })
+	return list
+}
+
+// MarkWaiting gives the state Waiting to the transactions that await one of the locks.
+func MarkWaiting(transactions []Info, locks []lock.Info) {
+	waiting := map[kill.ID]bool{}
+	for _, l := range locks {
+		waiting[l.Owner] = waiting[l.Owner] || !l.Granted
+	}
+	for i, t := range transactions {
+		if t.State == Active && waiting[t.ID] {
+			transactions[i].State = Waiting
+		}
+	}
+}
+
+// Locks returns the locks held and awaited, if this node keeps the lock table.
+func (m *Manager) Locks() []lock.Info { return m.cfg.Locks.List() }

@@ -1,0 +1,123 @@
+package txn
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/tso"
+)
+
+// RowWrite is an insert, an update or a delete of one row.
+type RowWrite struct {
+	Table codec.TableID
+	// OldKey is nil for an insert, and NewKey for a delete. Both are full keys.
+	OldKey, NewKey []byte
+	// Before is the row under OldKey, and After the row for NewKey.
+	Before, After []byte
+}
+
+// Put buffers a copy of a write that is no row change. It takes no lock.
+func (s *Statement) Put(key, value []byte) error { return s.write(plainPut, key, value) }
+
+// PutStamped has the commit store under key a value followed by its TSO, in eight bytes, big-endian.
+// Views do not show that, and it must be the transaction's only write of the key.
+func (s *Statement) PutStamped(key, value []byte) error {
+	if err := s.admit(0); err != nil {
+		return err
+	}
+	w := &s.txn.writes
+	w.stamps = append(w.stamps, stamp{step: w.step(), key: slices.Clone(key), value: slices.Clone(value)})
+	return nil
+}
+
+// Delete buffers the removal of a key that is no row. It takes no lock.
+func (s *Statement) Delete(key []byte) error { return s.write(plainDelete, key, nil) }
+
+func (s *Statement) write(kind recordKind, key, value []byte) error {
+	size := len(key) + len(value)
+	if err := s.admit(size); err != nil {
+		return err
+	}
+	s.txn.writes.add(kind, key, value)
+	return nil
+}
+
+// WriteRow buffers a copy of a row's write, and its change record. It takes no lock.
+func (s *Statement) WriteRow(w RowWrite) error {
+	if err := w.check(); err != nil {
+		return err
+	}
+	if err := s.admit(len(w.OldKey) + len(w.Before) + len(w.NewKey) + len(w.After)); err != nil {
+		return err
+	}
+	writes := &s.txn.writes
+	writes.addRow(w)
+	s.txn.rowsWritten.Store(writes.rows)
+	return nil
+}
+
+func (w RowWrite) check() error {
+	valid := func(key []byte) bool { return key == nil || len(key) >= codec.SpacePrefixLen }
+	if (w.OldKey == nil && w.NewKey == nil) || !valid(w.OldKey) || !valid(w.NewKey) {
+		return fmt.Errorf("a row cannot go from key %x to key %x", w.OldKey, w.NewKey)
+	}
+	return nil
+}
+
+// LogTruncate records in a table's history that all its rows went.
+func (s *Statement) LogTruncate(table codec.TableID) error {
+	if err := s.admit(0); err != nil {
+		return err
+	}
+	s.txn.writes.addTruncate(table)
+	return nil
+}
+
+// LogRetired records in a table's history that retention has removed so many bytes of rows.
+func (s *Statement) LogRetired(table codec.TableID, bytes uint64) error {
+	if err := s.admit(0); err != nil {
+		return err
+	}
+	s.txn.writes.addRetired(table, bytes)
+	return nil
+}
+
+// MarkEssential lets a small commit onto a disk that is nearly full, as it leads to space being freed.
+func (s *Statement) MarkEssential() { s.txn.writes.essential = true }
+
+// Expect makes the commit fail with store.ErrGuardFailed unless key then holds value.
+func (s *Statement) Expect(key, value []byte) {
+	s.txn.writes.guards = append(s.txn.writes.guards, store.Guard{Key: key, Value: value, Present: value != nil})
+}
+
+// DeleteRangeOnCommit makes the commit remove all that span holds, with what
+// the transaction has written there so far. Views do not show that. In a READ
+// ONLY transaction it makes Commit fail.
+func (s *Statement) DeleteRangeOnCommit(span store.Span) {
+	if s.usable() == nil {
+		s.txn.writes.addRange(span.Clone())
+	}
+}
+
+// AfterCommit has hook run once the commit is durable, before the locks are
+// released. It gets what Commit returns. Hooks run in the order given.
+func (s *Statement) AfterCommit(hook func(tso.TSO)) {
+	if s.usable() == nil {
+		s.txn.writes.addHook(hook)
+	}
+}
+
+func (s *Statement) admit(size int) error {
+	t := s.txn
+	switch err := s.usable(); {
+	case err != nil:
+		return err
+	case t.opts.ReadOnly:
+		return ErrReadOnly
+	case t.writes.bytes+int64(size) > t.opts.MaxBytes:
+		return &TooLargeError{Limit: t.opts.MaxBytes}
+	}
+	return t.fitMemory(int64(size))
+}
