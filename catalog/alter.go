@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -29,22 +28,22 @@ func (t *Table) own(ctx context.Context) (*Access, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := t.catchUp(ctx, a); err != nil || t.temporary {
+	if err := t.catchUp(ctx, a); err != nil || t.Temporary {
 		return a, err
 	}
-	if a.Locked[t.def.ID] == lock.S {
-		return a, a.fail(t.errLockedForReading())
+	if a.Locked[t.Definition().ID] == lock.S {
+		return a, a.Fail(t.ErrLockedForReading())
 	}
-	return a, a.ownTable(ctx, t.def)
+	return a, a.ownTable(ctx, t.Definition())
 }
 
 func (t *Table) catchUp(ctx context.Context, a *Access) error {
-	current, err := a.Table(ctx, t.def.Database, t.def.Name)
+	current, err := a.Table(ctx, t.Definition().Database, t.Definition().Name)
 	if current == nil {
-		return cmp.Or[error](err, sql.ErrTableNotFound.New(t.def.Name))
+		return cmp.Or[error](err, sql.ErrTableNotFound.New(t.Definition().Name))
 	}
-	t.def, t.rows, t.columns = current.def, current.rows, current.columns
-	return nil
+	t.columns = current.columns
+	return t.Use(current.Definition())
 }
 
 // redefine changes the table's definition.
@@ -53,7 +52,7 @@ func (t *Table) redefine(ctx context.Context, change func(def *schema.Table) err
 	if err != nil {
 		return err
 	}
-	def := t.def.Edit()
+	def := t.Definition().Edit()
 	if err := change(def); err != nil {
 		return err
 	}
@@ -62,7 +61,7 @@ func (t *Table) redefine(ctx context.Context, change func(def *schema.Table) err
 
 // replace stores the next definition of an owned table, and frees what that no longer uses.
 func (t *Table) replace(ctx context.Context, a *Access, def *schema.Table) error {
-	old := t.def
+	old := t.Definition()
 	if err := checkRetention(old, def); err != nil {
 		return err
 	}
@@ -72,7 +71,7 @@ func (t *Table) replace(ctx context.Context, a *Access, def *schema.Table) error
 	}
 	for _, space := range old.Spaces() {
 		if !slices.Contains(def.Spaces(), space) {
-			a.dropSpace(space)
+			a.DropSpace(space)
 		}
 	}
 	if old.Sequence.ID != def.Sequence.ID {
@@ -80,7 +79,7 @@ func (t *Table) replace(ctx context.Context, a *Access, def *schema.Table) error
 			return err
 		}
 	}
-	if t.temporary {
+	if t.Temporary {
 		return a.putTemporary(old, def)
 	}
 	if err := a.checkDependents(ctx, old, def); err != nil {
@@ -110,10 +109,10 @@ func (a *Access) touchTable(ctx context.Context, database, name string) error {
 // between its reading the table and its owning it.
 func (t *Table) ownedBeforeReading(ctx context.Context) error {
 	a, err := t.own(ctx)
-	if err != nil || t.temporary || a.owned[t.def.ID] || !a.hasRead {
+	if err != nil || t.Temporary || !a.MayHaveMissedWrites(t.Definition().ID) {
 		return err
 	}
-	return a.restart()
+	return a.AskRestart()
 }
 
 func newSpace(ctx context.Context) (codec.SpaceID, error) {
@@ -135,30 +134,10 @@ func moveToNewSpaces(ctx context.Context, def *schema.Table) (err error) {
 	return err
 }
 
-// eachRow calls visit with every key and encoded row.
-func (t *Table) eachRow(ctx context.Context, visit func(key, row []byte) error) error {
-	scan, err := t.Scan(ctx, sql.IndexLookup{})
-	if err != nil {
-		return err
-	}
-	rows := scan.Open(ctx)
-	for err == nil && rows.Next() {
-		scan.access.RowsRead.Add(1)
-		if err = context.Cause(ctx); err == nil {
-			err = visit(rows.Key(), rows.Row())
-		}
-	}
-	if err != nil {
-		_ = rows.Close() // the first error is the one to report
-		return err
-	}
-	return errors.Join(rows.Err(), rows.Close())
-}
-
 // Truncate moves the table to empty spaces. Like MySQL's it reports no rows.
 func (t *Table) Truncate(ctx *sql.Context) (int, error) {
 	a, err := t.own(ctx)
-	if err == nil && a.catalog.dependents != nil && !t.temporary {
+	if err == nil && a.catalog.dependents != nil && !t.Temporary {
 		err = a.catalog.dependents.Truncating(ctx, t)
 	}
 	if err == nil {
@@ -167,7 +146,7 @@ func (t *Table) Truncate(ctx *sql.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return 0, a.fail(a.Statement.LogTruncate(t.def.ID))
+	return 0, a.Fail(a.Statement.LogTruncate(t.Definition().ID))
 }
 
 // ModifyComment changes the table's comment.
@@ -180,8 +159,8 @@ func (t *Table) ModifyComment(ctx *sql.Context, comment string) error {
 
 // GetChecks returns the CHECK constraints.
 func (t *Table) GetChecks(*sql.Context) ([]sql.CheckDefinition, error) {
-	checks := make([]sql.CheckDefinition, len(t.def.Checks))
-	for i, c := range t.def.Checks {
+	checks := make([]sql.CheckDefinition, len(t.Definition().Checks))
+	for i, c := range t.Definition().Checks {
 		checks[i] = sql.CheckDefinition{Name: c.Name, CheckExpression: c.Expression, Enforced: c.Enforced}
 	}
 	return checks, nil
@@ -218,4 +197,18 @@ func (t *Table) DropCheck(ctx *sql.Context, name string) error {
 
 func checkNamed(def *schema.Table, name string) int {
 	return slices.IndexFunc(def.Checks, func(c schema.Check) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// ownTable waits for a table's writers and keeps new ones out. From then on the
+// statement sees all their rows.
+func (a *Access) ownTable(ctx context.Context, def *schema.Table) error {
+	if err := a.claim(ctx, schema.KeyFor(def), lock.X); err != nil {
+		return err
+	}
+	if err := a.HoldTable(ctx, def, lock.X); err != nil {
+		return err
+	}
+	a.ReadLatest()
+	a.Statement.Refresh()
+	return nil
 }

@@ -27,7 +27,7 @@ func (t *Table) ModifyStoredCollation(ctx *sql.Context, collation sql.CollationI
 	if err != nil {
 		return err
 	}
-	def := t.def.Edit()
+	def := t.Definition().Edit()
 	for i := range def.Columns {
 		if spec := &def.Columns[i].Type; spec.Collation != "" {
 			spec.Collation = collation.Name()
@@ -40,7 +40,7 @@ func (t *Table) ModifyStoredCollation(ctx *sql.Context, collation sql.CollationI
 	if err != nil {
 		return err
 	}
-	err = t.eachRow(ctx, func(key, row []byte) error {
+	err = t.EachRow(ctx, func(key, row []byte) error {
 		if err := checkCharacters(build.rows, row); err != nil {
 			return err
 		}

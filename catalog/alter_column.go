@@ -77,7 +77,7 @@ func (t *Table) RewriteInserter(ctx *sql.Context, _, after sql.PrimaryKeySchema,
 	if err != nil {
 		return nil, err
 	}
-	def, renamed := t.def.Edit(), map[string]string{}
+	def, renamed := t.Definition().Edit(), map[string]string{}
 	if old != nil && column != nil {
 		renamed[column.Name] = old.Name
 	} else if len(after.Schema) == len(def.Columns) {
@@ -86,11 +86,11 @@ func (t *Table) RewriteInserter(ctx *sql.Context, _, after sql.PrimaryKeySchema,
 	if err := setColumns(def, after, key, renamed); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(a.noteUpgrade(ctx, t.def, def, after.Schema), moveToNewSpaces(ctx, def)); err != nil {
+	if err := errors.Join(a.noteUpgrade(ctx, t.Definition(), def, after.Schema), moveToNewSpaces(ctx, def)); err != nil {
 		return nil, err
 	}
-	if !t.temporary {
-		if err := a.checkDependents(ctx, t.def, def); err != nil { // before the work, not after it
+	if !t.Temporary {
+		if err := a.checkDependents(ctx, t.Definition(), def); err != nil { // before the work, not after it
 			return nil, err
 		}
 	}
@@ -105,8 +105,8 @@ func (t *Table) RewriteInserter(ctx *sql.Context, _, after sql.PrimaryKeySchema,
 		}
 	}
 	for _, c := range def.Columns {
-		from := t.def.ColumnWithID(c.ID)
-		if from >= 0 && (!reflect.DeepEqual(c.Type, t.def.Columns[from].Type) || column != nil && c.Name == column.Name ||
+		from := t.Definition().ColumnWithID(c.ID)
+		if from >= 0 && (!reflect.DeepEqual(c.Type, t.Definition().Columns[from].Type) || column != nil && c.Name == column.Name ||
 			r.generator != nil && c.Generated != nil) {
 			from = -1
 		}
@@ -136,14 +136,14 @@ type rewriter struct {
 }
 
 func (r *rewriter) Insert(ctx *sql.Context, values sql.Row) (err error) {
-	source, rows := r.table.cursor, r.build.rows
+	source, rows := r.table.LastHandedOver(), r.build.rows
 	if err := r.generator.fill(ctx, rows, values); err != nil {
 		return err
 	}
 	for i, from := range r.sources {
 		if from >= 0 {
 			// A copy is exact, where the engine's value has lost its pass of a repeated hour.
-			r.cells[i] = r.table.rows.Layout.Field(from).Cell(source.Row())
+			r.cells[i] = r.table.Rows().Layout.Field(from).Cell(source.Row())
 		} else if r.cells[i], err = r.changedCell(ctx, i, values[i]); err != nil {
 			return err
 		}
@@ -152,7 +152,7 @@ func (r *rewriter) Insert(ctx *sql.Context, values sql.Row) (err error) {
 		}
 	}
 	var hiddenKey []byte
-	if r.table.rows.IsKeyless() {
+	if r.table.Rows().IsKeyless() {
 		hiddenKey = schema.PrimaryKey(source.Key())
 	}
 	return r.build.addRow(ctx, hiddenKey, rows.Layout.Encode(nil, r.cells))
@@ -160,9 +160,9 @@ func (r *rewriter) Insert(ctx *sql.Context, values sql.Row) (err error) {
 
 // changedCell copies a SET by its members, where the engine would keep their numbers.
 func (r *rewriter) changedCell(ctx *sql.Context, column int, v coltype.Value) (_ codec.Cell, err error) {
-	old, to := r.table.rows, r.build.rows.Types[column]
-	if from := r.table.def.ColumnWithID(r.build.def.Columns[column].ID); from >= 0 && v != nil && types.IsSet(old.Types[from].SQL) && types.IsSet(to.SQL) {
-		if v, err = retype(ctx, old.Layout.Field(from).Bits(r.table.cursor.Row()), old.Types[from], to); err != nil {
+	old, to := r.table.Rows(), r.build.rows.Types[column]
+	if from := r.table.Definition().ColumnWithID(r.build.def.Columns[column].ID); from >= 0 && v != nil && types.IsSet(old.Types[from].SQL) && types.IsSet(to.SQL) {
+		if v, err = retype(ctx, old.Layout.Field(from).Bits(r.table.LastHandedOver().Row()), old.Types[from], to); err != nil {
 			return codec.Cell{}, err
 		}
 	}
@@ -171,7 +171,7 @@ func (r *rewriter) changedCell(ctx *sql.Context, column int, v coltype.Value) (_
 
 // newCell stores the engine's value for a column that is added or changed.
 func (r *rewriter) newCell(ctx *sql.Context, column int, v coltype.Value) (_ codec.Cell, err error) {
-	t, added := r.build.rows.Types[column], r.table.def.ColumnWithID(r.build.def.Columns[column].ID) < 0
+	t, added := r.build.rows.Types[column], r.table.Definition().ColumnWithID(r.build.def.Columns[column].ID) < 0
 	switch index, isIndex := v.(uint16); {
 	case added && isIndex && index == 0 && types.IsEnum(t.SQL):
 		v = uint16(1) // its first member, where the engine gives none of them

@@ -26,7 +26,7 @@ func (t *Table) CreateIndex(ctx *sql.Context, request sql.IndexDef) error {
 	if err != nil {
 		return err
 	}
-	def := t.def.Edit()
+	def := t.Definition().Edit()
 	index, err := defineIndex(def, request)
 	if err != nil {
 		return err
@@ -43,7 +43,7 @@ func (t *Table) CreateIndex(ctx *sql.Context, request sql.IndexDef) error {
 		return err
 	}
 	keys := build.rows.Indexes[len(def.Indexes)-1]
-	if err := t.eachRow(ctx, func(key, row []byte) error { return build.addEntry(ctx, keys, key, row) }); err != nil {
+	if err := t.EachRow(ctx, func(key, row []byte) error { return build.AddEntry(ctx, keys, key, row) }); err != nil {
 		return err
 	}
 	if err := build.finish(ctx); err != nil {

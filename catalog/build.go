@@ -1,128 +1,40 @@
 package catalog
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/binary"
-	"fmt"
 
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/internal/storage/codec"
-	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
-// buildBatchBytes bounds a build's memory, and how long it holds up other commits.
-const buildBatchBytes = 2 << 20
-
-// build fills new spaces for DDL. No stored table names them until the DDL
-// commits, so it writes them in plain batches, and a table of any size can be
-// rebuilt without reaching the limit of a transaction.
+// build is a table.Build that is undone with its statement, and keeps the sequence above its rows.
 type build struct {
+	*table.Build
 	access *Access
 	def    *schema.Table
 	rows   *schema.Rows
-
-	batch   store.Batch
-	bytes   int
-	pending map[string]struct{}      // the unique keys in batch
-	highest map[codec.SpaceID][]byte // no key above this has been added
-	count   int64                    // rows added
-	topRow  []byte                   // with the highest AUTO_INCREMENT value
+	topRow []byte // with the highest AUTO_INCREMENT value
 }
 
 func (a *Access) newBuild(def *schema.Table, spaces ...codec.SpaceID) (*build, error) {
-	rows, err := def.Rows()
 	a.draft.built = append(a.draft.built, spaces...)
-	return &build{access: a, def: def, rows: rows, pending: map[string]struct{}{}, highest: map[codec.SpaceID][]byte{}}, err
+	filled, buildErr := a.NewBuild(def)
+	rows, err := def.Rows()
+	return &build{Build: filled, access: a, def: def, rows: rows}, cmp.Or(err, buildErr)
 }
 
-// addRow adds a row and its index entries. In a table with no primary key it
-// keeps hiddenKey, if it has one. The build keeps row.
 func (b *build) addRow(ctx context.Context, hiddenKey, row []byte) error {
-	key, _ := b.rows.Primary.Key(nil, row)
-	switch {
-	case b.rows.IsKeyless() && hiddenKey != nil:
-		key = append(key, hiddenKey...)
-	case b.rows.IsKeyless():
-		id, err := b.access.catalog.hiddenKeys.Next(ctx)
-		if err != nil {
-			return err
-		}
-		key = binary.BigEndian.AppendUint64(key, id)
-	default:
-		if err := b.claim(ctx, b.rows.Primary, key, row); err != nil {
-			return err
-		}
-	}
-	if b.count++; b.topRow == nil || autoValue(b.def, b.rows, row) > autoValue(b.def, b.rows, b.topRow) {
+	if b.topRow == nil || autoValue(b.def, b.rows, row) > autoValue(b.def, b.rows, b.topRow) {
 		b.topRow = row
 	}
-	if err := b.put(ctx, key, row); err != nil {
-		return err
-	}
-	for _, index := range b.rows.Indexes {
-		if err := b.addEntry(ctx, index, key, row); err != nil {
-			return err
-		}
-	}
-	return nil
+	return b.AddRow(ctx, hiddenKey, row)
 }
 
-func (b *build) addEntry(ctx context.Context, index *schema.Keys, rowKey, row []byte) error {
-	entry, unique := index.Entry(nil, rowKey, row)
-	if unique {
-		if err := b.claim(ctx, index, entry, row); err != nil {
-			return err
-		}
-	}
-	return b.put(ctx, entry, bytes.Clone(schema.PrimaryKey(rowKey)))
-}
-
-// claim fails if a unique key has been added before.
-func (b *build) claim(ctx context.Context, index *schema.Keys, key, row []byte) (err error) {
-	_, taken := b.pending[string(key)]
-	b.pending[string(key)] = struct{}{}
-	if bytes.Compare(key, b.highest[index.Space]) > 0 {
-		b.highest[index.Space] = key
-	} else if !taken {
-		_, taken, err = store.Get(ctx, b.access.catalog.store, key)
-	}
-	if taken {
-		return sqlerr.New(sqlerr.DuplicateKey, "%s", duplicateMessage(ctx, b.def, b.rows, index, row))
-	}
-	return err
-}
-
-func (b *build) put(ctx context.Context, key, value []byte) error {
-	b.batch.Put(key, value)
-	if b.bytes += len(key) + len(value); b.bytes < buildBatchBytes {
-		return nil
-	}
-	return b.flush(ctx)
-}
-
-func (b *build) flush(ctx context.Context) error {
-	if b.bytes == 0 {
-		return nil
-	}
-	if err := b.access.catalog.store.Commit(ctx, &b.batch); err != nil {
-		return b.access.fail(fmt.Errorf("rebuild table %s: %w", b.def.FullName(), err))
-	}
-	b.batch, b.bytes = store.Batch{}, 0
-	clear(b.pending)
-	return nil
-}
-
-// finish writes what is left, and lets the statement see all of it.
 func (b *build) finish(ctx context.Context) error {
-	if err := b.flush(ctx); err != nil {
+	if err := b.Finish(ctx); err != nil || b.topRow == nil {
 		return err
 	}
-	b.access.Statement.Refresh()
-	if b.topRow == nil {
-		return nil
-	}
-	b.access.catalog.setEstimate(b.def.Primary.Space, b.count)
 	return b.access.raiseSequence(ctx, b.def, b.rows, b.topRow)
 }

@@ -15,7 +15,7 @@ type Lacking func(ctx context.Context, from store.Reader, capability string) ([]
 func (a *Access) require(ctx context.Context, capability, what string) error {
 	view, release, err := a.Statement.Newest(ctx)
 	if err != nil {
-		return a.fail(err)
+		return a.Fail(err)
 	}
 	defer release()
 	names, guards, err := a.catalog.lacking(ctx, view.Committed(), capability)
@@ -26,5 +26,5 @@ func (a *Access) require(ctx context.Context, capability, what string) error {
 		err = sqlerr.New(sqlerr.NotSupported, "%s needs the capability %s, which these nodes lack: %s. Upgrade them, or use a utf8mb4_0900 collation",
 			what, capability, strings.Join(names, ", "))
 	}
-	return a.fail(err)
+	return a.Fail(err)
 }

@@ -3,7 +3,11 @@
 // supported API.
 //
 // Nothing here begins or ends a transaction. Every call finds its statement's
-// Access in the context, and reads and writes through that.
+// Access in the context, and reads and writes rows through package table.
+//
+// Schema records change in transactions as rows do. Each statement reads the schema's version from its
+// snapshot, and shares an immutable copy with the others. TRUNCATE, index builds and table rebuilds fill
+// new spaces, which no table names until the DDL commits.
 package catalog
 
 import (
@@ -11,11 +15,11 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
@@ -23,6 +27,8 @@ import (
 
 // Catalog is what a node's statements share. It is safe for concurrent use.
 type Catalog struct {
+	Tables *table.Engine
+
 	store      store.Store
 	schemas    schema.Cache
 	accounts   *Accounts
@@ -31,17 +37,11 @@ type Catalog struct {
 
 	shared         bool // with other nodes
 	unstoredSpaces nodes.Method[nodes.Nothing, []codec.SpaceID]
-	tellAnalyzed   func(codec.SpaceID, uint64)
 
-	tellWriteLocks nodes.Method[writeLockNotice, nodes.Nothing]
-	writeLocked    atomic.Pointer[writeLocks]
-
-	objectIDs  *store.Counter // tables, spaces and sequences
-	hiddenKeys *store.Counter
-	sequences  Sequences
+	objectIDs *store.Counter // tables, spaces and sequences
+	sequences Sequences
 
 	mu        sync.Mutex
-	estimates map[codec.SpaceID]*estimate
 	reserved  map[codec.SpaceID]<-chan struct{} // each until its transaction ends
 	temporary map[*Temporary]*schema.Schema
 }
@@ -64,25 +64,22 @@ type Dependents interface {
 // New returns the catalog kept in a store.
 func New(s store.Store, group *nodes.Group, sequences Sequences, lacking Lacking) *Catalog {
 	c := &Catalog{
-		store:      s,
-		lacking:    lacking,
-		shared:     !group.Alone(),
-		accounts:   newAccounts(),
-		objectIDs:  store.NewCounter(s, codec.MetaKey("object-ids")),
-		hiddenKeys: store.NewCounter(s, codec.MetaKey("hidden-keys")),
-		sequences:  sequences,
-		estimates:  map[codec.SpaceID]*estimate{},
-		reserved:   map[codec.SpaceID]<-chan struct{}{},
-		temporary:  map[*Temporary]*schema.Schema{},
+		Tables:    table.NewEngine(s, group),
+		store:     s,
+		lacking:   lacking,
+		shared:    !group.Alone(),
+		accounts:  newAccounts(),
+		objectIDs: store.NewCounter(s, codec.MetaKey("object-ids")),
+		sequences: sequences,
+		reserved:  map[codec.SpaceID]<-chan struct{}{},
+		temporary: map[*Temporary]*schema.Schema{},
 	}
 	c.unstoredSpaces = nodes.Define(group, "spaces", c.listUnstoredSpaces)
-	c.tellWriteLocks = nodes.Define(group, "write-locks", c.noteWriteLocks)
-	c.tellAnalyzed = nodes.NumberedTopic(group, "analyzed", func(space codec.SpaceID, _ uint64) { c.forgetEstimate(space) })
 	return c
 }
 
 // SetDependents names who is asked before DDL. Call it before the first statement.
-func (c *Catalog) SetDependents(d Dependents) { c.dependents = d }
+func (c *Catalog) SetDependents(d Dependents) { c.dependents, c.Tables.Watch = d, d.Watch }
 
 // Accounts returns the accounts and grants, as of the newest schema read.
 func (c *Catalog) Accounts() *Accounts { return c.accounts }

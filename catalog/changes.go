@@ -48,14 +48,14 @@ func (d *Database) GetTableInsensitiveAsOf(ctx *sql.Context, name string, asOf c
 		return nil, false, sqlerr.New(sqlerr.NoSuchTable, "Table '%s.%s' doesn't exist", d.Name(), name)
 	case err != nil:
 		return nil, false, err
-	case table.temporary:
+	case table.Temporary:
 		return nil, false, sqlerr.New(sqlerr.WrongArguments, "@incr cannot read %s: a temporary table keeps no history", name)
 	}
 	options, err := parseChangeOptions(list)
 	if err != nil {
 		return nil, false, err
 	}
-	c := &changes{def: table.def, rows: table.rows, options: options}
+	c := &changes{def: table.Definition(), rows: table.Rows(), options: options}
 	return c, true, c.describe(table.columns())
 }
 
@@ -134,12 +134,12 @@ func (a *Access) admit(ctx context.Context, def *schema.Table, r changeRequest) 
 		return nil, err
 	}
 	if w.snapshot, err = a.catalog.store.Snapshot(ctx); err != nil {
-		return nil, a.fail(err)
+		return nil, a.Fail(err)
 	}
 	a.snapshots = append(a.snapshots, w.snapshot)
 	then, _, err := a.catalog.schemas.Read(ctx, w.snapshot)
 	if err != nil {
-		return nil, a.fail(err)
+		return nil, a.Fail(err)
 	}
 	if w.history, _ = schema.Find[*schema.Table](then, def.Database, def.Name); w.history == nil || w.history.ID != def.ID {
 		return nil, sqlerr.New(sqlerr.TableRedefined, "Table definition has changed, please retry: %s was dropped or renamed", def.FullName())

@@ -66,7 +66,7 @@ func (a *Access) noteSuccessions(ctx context.Context, before *schema.Schema) err
 func (a *Access) checkSuccession(ctx context.Context, w *window, r changeRequest) error {
 	encoded, _, err := w.snapshot.Get(ctx, successionKey(schema.KeyFor(w.history)))
 	if err != nil {
-		return a.fail(err)
+		return a.Fail(err)
 	}
 	s, err := decodeSuccession(encoded)
 	fromBeginning := r.start == nil || *r.start == 0

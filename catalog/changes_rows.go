@@ -69,7 +69,7 @@ func (i *changeIter) Next(ctx *sql.Context) (sql.Row, error) {
 	for len(i.ready) == 0 {
 		if !i.entries.Next() {
 			if err := i.entries.Err(); err != nil {
-				return nil, i.access.fail(err)
+				return nil, i.access.Fail(err)
 			}
 			return nil, io.EOF
 		}

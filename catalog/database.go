@@ -129,8 +129,8 @@ func (d *Database) CreateIndexedTable(ctx *sql.Context, name string, columns sql
 	if err := a.put(ctx, def); err != nil {
 		return err
 	}
-	a.markOwned(def.ID) // nobody else has seen it
-	return a.holdTable(ctx, def, lock.X)
+	a.MarkOwned(def.ID) // nobody else has seen it
+	return a.HoldTable(ctx, def, lock.X)
 }
 
 func (a *Access) defineTable(ctx context.Context, database, name string, columns sql.PrimaryKeySchema, key []sql.IndexColumn, collation sql.CollationID) (*schema.Table, error) {
@@ -147,7 +147,7 @@ func (a *Access) defineTable(ctx context.Context, database, name string, columns
 		return nil, err
 	}
 	pinDefaults(def, a.Zone)
-	a.catalog.setEstimate(space, 0)
+	a.catalog.Tables.Created(def)
 	return def, nil
 }
 
@@ -195,11 +195,11 @@ func (d *Database) DropTable(ctx *sql.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if table.temporary {
-		a.dropTemporary(table.def)
+	if table.Temporary {
+		a.dropTemporary(table.Definition())
 		return nil
 	}
-	return a.dropTable(ctx, table.def)
+	return a.dropTable(ctx, table.Definition())
 }
 
 func (a *Access) dropTable(ctx context.Context, def *schema.Table) error {
@@ -210,7 +210,7 @@ func (a *Access) dropTable(ctx context.Context, def *schema.Table) error {
 		return err
 	}
 	for _, space := range def.Spaces() {
-		a.dropSpace(space)
+		a.DropSpace(space)
 	}
 	if err := a.dropSequence(def.Sequence); err != nil {
 		return err
@@ -234,7 +234,7 @@ func (d *Database) RenameTable(ctx *sql.Context, oldName, newName string) error 
 	if err != nil {
 		return err
 	}
-	if !table.temporary && !strings.EqualFold(oldName, newName) {
+	if !table.Temporary && !strings.EqualFold(oldName, newName) {
 		if _, err := d.claimName(ctx, newName); err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package catalog
 import (
 	"bytes"
 	"context"
-	"time"
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/storage/codec"
@@ -30,7 +29,7 @@ type draft struct {
 // longer as the statement's schema has it.
 func (a *Access) claim(ctx context.Context, key schema.Key, mode lock.Mode) error {
 	if err := a.Statement.LockKey(ctx, schemaObject, []byte(key), mode, txn.Block); err != nil {
-		return a.fail(err)
+		return a.Fail(err)
 	}
 	return a.verifyRecord(ctx, key)
 }
@@ -44,7 +43,7 @@ func (a *Access) verifyRecord(ctx context.Context, key schema.Key) error {
 	if err == nil && !bytes.Equal(current, s.Encoded(key)) {
 		err = txn.ErrRestart
 	}
-	return a.fail(err)
+	return a.Fail(err)
 }
 
 // put stores a record.
@@ -75,14 +74,14 @@ func (a *Access) change(ctx context.Context, change schema.Change) error {
 		err = a.Statement.Put([]byte(change.Key), change.Encoded)
 	}
 	a.schema, a.draft.changes = a.schema.With(change), append(a.draft.changes, change)
-	return a.fail(err)
+	return a.Fail(err)
 }
 
 // Finish ends a statement that has succeeded. If that changed the schema, it
 // gives the schema a new version.
 func (a *Access) Finish(ctx context.Context) error {
 	a.returnSpares(ctx)
-	if err := a.lockOwed(ctx); err != nil {
+	if err := a.LockOwed(ctx); err != nil {
 		return err
 	}
 	if len(a.draft.changes) > 0 {
@@ -110,7 +109,7 @@ func (a *Access) newVersion(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	base, _, err := a.catalog.schemas.Read(ctx, view.AsOf(a.start))
+	base, _, err := a.catalog.schemas.Read(ctx, view.AsOf(a.Start()))
 	if err != nil {
 		return err
 	}
@@ -126,24 +125,18 @@ func (a *Access) newVersion(ctx context.Context) error {
 	return a.Statement.Put(schema.VersionKey, []byte(a.version))
 }
 
-// dropSpace removes a space when the transaction commits.
-func (a *Access) dropSpace(space codec.SpaceID) {
-	a.Statement.DeleteRangeOnCommit(store.PrefixSpan(space.Prefix()))
-	a.Statement.AfterCommit(func(tso.TSO) { a.catalog.forgetEstimate(space) })
+// definitions tells the table engine whether a statement's definitions still hold.
+type definitions Access
+
+func (d *definitions) CheckCurrent(ctx context.Context, def *schema.Table) error {
+	version, _, err := d.Statement.Current(ctx, schema.VersionKey)
+	if err != nil || string(version) == string(d.version) {
+		return d.Fail(err)
+	}
+	return (*Access)(d).verifyRecord(ctx, schema.KeyFor(def))
 }
 
-// discardSpaces removes spaces that no stored table uses. Failing to costs only disk.
-func (c *Catalog) discardSpaces(spaces []codec.SpaceID) {
-	const patience = 10 * time.Second
-	if len(spaces) == 0 {
-		return
-	}
-	batch := store.Batch{Essential: true}
-	for _, space := range spaces {
-		batch.DeleteRange(store.PrefixSpan(space.Prefix()))
-		c.forgetEstimate(space)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	_ = c.store.Commit(ctx, &batch)
+func (d *definitions) SchemaIn(ctx context.Context, from store.Reader) (*schema.Schema, error) {
+	then, _, err := d.catalog.schemas.Read(ctx, from)
+	return then, err
 }

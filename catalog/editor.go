@@ -7,9 +7,8 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/internal/storage/codec"
-	"github.com/cqsql/cqsql/internal/storage/lock"
-	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
 var (
@@ -32,7 +31,7 @@ func (t *Table) Updater(*sql.Context) sql.RowUpdater { return t.upserter() }
 func (t *Table) Replacer(*sql.Context) sql.RowReplacer { return t.upserter() }
 
 func (t *Table) upserter() *editor {
-	t.upserts = true
+	t.Upserts = true
 	return &editor{table: t}
 }
 
@@ -40,7 +39,8 @@ func (t *Table) upserter() *editor {
 type editor struct {
 	statementAtomic
 	table     *Table
-	writer    *writer // nil until the first change
+	access    *Access
+	writer    *table.Writer // nil until the first change
 	generator generator
 	cells     []codec.Cell
 	row       []byte
@@ -60,7 +60,7 @@ func (e *editor) Insert(ctx *sql.Context, values sql.Row) error {
 	if err := e.encodeNew(ctx, values); err != nil {
 		return err
 	}
-	err := e.writer.insert(ctx, e.row)
+	err := e.writer.Insert(ctx, e.row)
 	e.settleSequence(err == nil)
 	return err
 }
@@ -78,21 +78,21 @@ func (e *editor) Update(ctx *sql.Context, old, values sql.Row) error {
 	if err := e.encodeNew(ctx, values); err != nil {
 		return err
 	}
-	if err := e.writer.update(ctx, e.oldKey, before, e.row); err != nil {
+	if err := e.writer.Update(ctx, e.oldKey, before, e.row); err != nil {
 		return err
 	}
-	if !e.table.ownWrites && !bytes.Equal(before, e.row) {
-		e.writer.access.insertIDs.Last = autoValue(e.table.def, e.table.rows, e.row)
+	if !e.table.OwnWrites && !bytes.Equal(before, e.row) {
+		e.access.insertIDs.Last = autoValue(e.table.Definition(), e.table.Rows(), e.row)
 	}
-	return e.writer.access.raiseSequence(ctx, e.table.def, e.table.rows, e.row)
+	return e.access.raiseSequence(ctx, e.table.Definition(), e.table.Rows(), e.row)
 }
 
 // rebase applies a change to a row that the statement has changed since it read it, as under another alias in a join.
 func (e *editor) rebase(ctx *sql.Context, stored []byte, old, values sql.Row) (_ sql.Row, err error) {
-	rows, merged := e.table.rows, values.Copy()
+	rows, merged := e.table.Rows(), values.Copy()
 	for i := 0; i < len(rows.Types) && err == nil; i++ {
 		if reflect.DeepEqual(old[i], values[i]) {
-			merged[i], err = rows.Types[i].Value(ctx, rows.Layout.Field(i).Cell(stored), e.writer.access.Zone)
+			merged[i], err = rows.Types[i].Value(ctx, rows.Layout.Field(i).Cell(stored), e.access.Zone)
 		}
 	}
 	return merged, err
@@ -103,12 +103,12 @@ func (e *editor) Delete(ctx *sql.Context, old sql.Row) error {
 	if before == nil {
 		return err
 	}
-	return e.writer.delete(ctx, e.oldKey, before)
+	return e.writer.Delete(ctx, e.oldKey, before)
 }
 
 func (e *editor) Close(*sql.Context) error {
 	if e.writer != nil {
-		e.writer.close()
+		e.writer.Close()
 	}
 	return nil
 }
@@ -117,11 +117,14 @@ func (e *editor) begin(ctx *sql.Context) (err error) {
 	if e.writer != nil {
 		return nil
 	}
-	if e.writer, err = e.table.newWriter(ctx); err != nil {
+	if e.access, err = AccessOf(ctx); err != nil {
 		return err
 	}
-	e.cells = make([]codec.Cell, len(e.table.rows.Types))
-	e.generator, err = e.writer.access.newGenerator(ctx, e.table.def, e.table.rows)
+	if e.writer, err = e.table.Writer(ctx); err != nil {
+		return err
+	}
+	e.cells = make([]codec.Cell, len(e.table.Rows().Types))
+	e.generator, err = e.access.newGenerator(ctx, e.table.Definition(), e.table.Rows())
 	return err
 }
 
@@ -130,7 +133,7 @@ func (e *editor) encodeNew(ctx *sql.Context, values sql.Row) error {
 	if err := e.begin(ctx); err != nil {
 		return err
 	}
-	if err := e.generator.fill(ctx, e.table.rows, values); err != nil {
+	if err := e.generator.fill(ctx, e.table.Rows(), values); err != nil {
 		return err
 	}
 	return e.encode(ctx, values)
@@ -138,22 +141,20 @@ func (e *editor) encodeNew(ctx *sql.Context, values sql.Row) error {
 
 // encode puts a row of values in e.row.
 func (e *editor) encode(ctx context.Context, values sql.Row) error {
-	rows := e.table.rows
-	if err := rows.Cells(ctx, e.cells, values, e.writer.access.Zone); err != nil {
+	rows := e.table.Rows()
+	if err := rows.Cells(ctx, e.cells, values, e.access.Zone); err != nil {
 		return err
 	}
 	for _, part := range rows.Primary.Parts {
 		if e.cells[part.Position].Null {
-			return sql.ErrInsertIntoNonNullableProvidedNull.New(e.table.def.Columns[part.Position].Name)
+			return sql.ErrInsertIntoNonNullableProvidedNull.New(e.table.Definition().Columns[part.Position].Name)
 		}
 	}
 	e.row = rows.Layout.Encode(e.row, e.cells)
 	return nil
 }
 
-// locate locks the stored row that the engine has read as old, puts its key in
-// e.oldKey and returns it. That is nil if the statement has deleted it already,
-// as one with a join may have.
+// locate is Writer.Locate for a row as the engine has read it, and leaves its key in e.oldKey.
 func (e *editor) locate(ctx *sql.Context, old sql.Row) (stored []byte, err error) {
 	if e.isAbsent(old) {
 		return nil, nil
@@ -164,33 +165,12 @@ func (e *editor) locate(ctx *sql.Context, old sql.Row) (stored []byte, err error
 	if err := e.encode(ctx, old); err != nil {
 		return nil, err
 	}
-	if e.table.rows.IsKeyless() {
-		e.oldKey, stored, err = e.writer.findTwin(ctx, e.table, e.row)
-		return stored, err
-	}
-	e.oldKey, _ = e.table.rows.Primary.Key(e.oldKey, e.row)
-	return e.writer.lockStored(ctx, e.oldKey)
+	e.oldKey, stored, err = e.writer.Locate(ctx, e.oldKey, e.row)
+	return stored, err
 }
 
 // isAbsent reports whether a row is the NULLs of an outer join.
 func (e *editor) isAbsent(row sql.Row) bool {
-	parts := e.table.rows.Primary.Parts
+	parts := e.table.Rows().Primary.Parts
 	return len(parts) > 0 && parts[0].Position < len(row) && row[parts[0].Position] == nil
-}
-
-// lockStored locks a row that the statement has read, and returns it, or nil if it is gone.
-func (w *writer) lockStored(ctx context.Context, key []byte) ([]byte, error) {
-	if !w.temporary {
-		if err := w.access.lockRow(ctx, w.object(), key, lock.X, txn.Block); err != nil {
-			return nil, err
-		}
-	}
-	stored, found, err := w.access.Statement.Current(ctx, key)
-	if err != nil || !found {
-		return nil, w.access.fail(err)
-	}
-	if err := w.rows.Layout.Check(stored); err != nil {
-		return nil, err
-	}
-	return stored, nil
 }

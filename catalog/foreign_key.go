@@ -8,23 +8,11 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
 var _ sql.ForeignKeyTable = (*Table)(nil)
-
-// role is why a table is being read.
-//
-// A child row S-locks its parent. A parent that is deleted or given another key
-// is X-locked first, and then looks for children on a snapshot newer than that
-// lock. So whichever comes second sees the other.
-type role uint8
-
-const (
-	ordinary role = iota
-	parent
-	child
-)
 
 // GetDeclaredForeignKeys returns the keys of which the table is the child.
 func (t *Table) GetDeclaredForeignKeys(ctx *sql.Context) ([]sql.ForeignKeyConstraint, error) {
@@ -37,12 +25,12 @@ func (t *Table) GetReferencedForeignKeys(ctx *sql.Context) ([]sql.ForeignKeyCons
 }
 
 func (t *Table) isNamed(database, name string) bool {
-	return strings.EqualFold(name, t.def.Name) && strings.EqualFold(database, t.def.Database)
+	return strings.EqualFold(name, t.Definition().Name) && strings.EqualFold(database, t.Definition().Database)
 }
 
 func (t *Table) foreignKeys(ctx context.Context, wanted func(*schema.ForeignKey) bool) ([]sql.ForeignKeyConstraint, error) {
 	_, s, err := schemaOf(ctx)
-	if err != nil || t.temporary {
+	if err != nil || t.Temporary {
 		return nil, err
 	}
 	var keys []sql.ForeignKeyConstraint
@@ -83,11 +71,11 @@ func (t *Table) AddForeignKey(ctx *sql.Context, key sql.ForeignKeyConstraint) er
 		return sqlerr.New(sqlerr.WrongArguments, "A foreign key cannot refer to %s, whose retention would remove the parents", parent.FullName())
 	}
 	taken := func(name string) bool {
-		_, exists := schema.Find[*schema.ForeignKey](s, t.def.Database, name)
+		_, exists := schema.Find[*schema.ForeignKey](s, t.Definition().Database, name)
 		return exists
 	}
 	if key.Name == "" {
-		key.Name = unusedName(t.def.Name+"_ibfk_", taken)
+		key.Name = unusedName(t.Definition().Name+"_ibfk_", taken)
 	} else if taken(key.Name) {
 		return sql.ErrForeignKeyDuplicateName.New(key.Name)
 	}
@@ -119,7 +107,7 @@ func (t *Table) DropForeignKey(ctx *sql.Context, name, _, _ string) error {
 	if err != nil {
 		return err
 	}
-	record, ok := schema.Find[*schema.ForeignKey](s, t.def.Database, name)
+	record, ok := schema.Find[*schema.ForeignKey](s, t.Definition().Database, name)
 	if !ok || !t.isNamed(record.Database, record.Table) {
 		return sql.ErrForeignKeyNotFound.New(name, t.Name())
 	}
@@ -158,12 +146,12 @@ func (e relativeEditor) PreciseMatch() bool { return true }
 
 func (e relativeEditor) IndexedAccess(*sql.Context, sql.IndexLookup) sql.IndexedTable {
 	relative := *e.table.mention
-	relative.ownWrites = true
-	return &Table{mention: &relative, role: child}
+	relative.OwnWrites, relative.Role = true, table.Child
+	return &Table{mention: &relative}
 }
 
 // SetReferenceCheck says that the table is read for a row's parent, not for its children.
 func (t *Table) SetReferenceCheck() error {
-	t.role = parent
+	t.Role = table.Parent
 	return nil
 }

@@ -71,13 +71,11 @@ func (i *index) PrefixLengths() []uint16 {
 }
 
 func (i *index) Order(*sql.Context) sql.IndexOrder {
-	if isLoose(i.keys) {
+	if i.keys.IsLoose() {
 		return sql.IndexOrderNone
 	}
 	return sql.IndexOrderAsc
 }
-
-func isLoose(keys *schema.Keys) bool { return slices.ContainsFunc(keys.Parts, schema.KeyPart.IsLoose) }
 
 func hasPrefix(keys *schema.Keys) bool {
 	return slices.ContainsFunc(keys.Columns, func(c schema.KeyColumn) bool { return c.Prefix > 0 })

@@ -22,7 +22,7 @@ func (t *Table) Move(ctx *sql.Context, database, name string) error {
 	if !exists {
 		return sql.ErrDatabaseNotFound.New(database)
 	}
-	old, to := t.def, &Database{record}
+	old, to := t.Definition(), &Database{record}
 	if strings.EqualFold(old.Database, database) {
 		err = to.RenameTable(ctx, old.Name, name)
 	} else {
@@ -31,7 +31,10 @@ func (t *Table) Move(ctx *sql.Context, database, name string) error {
 	if err != nil {
 		return err
 	}
-	was := &Table{mention: &mention{def: old}}
+	was, err := a.TableOf(old)
+	if err != nil {
+		return err
+	}
 	for key := range schema.All[*schema.ForeignKey](s) {
 		if err := a.followMove(ctx, key, was, record.Name, name); err != nil {
 			return err
@@ -41,12 +44,12 @@ func (t *Table) Move(ctx *sql.Context, database, name string) error {
 }
 
 func (t *Table) leaveFor(ctx *sql.Context, s *schema.Schema, to *Database, name string) error {
-	triggers := slices.Collect(schema.In[*schema.Trigger](s, t.def.Database))
+	triggers := slices.Collect(schema.In[*schema.Trigger](s, t.Definition().Database))
 	switch {
-	case t.temporary:
+	case t.Temporary:
 		return sqlerr.New(sqlerr.NotSupported, "A temporary table cannot move to another database")
-	case slices.ContainsFunc(triggers, func(trigger *schema.Trigger) bool { return strings.EqualFold(trigger.Table, t.def.Name) }):
-		return sqlerr.New(triggerInWrongSchema, "Trigger in wrong schema: drop the triggers of %s before it moves", t.def.FullName())
+	case slices.ContainsFunc(triggers, func(trigger *schema.Trigger) bool { return strings.EqualFold(trigger.Table, t.Definition().Name) }):
+		return sqlerr.New(triggerInWrongSchema, "Trigger in wrong schema: drop the triggers of %s before it moves", t.Definition().FullName())
 	}
 	if _, err := to.claimName(ctx, name); err != nil {
 		return err

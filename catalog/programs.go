@@ -58,7 +58,7 @@ func (a *Access) dropView(ctx context.Context, view *schema.View) error {
 		return err
 	}
 	a.Statement.Refresh() // to see a dependent that held the view until now
-	return a.fail(a.catalog.dependents.CheckViewDrop(ctx, view))
+	return a.Fail(a.catalog.dependents.CheckViewDrop(ctx, view))
 }
 
 // HoldView keeps a view from being dropped or replaced until the transaction ends.

@@ -112,7 +112,7 @@ func (a *Access) own(ctx context.Context, database *schema.Database) error {
 	if err := a.claim(ctx, schema.KeyFor(database), lock.X); err != nil {
 		return err
 	}
-	return a.fail(a.Statement.Validate(ctx, schema.VersionKey))
+	return a.Fail(a.Statement.Validate(ctx, schema.VersionKey))
 }
 
 func records[R schema.Record](typed iter.Seq[R]) (all []schema.Record) {

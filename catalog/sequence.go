@@ -24,7 +24,7 @@ func sequenceKey(s schema.Sequence) []byte {
 
 func (a *Access) dropSequence(s schema.Sequence) error {
 	a.Statement.AfterCommit(func(tso.TSO) { a.catalog.sequences.Forget(sequenceKey(s)) })
-	return a.fail(a.Statement.Delete(sequenceKey(s)))
+	return a.Fail(a.Statement.Delete(sequenceKey(s)))
 }
 
 // checkSequenceKeys fails if the last of a table's changes leaves its AUTO_INCREMENT column first in no key.
@@ -73,7 +73,7 @@ func autoValue(def *schema.Table, rows *schema.Rows, row []byte) uint64 {
 // ExpectRows says that an INSERT of so many rows begins. The values that they are given will be consecutive.
 func (t *Table) ExpectRows(ctx context.Context, rows int) {
 	if a, err := AccessOf(ctx); err == nil && rows > 1 {
-		a.blockOf(t.def).expected = uint64(rows)
+		a.blockOf(t.Definition()).expected = uint64(rows)
 	}
 }
 
@@ -84,7 +84,7 @@ func (t *Table) GetNextAutoIncrementValue(ctx *sql.Context, given coltype.Value)
 		return 0, err
 	}
 	if given == nil {
-		return a.blockOf(t.def).take(ctx)
+		return a.blockOf(t.Definition()).take(ctx)
 	}
 	if at := slices.IndexFunc(t.columns(), func(c *sql.Column) bool { return c.AutoIncrement }); at >= 0 {
 		if _, _, err := coltype.Strict(t.columns()[at].Type).Convert(ctx, given); err != nil {
@@ -96,7 +96,7 @@ func (t *Table) GetNextAutoIncrementValue(ctx *sql.Context, given coltype.Value)
 	if err != nil || !ok {
 		return 0, err
 	}
-	return value, a.blockOf(t.def).given(ctx, value)
+	return value, a.blockOf(t.Definition()).given(ctx, value)
 }
 
 // PeekNextAutoIncrementValue returns the next value without taking it.
@@ -108,7 +108,7 @@ func (t *Table) PeekNextAutoIncrementValue(ctx *sql.Context) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	next, err := a.blockOf(t.def).draw(ctx, store.Draw{})
+	next, err := a.blockOf(t.Definition()).draw(ctx, store.Draw{})
 	at := slices.IndexFunc(t.columns(), func(c *sql.Column) bool { return c.AutoIncrement })
 	if _, inRange, _ := t.columns()[at].Type.Convert(ctx, next); inRange != sql.InRange {
 		next-- // it stops at the greatest value
@@ -125,8 +125,8 @@ type sequenceSetter struct{ table *Table }
 func (s sequenceSetter) SetAutoIncrementValue(ctx *sql.Context, next uint64) error {
 	t := s.table
 	return t.redefine(ctx, func(def *schema.Table) error {
-		err := t.eachRow(ctx, func(_, row []byte) error {
-			next = max(next, min(autoValue(t.def, t.rows, row), math.MaxUint64-1)+1)
+		err := t.EachRow(ctx, func(_, row []byte) error {
+			next = max(next, min(autoValue(t.Definition(), t.Rows(), row), math.MaxUint64-1)+1)
 			return nil
 		})
 		if err != nil {

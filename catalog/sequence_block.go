@@ -115,15 +115,15 @@ func (a *Access) InsertIDs() InsertIDs { return a.insertIDs }
 // settleSequence follows an attempt to insert e.row. The value of one that was refused is
 // left for the next, so that those of the rows that went in have no gaps. REPLACE tries it again.
 func (e *editor) settleSequence(inserted bool) {
-	a := e.writer.access
+	a := e.access
 	if len(a.blocks) == 0 {
 		return
 	}
-	value := autoValue(e.table.def, e.table.rows, e.row)
+	value := autoValue(e.table.Definition(), e.table.Rows(), e.row)
 	if value == 0 {
 		return
 	}
-	b := a.blockOf(e.table.def)
+	b := a.blockOf(e.table.Definition())
 	generated := value == b.generated
 	switch {
 	case generated && inserted:
@@ -131,7 +131,7 @@ func (e *editor) settleSequence(inserted bool) {
 	case generated && b.expected > 0:
 		b.used = value - 1
 	}
-	if inserted && !e.table.ownWrites {
+	if inserted && !e.table.OwnWrites {
 		if a.insertIDs.Last = value; generated && a.insertIDs.FirstGenerated == 0 {
 			a.insertIDs.FirstGenerated = value
 		}

@@ -1,110 +1,28 @@
 package catalog
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 
+	"github.com/dolthub/go-mysql-server/sql"
+
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/internal/storage/codec"
-	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
-// statistics are what ANALYZE has counted.
-type statistics struct {
-	Space codec.SpaceID `json:"space"` // of the rows
-	Rows  int64         `json:"rows"`
-	// Distinct has, for each index, how many values its first column has, its first two, and so on.
-	Distinct map[codec.SpaceID][]int64 `json:"distinct"`
+var _ sql.StatisticsTable = (*Table)(nil)
+
+// RowCount returns an estimate for the planner. It never claims to be exact,
+// or the engine would answer COUNT(*) with it.
+func (t *Table) RowCount(ctx *sql.Context) (rows uint64, exact bool, err error) {
+	rows, err = t.EstimatedRows(ctx)
+	return rows, false, err
 }
 
-func statisticsKey(def *schema.Table) []byte { return codec.UpkeepKey(def.ID, "statistics") }
-
-// readStatistics returns nil unless the table has been analyzed since it was last rebuilt.
-func readStatistics(ctx context.Context, from store.Reader, def *schema.Table) (*statistics, error) {
-	s, _, err := store.ReadRecord[statistics](ctx, from, "a table's statistics", statisticsKey(def))
-	if s.Space != def.Primary.Space {
-		return nil, err
-	}
-	return &s, err
-}
-
-// Analyze counts the committed rows and the values in each index, for the planner.
-func (t *Table) Analyze(ctx context.Context) error {
-	a, err := AccessOf(ctx)
-	if err != nil {
-		return err
-	}
-	return a.catalog.Analyze(ctx, t.def, &store.Batch{})
-}
-
-// Analyze is Table.Analyze outside a statement. It stores the statistics with batch.
-func (c *Catalog) Analyze(ctx context.Context, def *schema.Table, batch *store.Batch) error {
-	rows, err := def.Rows()
-	if err != nil {
-		return err
-	}
-	s := &statistics{Space: def.Primary.Space, Distinct: map[codec.SpaceID][]int64{}}
-	err = store.View(ctx, c.store, func(from store.Reader) (err error) {
-		s.Rows, s.Distinct[s.Space], err = countValues(ctx, from, rows.Primary)
-		for i := 0; i < len(rows.Indexes) && err == nil; i++ {
-			_, s.Distinct[rows.Indexes[i].Space], err = countValues(ctx, from, rows.Indexes[i])
-		}
-		return err
-	})
-	var encoded []byte
-	if err == nil {
-		encoded, err = store.EncodeRecord(s)
-	}
-	if err == nil {
-		batch.Put(statisticsKey(def), encoded)
-		err = c.store.Commit(ctx, batch)
-	}
-	if err != nil {
-		return fmt.Errorf("analyze table %s: %w", def.FullName(), err)
-	}
-	c.setEstimate(s.Space, s.Rows).statistics.Store(s)
-	c.tellAnalyzed(s.Space, 0)
-	return nil
-}
-
-func countValues(ctx context.Context, from store.Reader, index *schema.Keys) (entries int64, distinct []int64, _ error) {
-	distinct = make([]int64, len(index.Parts))
-	var previous []byte
-	keys := from.Scan(ctx, store.PrefixSpan(index.Prefix), store.Forward)
-	for ; keys.Next(); entries++ {
-		key, end := keys.Key(), len(index.Prefix)
-		for i := range index.Parts {
-			n, _ := index.Parts[i].Len(key[end:])
-			if end += n; !bytes.HasPrefix(previous, key[:end]) {
-				distinct[i]++
-			}
-		}
-		previous = append(previous[:0], key...)
-	}
-	return entries, distinct, errors.Join(keys.Err(), keys.Close())
-}
-
-// Distinct returns how many values the first columns of an index had when the table was analyzed.
-func (t *Table) Distinct(ctx context.Context, index string, columns int) (values int64, known bool) {
-	a, err := AccessOf(ctx)
-	if err != nil {
-		return 0, false
-	}
-	e, err := a.catalog.estimateOf(ctx, t.def)
-	if err != nil || e.statistics.Load() == nil {
-		return 0, false // reading the table will meet the same error
-	}
-	space := t.def.Primary.Space
-	if at := t.def.IndexNamed(index); at >= 0 {
-		space = t.def.Indexes[at].Space
-	}
-	if counts := e.statistics.Load().Distinct[space]; columns <= len(counts) {
-		return counts[columns-1], true
-	}
-	return 0, false
+// DataLength is asked for each index of each plan, and decides nothing, so it does not go to the store.
+func (t *Table) DataLength(ctx *sql.Context) (uint64, error) {
+	const typicalColumn = 8
+	rows, _, err := t.RowCount(ctx)
+	return rows * typicalColumn * uint64(len(t.Definition().Columns)), err
 }
 
 // ReadBy returns a table that shows the planner just one index, unless a foreign key has to find another.
@@ -114,7 +32,7 @@ func (t *Table) ReadBy(ctx context.Context, index string) *Table {
 		return t
 	}
 	for key := range schema.All[*schema.ForeignKey](s) {
-		if strings.EqualFold(key.Table, t.def.Name) || strings.EqualFold(key.ParentTable, t.def.Name) {
+		if strings.EqualFold(key.Table, t.Definition().Name) || strings.EqualFold(key.ParentTable, t.Definition().Name) {
 			return t
 		}
 	}

@@ -8,13 +8,12 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/internal/storage/lock"
+	"github.com/cqsql/cqsql/catalog/table"
 )
 
 // Table is one mention of a table in a statement.
 type Table struct {
 	*mention
-	role       role
 	only       string // if set, the one index that the planner is shown
 	forPlans   bool   // it hides its invisible indexes
 	projection []string
@@ -24,17 +23,8 @@ type Table struct {
 
 // mention is what the engine's copies of a Table share.
 type mention struct {
-	def       *schema.Table
-	rows      *schema.Rows
-	columns   func() sql.Schema // made when first asked for, as the direct path needs none
-	temporary bool
-	ownWrites bool    // it shows the statement what that has written so far
-	upserts   bool    // a duplicate found through it may be changed next
-	cursor    *Cursor // that gave the last row read through it
-
-	rowLocks   RowLocks
-	stopsEarly bool
-	lockObject lock.Object // made when first asked for
+	table.Table
+	columns func() sql.Schema // made when first asked for, as the direct path needs none
 
 	skipNextScan bool // see BuildIndex
 }
@@ -49,7 +39,7 @@ var (
 )
 
 func (a *Access) newTable(def *schema.Table, temporary bool) (*Table, error) {
-	t := &Table{mention: &mention{temporary: temporary, ownWrites: a.bound}}
+	t := &Table{mention: &mention{Table: table.Table{Temporary: temporary, OwnWrites: a.bound}}}
 	if err := t.use(a, def); err != nil {
 		return nil, err
 	}
@@ -57,34 +47,27 @@ func (a *Access) newTable(def *schema.Table, temporary bool) (*Table, error) {
 }
 
 func (m *mention) use(a *Access, def *schema.Table) error {
-	rows, err := def.Rows()
+	err := m.Use(def)
 	if err == nil {
-		zone, defining := a.Zone, a.defining
-		m.def, m.rows, m.lockObject = def, rows, lock.Object{}
+		rows, zone, defining := m.Rows(), a.Zone, a.defining
 		m.columns = sync.OnceValue(func() sql.Schema { return engineColumns(def, rows, zone, defining) })
 	}
 	return err
 }
 
-// Definition returns the stored definition.
-func (t *Table) Definition() *schema.Table { return t.def }
-
-// Rows returns the codec of the table's rows.
-func (t *Table) Rows() *schema.Rows { return t.rows }
-
 // Name returns the name as it was created.
-func (t *Table) Name() string { return t.def.Name }
+func (t *Table) Name() string { return t.Definition().Name }
 
-func (t *Table) String() string { return t.def.Name }
+func (t *Table) String() string { return t.Definition().Name }
 
 // Collation returns the default collation of new columns.
-func (t *Table) Collation() sql.CollationID { return collationNamed(t.def.Collation) }
+func (t *Table) Collation() sql.CollationID { return collationNamed(t.Definition().Collation) }
 
 // Comment returns the table's comment.
-func (t *Table) Comment() string { return t.def.Comment }
+func (t *Table) Comment() string { return t.Definition().Comment }
 
 // IsTemporary reports whether only one session sees the table.
-func (t *Table) IsTemporary() bool { return t.temporary }
+func (t *Table) IsTemporary() bool { return t.Temporary }
 
 // Schema returns the projected columns.
 func (t *Table) Schema(*sql.Context) sql.Schema {
@@ -96,8 +79,8 @@ func (t *Table) Schema(*sql.Context) sql.Schema {
 
 // PrimaryKeySchema returns all columns, and which make the key.
 func (t *Table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
-	positions := make([]int, len(t.rows.Primary.Parts))
-	for i, part := range t.rows.Primary.Parts {
+	positions := make([]int, len(t.Rows().Primary.Parts))
+	for i, part := range t.Rows().Primary.Parts {
 		positions[i] = part.Position
 	}
 	return sql.PrimaryKeySchema{Schema: t.columns(), PkOrdinals: positions}
@@ -105,14 +88,14 @@ func (t *Table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
 
 // WithProjections returns a table that decodes only the named columns.
 func (t *Table) WithProjections(_ *sql.Context, names []string) (sql.Table, error) {
-	if slices.ContainsFunc(t.def.Columns, func(c schema.Column) bool { return c.ForIndex }) {
+	if slices.ContainsFunc(t.Definition().Columns, func(c schema.Column) bool { return c.ForIndex }) {
 		return t, nil // the planner looks among the columns for the expressions that are indexed
 	}
 	narrow := *t
 	narrow.projection = append([]string{}, names...)
 	narrow.positions, narrow.projected = make([]int, len(names)), make(sql.Schema, len(names))
 	for i, name := range names {
-		at := t.def.ColumnNamed(name)
+		at := t.Definition().ColumnNamed(name)
 		if at < 0 {
 			return nil, sql.ErrTableColumnNotFound.New(t.Name(), name)
 		}
@@ -154,7 +137,11 @@ func (t *Table) PartitionRows(ctx *sql.Context, partition sql.Partition) (sql.Ro
 	if !ok {
 		return nil, sql.ErrPartitionNotFound.New(partition.Key())
 	}
-	rows := &rowIter{table: t, access: p.scan.access, cursor: p.scan.Open(ctx)}
+	a, err := AccessOf(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rows := &rowIter{table: t, access: a, cursor: p.scan.Open(ctx)}
 	rows.access.open = append(rows.access.open, rows)
 	return rows, nil
 }
@@ -168,9 +155,9 @@ func (t *Table) PreciseMatch() bool { return false }
 // GetIndexes returns the primary key, if there is one, and the secondary indexes.
 func (t *Table) GetIndexes(*sql.Context) ([]sql.Index, error) {
 	var indexes []sql.Index
-	for _, keys := range slices.Concat([]*schema.Keys{t.rows.Primary}, t.rows.Indexes) {
+	for _, keys := range slices.Concat([]*schema.Keys{t.Rows().Primary}, t.Rows().Indexes) {
 		if len(keys.Parts) > 0 && (t.only == "" || t.only == keys.Name) && (!t.forPlans || !keys.Invisible) {
-			indexes = append(indexes, newIndex(t.def, keys))
+			indexes = append(indexes, newIndex(t.Definition(), keys))
 		}
 	}
 	return indexes, nil
@@ -178,7 +165,7 @@ func (t *Table) GetIndexes(*sql.Context) ([]sql.Index, error) {
 
 // onePartition is both a partition and the iterator that gives it.
 type onePartition struct {
-	scan  Scan
+	scan  table.Scan
 	given bool
 }
 
@@ -198,22 +185,24 @@ func (p *onePartition) Close(*sql.Context) error { return nil }
 type rowIter struct {
 	table  *Table
 	access *Access
-	cursor *Cursor
+	cursor *table.Cursor
 }
 
 func (i *rowIter) Next(ctx *sql.Context) (sql.Row, error) {
 	if !i.cursor.Next() {
 		if err := i.cursor.Err(); err != nil {
-			return nil, i.access.fail(err)
+			return nil, i.access.Fail(err)
 		}
 		return nil, io.EOF
 	}
-	i.access.RowsRead.Add(1)
-	i.table.cursor, i.access.recent = i.cursor, i.cursor
-	return i.table.rows.Values(ctx, i.cursor.Row(), i.table.positions, i.access.Zone)
+	i.cursor.HandOver()
+	return i.table.Rows().Values(ctx, i.cursor.Row(), i.table.positions, i.access.Zone)
 }
 
 func (i *rowIter) Close(*sql.Context) error {
 	i.access.closed(i)
 	return i.cursor.Close()
 }
+
+// TableOf returns the stored table with a definition, even if a temporary one hides it.
+func (a *Access) TableOf(def *schema.Table) (*Table, error) { return a.newTable(def, false) }

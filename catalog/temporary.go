@@ -73,7 +73,7 @@ func (a *Access) putTemporary(before, after *schema.Table) error {
 func (a *Access) dropTemporary(def *schema.Table) {
 	a.draft.temporary = a.temporaryTables().With(schema.Change{Key: schema.KeyFor(def)})
 	for _, space := range def.Spaces() {
-		a.dropSpace(space)
+		a.DropSpace(space)
 	}
 }
 
@@ -100,7 +100,7 @@ func (c *Catalog) DropTemporary(t *Temporary) {
 		return
 	}
 	for def := range schema.All[*schema.Table](t.tables) {
-		c.discardSpaces(def.Spaces())
+		c.Tables.DiscardSpaces(def.Spaces())
 		c.sequences.Forget(sequenceKey(def.Sequence))
 	}
 	c.setTemporary(t, nil)

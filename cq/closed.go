@@ -11,6 +11,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/codec"
@@ -34,7 +35,7 @@ func (s scene) table(database, name string) (*schema.Table, error) {
 }
 
 // timed returns a table and the position of its time column.
-func (s scene) timed(t table) (*schema.Table, int, error) {
+func (s scene) timed(t timedTable) (*schema.Table, int, error) {
 	def, err := s.table(t.Schema, t.Name)
 	if err != nil {
 		return nil, 0, err
@@ -60,7 +61,7 @@ func (q *query) purged(ctx context.Context, s scene) (stretches, error) {
 	end = later(end, ofTarget)
 	for i := 0; i < len(q.Joined) && err == nil; i++ {
 		var through time.Time
-		if through, err = catalog.PurgedThrough(ctx, s.reader, q.Joined[i].ID); !through.IsZero() {
+		if through, err = table.PurgedThrough(ctx, s.reader, q.Joined[i].ID); !through.IsZero() {
 			if q.Joined[i].ID == q.Source.ID { // the next bucket has most likely looked back at that one
 				through, err = q.shift(through, cmp.Or(q.schedule.Step, q.schedule.Every), 1)
 			}
@@ -74,12 +75,12 @@ func (q *query) purged(ctx context.Context, s scene) (stretches, error) {
 }
 
 // cutOf returns the end of the time in which retention has removed rows of the source or the target.
-func (q *query) cutOf(ctx context.Context, s scene, t table) (time.Time, error) {
+func (q *query) cutOf(ctx context.Context, s scene, t timedTable) (time.Time, error) {
 	def, column, err := s.timed(t)
 	if err != nil {
 		return beginning, err
 	}
-	cut, isCut, err := catalog.Cut(ctx, s.reader, def, column)
+	cut, isCut, err := table.Cut(ctx, s.reader, def, column)
 	if !isCut {
 		return beginning, err
 	}
@@ -87,7 +88,7 @@ func (q *query) cutOf(ctx context.Context, s scene, t table) (time.Time, error) 
 }
 
 // endOf returns the instant that parts a stored time from those after it.
-func (q *query) endOf(t table, stored int64) time.Time {
+func (q *query) endOf(t timedTable, stored int64) time.Time {
 	if q.body.Aggregates {
 		return justAfter(t.Time.Instant(stored))
 	}

@@ -36,8 +36,8 @@ type record struct {
 	Zone    string `json:"zone"`
 	Policy  Policy `json:"policy"`
 
-	Source table `json:"source"`
-	Target table `json:"target"`
+	Source timedTable `json:"source"`
+	Target timedTable `json:"target"`
 	// Columns has, for each column of the body's result, the target's column that takes it, or "".
 	Columns []string        `json:"columns"`
 	Tables  []codec.TableID `json:"tables"` // all that the body reads
@@ -77,16 +77,16 @@ type joined struct {
 	Links []string `json:"links,omitempty"`
 }
 
-// table is the source or the target.
-type table struct {
+// timedTable is the source or the target.
+type timedTable struct {
 	ID     codec.TableID  `json:"id"`
 	Schema string         `json:"schema"`
 	Name   string         `json:"name"`
 	Time   timecol.Column `json:"time"`
 }
 
-func (t table) String() string { return t.Schema + "." + t.Name }
-func (t table) quoted() string { return syntax.Name{Schema: t.Schema, Name: t.Name}.String() }
+func (t timedTable) String() string { return t.Schema + "." + t.Name }
+func (t timedTable) quoted() string { return syntax.Name{Schema: t.Schema, Name: t.Name}.String() }
 
 // storedView is a view that the body reads, which cannot change while the query exists.
 type storedView struct {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/storage/codec"
@@ -18,7 +18,7 @@ import (
 
 // RowsNeeded returns the last edge of the queries' buckets that is not after cutoff, and the rows of the table that they have yet
 // to read or write: those from a next window on, and those of what is owed. It looks only at the changes from since on.
-func (m *Manager) RowsNeeded(st *exec.Statement, def *schema.Table, by timecol.Column, cutoff time.Time, since tso.TSO) (edge time.Time, holds []catalog.Hold, err error) {
+func (m *Manager) RowsNeeded(st *exec.Statement, def *schema.Table, by timecol.Column, cutoff time.Time, since tso.TSO) (edge time.Time, holds []table.Hold, err error) {
 	ctx := st.Context()
 	var s scene
 	if s.tables, err = st.Catalog().Schema(ctx); err != nil {
@@ -44,7 +44,7 @@ func (m *Manager) RowsNeeded(st *exec.Statement, def *schema.Table, by timecol.C
 		if q.Source.ID == def.ID {
 			column = q.Source.Time
 		}
-		holds = append(holds, catalog.Hold{Column: def.Columns[def.ColumnNamed(column.Name)].ID, From: column.From(commonEdge(readers, oldest)), By: q.String()})
+		holds = append(holds, table.Hold{Column: def.Columns[def.ColumnNamed(column.Name)].ID, From: column.From(commonEdge(readers, oldest)), By: q.String()})
 	}
 	return commonEdge(readers, cutoff), holds, nil
 }

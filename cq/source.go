@@ -77,9 +77,9 @@ func (c *creation) holdUnderViews(named catalog.Named) error {
 
 func viewName(v *schema.View) string { return v.Database + "." + v.Name }
 
-func tableOf(t *catalog.Table) table {
+func tableOf(t *catalog.Table) timedTable {
 	def := t.Definition()
-	return table{ID: def.ID, Schema: def.Database, Name: def.Name}
+	return timedTable{ID: def.ID, Schema: def.Database, Name: def.Name}
 }
 
 // describe plans the body, and returns the columns of its result. With no time column it only tries the tables.

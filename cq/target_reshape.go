@@ -54,7 +54,7 @@ func (c *creation) reshapeTarget(target *catalog.Table, names []string, results 
 	return c.alterTarget(old.Target, clauses)
 }
 
-func (c *creation) alterTarget(target table, clauses []string) error {
+func (c *creation) alterTarget(target timedTable, clauses []string) error {
 	for _, clause := range clauses {
 		if err := c.st.Alter("ALTER TABLE " + target.quoted() + " " + clause); err != nil {
 			return err

@@ -27,7 +27,7 @@ import (
 // targetRows reads and writes the columns of the target that a query fills, the stamp first.
 type targetRows struct {
 	table   *catalog.Table
-	name    table
+	name    timedTable
 	columns []targetColumn
 	zone    *wallclock.Zone
 	cells   []codec.Cell // of the row last looked at

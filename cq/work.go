@@ -162,7 +162,7 @@ func (w *writer) checkPrivileges() error {
 }
 
 // open returns a table and the position of its time column.
-func (w *writer) open(t table) (*catalog.Table, int, error) {
+func (w *writer) open(t timedTable) (*catalog.Table, int, error) {
 	def, column, err := w.timed(t)
 	if err != nil {
 		return nil, 0, err
@@ -173,7 +173,7 @@ func (w *writer) open(t table) (*catalog.Table, int, error) {
 
 // firstTime returns the time of a table's first row not before from, or latest.
 // If that would cost a scan and the answer is not worth one, it returns from.
-func (w *writer) firstTime(t table, from time.Time, worthScan bool) (time.Time, error) {
+func (w *writer) firstTime(t timedTable, from time.Time, worthScan bool) (time.Time, error) {
 	opened, column, err := w.open(t)
 	if err != nil || !worthScan && !opened.IsIndexed(column) {
 		return from, err

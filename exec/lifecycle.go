@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -97,10 +98,9 @@ func (q *query) attempt(t *txn.Txn, effect parse.Effect, sink Sink, work func(*S
 	}
 	defer statement.End()
 	st.ctx = s.newContext(q)
-	st.access = s.engine.Catalog.NewAccess(catalog.Scope{
-		Txn: t, Statement: statement, Zone: s.zone, Temporary: &s.temporary, RowsRead: &q.rowsRead,
-		Bind: s.engine.bindColumns, Timestamps: s.engine.Timestamps, Locked: s.lockedTables, Stride: s.stride,
-	})
+	st.access = s.engine.Catalog.NewAccess(
+		table.Scope{Txn: t, Statement: statement, Zone: s.zone, RowsRead: &q.rowsRead, Locked: s.lockedTables},
+		catalog.Scope{Temporary: &s.temporary, Bind: s.engine.bindColumns, Timestamps: s.engine.Timestamps, Stride: s.stride})
 	q.statement = st
 	defer func() { q.statement = outer }()
 

@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/codec"
@@ -21,7 +22,7 @@ import (
 // by a transaction of its own that writes nothing, so that it shows in the views and can be killed.
 type sessionLocks struct {
 	tablesHolder *txn.Txn // of LOCK TABLES
-	lockedTables catalog.LockedTables
+	lockedTables table.LockedTables
 	readersOut   bool
 	globalHolder *txn.Txn // of FLUSH TABLES WITH READ LOCK
 }
@@ -46,9 +47,9 @@ func (q *query) lockTables(command *syntax.LockTables) error {
 		return err
 	}
 	s.releaseTables()
-	var locked catalog.LockedTables
+	var locked table.LockedTables
 	err := q.takeSessionLocks(&s.tablesHolder, func(st *Statement) error {
-		locked = catalog.LockedTables{}
+		locked = table.LockedTables{}
 		return st.lockEach(command, locked)
 	})
 	if err != nil {
@@ -61,7 +62,7 @@ func (q *query) lockTables(command *syntax.LockTables) error {
 		}
 	}
 	if s.lockedTables, s.readersOut = locked, written != nil; s.readersOut {
-		s.engine.Catalog.KeepReadersOut(q, s.tablesHolder.ID(), written)
+		s.engine.Catalog.Tables.KeepReadersOut(q, s.tablesHolder.ID(), written)
 	}
 	q.sink.OK(types.OkResult{})
 	return nil
@@ -69,7 +70,7 @@ func (q *query) lockTables(command *syntax.LockTables) error {
 
 var errHasLockedTables = sqlerr.New(hasLockedTables, "Can't execute the given command because you have active locked tables or an active transaction")
 
-func (st *Statement) lockEach(command *syntax.LockTables, locked catalog.LockedTables) error {
+func (st *Statement) lockEach(command *syntax.LockTables, locked table.LockedTables) error {
 	if command.Flush {
 		if err := st.RequireGlobal("RELOAD", "FLUSH_TABLES"); err != nil {
 			return err
@@ -226,7 +227,7 @@ func (q *query) unlockTables(*syntax.UnlockTables) (err error) {
 
 func (s *Session) releaseTables() {
 	if s.readersOut {
-		s.engine.Catalog.KeepReadersOut(context.Background(), s.tablesHolder.ID(), nil)
+		s.engine.Catalog.Tables.KeepReadersOut(context.Background(), s.tablesHolder.ID(), nil)
 	}
 	if s.tablesHolder != nil {
 		s.tablesHolder.Rollback()

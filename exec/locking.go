@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/txn"
@@ -16,11 +16,11 @@ func (st *Statement) lockAsIsolated() {
 	locksReads := options.Isolation == txn.Serializable && !options.Implicit
 	switch {
 	case options.Isolation == txn.ReadCommitted:
-		st.access.Lock(catalog.LockRows)
+		st.access.Lock(table.LockRows)
 	case st.effect == parse.Writes || locksReads:
-		st.access.Lock(catalog.LockSources)
+		st.access.Lock(table.LockSources)
 	default:
-		st.access.Lock(catalog.LockRanges)
+		st.access.Lock(table.LockRanges)
 	}
 	if locksReads {
 		st.access.ReadLatest()

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/exec/parse"
@@ -156,7 +156,7 @@ func (q *query) beginScript() {
 // Value offers the layers below what they need of the statement.
 func (q *query) Value(key any) any {
 	switch key.(type) {
-	case catalog.AccessKey:
+	case table.AccessKey:
 		if q.statement == nil {
 			return nil
 		}

@@ -62,7 +62,7 @@ func (st *Statement) applyVerb(verb syntax.TableVerb, table *catalog.Table) erro
 	case syntax.Check:
 		return table.Verify(st.ctx)
 	case syntax.Optimize:
-		if err := st.session.engine.Catalog.Compact(st.ctx, table.Definition()); err != nil {
+		if err := st.session.engine.Catalog.Tables.Compact(st.ctx, table.Definition()); err != nil {
 			return err
 		}
 	}

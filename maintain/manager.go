@@ -19,8 +19,8 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec"
@@ -33,7 +33,7 @@ import (
 // Consumers are the continuous queries, which may still need what is old.
 type Consumers interface {
 	// RowsNeeded returns where, not after cutoff, a table can be cut, and the rows to spare. Those include what is owed for changes from since on.
-	RowsNeeded(st *exec.Statement, def *schema.Table, by timecol.Column, cutoff time.Time, since tso.TSO) (time.Time, []catalog.Hold, error)
+	RowsNeeded(st *exec.Statement, def *schema.Table, by timecol.Column, cutoff time.Time, since tso.TSO) (time.Time, []table.Hold, error)
 	CatchUpReaders(ctx context.Context, def *schema.Table, by kill.Account) error
 	// TimeColumnOf returns how a query reads a table's time, if one does.
 	TimeColumnOf(ctx context.Context, reader store.Reader, table codec.TableID) (*timecol.Column, error)

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/jobs"
@@ -54,9 +54,9 @@ type purge struct {
 
 // retention is how far a run has come.
 type retention struct {
-	catalog.Sweep
+	table.Sweep
 	edge  time.Time // at which it cuts
-	holds []catalog.Hold
+	holds []table.Hold
 	since tso.TSO // they include the repairs owed for the changes before it
 }
 
@@ -104,9 +104,9 @@ func (f *flight) retireBatch(st *exec.Statement, r retention) (_ retention, err 
 }
 
 // lowest keeps, for each column, the hold that spares the most.
-func lowest(holds []catalog.Hold) (kept []catalog.Hold) {
+func lowest(holds []table.Hold) (kept []table.Hold) {
 	for _, hold := range holds {
-		switch at := slices.IndexFunc(kept, func(k catalog.Hold) bool { return k.Column == hold.Column }); {
+		switch at := slices.IndexFunc(kept, func(k table.Hold) bool { return k.Column == hold.Column }); {
 		case at < 0:
 			kept = append(kept, hold)
 		case hold.From < kept[at].From:

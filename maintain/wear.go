@@ -59,7 +59,7 @@ func (f *flight) measureWear(ctx context.Context) (w wear, err error) {
 }
 
 func (f *flight) size(ctx context.Context) (uint64, error) {
-	return f.Store.Size(ctx, store.PrefixSpan(f.table.Primary.Space.Prefix()))
+	return f.Engine.Catalog.Tables.Size(ctx, f.table.Primary.Space)
 }
 
 // worthCompacting is the least space for which files are rewritten unasked.
@@ -73,7 +73,7 @@ func (f *flight) compact(ctx context.Context) error {
 	if err := errors.Join(err, sizeErr); err != nil || !f.forced && w.Dead-f.Mark < max(size/2, worthCompacting) {
 		return err
 	}
-	if err = f.Engine.Catalog.Compact(ctx, f.table); err == nil {
+	if err = f.Engine.Catalog.Tables.Compact(ctx, f.table); err == nil {
 		f.Mark = w.Dead
 	}
 	return err
@@ -86,7 +86,7 @@ func (f *flight) analyze(ctx context.Context) error {
 	if err := errors.Join(err, sizeErr); err != nil || !f.forced && f.Basis == f.basis() && w.Touched-f.Mark < size/5 {
 		return err
 	}
-	if err = f.Engine.Catalog.Analyze(ctx, f.table, f.guarded()); err == nil {
+	if err = f.Engine.Catalog.Tables.Analyze(ctx, f.table, f.guarded()); err == nil {
 		f.Mark = w.Touched
 	}
 	return err

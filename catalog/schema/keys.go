@@ -32,7 +32,10 @@ type KeyPart struct {
 // IsLoose reports whether the column's keys are not in just the order of its values.
 func (p KeyPart) IsLoose() bool { return p.Length > 0 || p.Unpadded }
 
-// Exact returns a part whose keys are.
+// IsLoose reports whether one of the index's columns is.
+func (k *Keys) IsLoose() bool { return slices.ContainsFunc(k.Parts, KeyPart.IsLoose) }
+
+// Exact returns a part that is not loose.
 func (p KeyPart) Exact() KeyPart {
 	p.Length, p.Unpadded = 0, false
 	return p

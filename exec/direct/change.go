@@ -13,6 +13,7 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/lock"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -71,18 +72,18 @@ func (c *compiler) changeOf(where *ast.Where, assignments []assignment) bool {
 
 func (c *compiler) isPlain() bool { return c.table.IsPlain(c.ctx) }
 
-func (ch *change) run(ctx *sql.Context, table *catalog.Table, values Values) (Result, error) {
-	table.LockAs(catalog.RowLocks{Mode: lock.X, EveryRow: true, ByCommitted: ch.assignments != nil})
+func (ch *change) run(ctx *sql.Context, target *catalog.Table, values Values) (Result, error) {
+	target.LockAs(table.RowLocks{Mode: lock.X, EveryRow: true, ByCommitted: ch.assignments != nil})
 	var before, after [][]byte
-	err := ch.each(ctx, table, values, false, func(stored []byte) (bool, error) {
-		changed, err := ch.assign(ctx, table, values, stored)
+	err := ch.each(ctx, target, values, false, func(stored []byte) (bool, error) {
+		changed, err := ch.assign(ctx, target, values, stored)
 		before, after = append(before, bytes.Clone(stored)), append(after, changed)
 		return true, err
 	})
 	if err != nil {
 		return Result{}, err
 	}
-	changed, err := table.Replace(ctx, before, after)
+	changed, err := target.Replace(ctx, before, after)
 	var result Result
 	if result.OK.RowsAffected = uint64(changed); ch.assignments != nil {
 		result.OK.Info = plan.UpdateInfo{Matched: len(before), Updated: changed}

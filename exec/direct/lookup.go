@@ -13,6 +13,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
@@ -91,7 +92,7 @@ func lookupIn(index *schema.Keys, conditions []condition) (lookup, bool) {
 		}
 		l.equal = append(l.equal, equal.constant)
 	}
-	return l, used == len(conditions) && !slices.ContainsFunc(index.Parts, schema.KeyPart.IsLoose)
+	return l, used == len(conditions) && !index.IsLoose()
 }
 
 // each visits the rows in the index's order or against it, until visit says that they are enough.
@@ -100,7 +101,11 @@ func (l *lookup) each(ctx *sql.Context, table *catalog.Table, values Values, bac
 	if !ok {
 		return ErrDeclined
 	}
-	scan, err := table.Seek(ctx, l.index, equal, between, backward)
+	direction := store.Forward
+	if backward {
+		direction = store.Backward
+	}
+	scan, err := table.Seek(ctx, l.index, equal, between, direction)
 	if err != nil {
 		return err
 	}

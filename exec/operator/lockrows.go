@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/storage/lock"
@@ -18,23 +19,23 @@ import (
 type LockRows struct {
 	plan.UnaryNode
 	table *catalog.Table
-	locks catalog.RowLocks
+	locks table.RowLocks
 	tally *lockTally
 }
 
 var _ sql.ExecBuilderNode = (*LockRows)(nil)
 
-// NewLockRows returns a node that locks the rows which child reads from table.
-func NewLockRows(child sql.Node, table *catalog.Table, locking parse.Locking, updates bool) *LockRows {
-	locks := catalog.RowLocks{Mode: lock.X, SkipLocked: locking.SkipLocked, ByCommitted: updates}
+// NewLockRows returns a node that locks the rows which child reads from target.
+func NewLockRows(child sql.Node, target *catalog.Table, locking parse.Locking, updates bool) *LockRows {
+	locks := table.RowLocks{Mode: lock.X, SkipLocked: locking.SkipLocked, ByCommitted: updates}
 	if locking.Shared {
 		locks.Mode = lock.S
 	}
 	if locking.NoWait || locking.SkipLocked {
 		locks.Wait = txn.NoWait
 	}
-	table.LockAs(locks)
-	return &LockRows{UnaryNode: plan.UnaryNode{Child: child}, table: table, locks: locks, tally: &lockTally{rowSize: lockSize}}
+	target.LockAs(locks)
+	return &LockRows{UnaryNode: plan.UnaryNode{Child: child}, table: target, locks: locks, tally: &lockTally{rowSize: lockSize}}
 }
 
 // Remember says that the engine keeps that many bytes for each row that is locked.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/internal/machine"
 )
 
@@ -73,7 +73,7 @@ func (q *query) scan(ctx context.Context, merge func(*fineGroups) error) error {
 }
 
 // work scans parts until none is left.
-func (q *query) work(ctx context.Context, parts []catalog.Scan, taken *atomic.Int64, batches chan<- *fineGroups) (err error) {
+func (q *query) work(ctx context.Context, parts []table.Scan, taken *atomic.Int64, batches chan<- *fineGroups) (err error) {
 	defer func() {
 		if recovered := recover(); recovered != nil {
 			err = fmt.Errorf("rollup worker panicked: %v\n%s", recovered, debug.Stack())
@@ -89,7 +89,7 @@ func (q *query) work(ctx context.Context, parts []catalog.Scan, taken *atomic.In
 	return err
 }
 
-func (q *query) scanPart(ctx context.Context, part catalog.Scan, number int, emit func(*fineGroups) error) (err error) {
+func (q *query) scanPart(ctx context.Context, part table.Scan, number int, emit func(*fineGroups) error) (err error) {
 	// A small buffer could share a cache line with what the other workers read, and each write would stall them.
 	w := worker{query: q, key: make([]byte, 0, 256), groups: &fineGroups{part: number, byKey: map[string]int32{}}}
 	for _, d := range q.dimensions {

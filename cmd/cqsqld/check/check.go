@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/cq"
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/storage/backup"
@@ -34,12 +35,12 @@ func Store(ctx context.Context, s store.Store, report func(Finding)) error {
 		if err != nil {
 			return err
 		}
-		for table := range schema.All[*schema.Table](definitions) {
-			detail, fault := checkTable(ctx, from, table)
+		for def := range schema.All[*schema.Table](definitions) {
+			detail, fault := checkTable(ctx, from, def)
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			report(Finding{Part: "table " + table.FullName(), Detail: detail, Fault: fault})
+			report(Finding{Part: "table " + def.FullName(), Detail: detail, Fault: fault})
 		}
 		afterTables := store.Span{Start: []byte{codec.PrefixData + 1}}
 		fault := errors.Join(cq.Verify(ctx, from), jobs.Verify(ctx, from), store.Each(ctx, from, afterTables, func(_, _ []byte) error { return nil }))
@@ -50,21 +51,17 @@ func Store(ctx context.Context, s store.Store, report func(Finding)) error {
 	})
 }
 
-func checkTable(ctx context.Context, from store.Reader, table *schema.Table) (detail string, _ error) {
-	layout, err := table.Rows()
-	if err != nil {
-		return "", err
-	}
+func checkTable(ctx context.Context, from store.Reader, def *schema.Table) (detail string, _ error) {
 	var rows, changes int64
-	if err := layout.Verify(ctx, from, func() { rows++ }); err != nil {
+	if err := table.Verify(ctx, from, def, func() { rows++ }); err != nil {
 		return "", err
 	}
-	if _, err := changelog.Expired(ctx, from, table.ID); err != nil {
+	if _, err := changelog.Expired(ctx, from, def.ID); err != nil {
 		return "", err
 	}
-	history := changelog.Read(ctx, from, table.ID, 0, math.MaxUint64)
+	history := changelog.Read(ctx, from, def.ID, 0, math.MaxUint64)
 	for history.Next() {
 		changes++
 	}
-	return fmt.Sprintf("rows %d, indexes %d, changes %d", rows, len(layout.Indexes), changes), errors.Join(history.Err(), history.Close())
+	return fmt.Sprintf("rows %d, indexes %d, changes %d", rows, len(def.Indexes), changes), errors.Join(history.Err(), history.Close())
 }

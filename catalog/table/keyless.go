@@ -1,16 +1,14 @@
-package catalog
+package table
 
 import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"hash/maphash"
 	"slices"
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/storage/codec"
-	"github.com/cqsql/cqsql/internal/storage/keyrange"
 )
 
 // twinIndex finds the hidden keys of rows by a hash of their content.
@@ -23,7 +21,7 @@ var twinSeed = maphash.MakeSeed()
 
 // findTwin locks a stored row with the content of row, and returns its key and
 // bytes, or nil if there is none.
-func (w *writer) findTwin(ctx context.Context, t *Table, row []byte) (key, stored []byte, err error) {
+func (w *Writer) findTwin(ctx context.Context, row []byte) (key, stored []byte, err error) {
 	content := w.content(row)
 	// Unless a sort or a join lies between, the row is the one just read, or just met as a duplicate.
 	var likely [][]byte
@@ -38,7 +36,7 @@ func (w *writer) findTwin(ctx context.Context, t *Table, row []byte) (key, store
 			return key, stored, err
 		}
 	}
-	twins, err := w.twinIndex(ctx, t)
+	twins, err := w.twinIndex(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -53,7 +51,7 @@ func (w *writer) findTwin(ctx context.Context, t *Table, row []byte) (key, store
 	return nil, nil, nil
 }
 
-func (w *writer) lockTwin(ctx context.Context, key, content []byte) ([]byte, error) {
+func (w *Writer) lockTwin(ctx context.Context, key, content []byte) ([]byte, error) {
 	stored, err := w.lockStored(ctx, key)
 	if stored == nil || !bytes.Equal(w.content(stored), content) {
 		return nil, err
@@ -62,29 +60,29 @@ func (w *writer) lockTwin(ctx context.Context, key, content []byte) ([]byte, err
 }
 
 // content returns a row without its virtual columns, which the engine computes anew.
-func (m *mention) content(row []byte) []byte {
-	if !slices.ContainsFunc(m.def.Columns, func(c schema.Column) bool { return c.Virtual }) {
+func (t *Table) content(row []byte) []byte {
+	if !slices.ContainsFunc(t.def.Columns, func(c schema.Column) bool { return c.Virtual }) {
 		return row
 	}
-	cells := make([]codec.Cell, len(m.def.Columns))
-	for i, column := range m.def.Columns {
+	cells := make([]codec.Cell, len(t.def.Columns))
+	for i, column := range t.def.Columns {
 		if !column.Virtual {
-			cells[i] = m.rows.Layout.Field(i).Cell(row)
+			cells[i] = t.rows.Layout.Field(i).Cell(row)
 		}
 	}
-	return m.rows.Layout.Encode(nil, cells)
+	return t.rows.Layout.Encode(nil, cells)
 }
 
 // twinIndex reads the table once per statement.
-func (w *writer) twinIndex(ctx context.Context, t *Table) (twinIndex, error) {
+func (w *Writer) twinIndex(ctx context.Context) (twinIndex, error) {
 	a := w.access
 	if twins, ok := a.twins[w.def.ID]; ok {
 		return twins, nil
 	}
-	current := *t.mention
-	current.ownWrites = true
-	scan := Scan{access: a, mention: &current, keys: w.rows.Primary}
-	scan.add(piece{box: keyrange.Box{Prefix: scan.keys.Prefix}})
+	current := *w.Table
+	current.OwnWrites = true
+	scan := Scan{access: a, Table: &current, keys: w.rows.Primary}
+	scan.add(nil)
 	if err := scan.refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -92,16 +90,15 @@ func (w *writer) twinIndex(ctx context.Context, t *Table) (twinIndex, error) {
 		a.twins = map[codec.TableID]twinIndex{}
 	}
 	a.twins[w.def.ID] = twinIndex{}
-	rows := scan.Open(ctx)
-	for rows.Next() && ctx.Err() == nil {
-		w.rememberTwin(a, rows.Key(), rows.Row())
-	}
-	return a.twins[w.def.ID], a.fail(errors.Join(context.Cause(ctx), rows.Err(), rows.Close()))
+	return a.twins[w.def.ID], a.Fail(scan.Each(ctx, func(key, row []byte) error {
+		w.rememberTwin(a, key, row)
+		return nil
+	}))
 }
 
-func (m *mention) rememberTwin(a *Access, key, row []byte) {
-	if twins, ok := a.twins[m.def.ID]; ok && key != nil {
-		hash := maphash.Bytes(twinSeed, m.content(row))
+func (t *Table) rememberTwin(a *Access, key, row []byte) {
+	if twins, ok := a.twins[t.def.ID]; ok && key != nil {
+		hash := maphash.Bytes(twinSeed, t.content(row))
 		twins[hash] = append(twins[hash], binary.BigEndian.Uint64(schema.PrimaryKey(key)))
 	}
 }

@@ -1,12 +1,10 @@
-package catalog
+package table
 
 import (
 	"context"
 	"errors"
 
-	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/storage/changelog"
-	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
@@ -16,21 +14,18 @@ type tally struct {
 	change tso.TSO
 }
 
-// TableOf returns the stored table with a definition, even if a temporary one hides it.
-func (a *Access) TableOf(def *schema.Table) (*Table, error) { return a.newTable(def, false) }
-
 // CountRows returns how many rows are committed, outside any transaction. It
 // counts them only if the table has changed since it last did.
 func (t *Table) CountRows(ctx context.Context, watermark tso.TSO) (rows uint64, err error) {
-	a, err := AccessOf(ctx)
+	a, err := accessOf(ctx)
 	if err != nil {
 		return 0, err
 	}
-	e, err := a.catalog.estimateOf(ctx, t.def)
+	e, err := a.engine.estimateOf(ctx, t.def)
 	if err != nil {
 		return 0, err
 	}
-	snapshot, err := a.catalog.store.Snapshot(ctx)
+	snapshot, err := a.engine.store.Snapshot(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -42,11 +37,11 @@ func (t *Table) CountRows(ctx context.Context, watermark tso.TSO) (rows uint64, 
 	if last := e.counted.Load(); last != nil && last.change == change {
 		return last.rows, nil
 	}
-	entries := snapshot.Scan(ctx, store.PrefixSpan(t.rows.Primary.Prefix), store.Forward)
-	for ; entries.Next(); rows++ {
-		a.RowsRead.Add(1)
+	scan, err := scanCommitted(t.def, snapshot)
+	if err == nil {
+		err = scan.Each(ctx, func(_, _ []byte) error { rows++; a.RowsRead.Add(1); return nil })
 	}
-	if err := errors.Join(entries.Err(), entries.Close()); err != nil {
+	if err != nil {
 		return 0, err
 	}
 	// At or above the watermark, an earlier change could still land unnoticed.
@@ -58,7 +53,7 @@ func (t *Table) CountRows(ctx context.Context, watermark tso.TSO) (rows uint64, 
 
 // LastChange returns when the table's rows last changed, or zero if its history does not say.
 func (t *Table) LastChange(ctx context.Context) (tso.TSO, error) {
-	a, err := AccessOf(ctx)
+	a, err := accessOf(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -71,12 +66,12 @@ func (t *Table) LastChange(ctx context.Context) (tso.TSO, error) {
 
 // IndexLength returns about how many bytes the secondary indexes take in the store.
 func (t *Table) IndexLength(ctx context.Context) (length uint64, err error) {
-	a, err := AccessOf(ctx)
+	a, err := accessOf(ctx)
 	if err != nil {
 		return 0, err
 	}
 	for _, index := range t.rows.Indexes {
-		size, err := a.catalog.store.Size(ctx, store.PrefixSpan(index.Prefix))
+		size, err := a.engine.Size(ctx, index.Space)
 		if err != nil {
 			return 0, err
 		}

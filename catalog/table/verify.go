@@ -1,22 +1,36 @@
-package schema
+package table
 
 import (
 	"bytes"
 	"context"
 	"fmt"
 
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
+// Verify is the function of that name, for the rows that the statement sees.
+func (t *Table) Verify(ctx context.Context) error {
+	scan, err := t.ScanAll(ctx)
+	if err != nil {
+		return err
+	}
+	return Verify(ctx, scan.view, t.def, func() { scan.CountRead(1) })
+}
+
 // Verify checks that each row is well formed and lies under its key, and that each index has an
 // entry for every row and no other. It calls counted for each row. What it finds wrong is a codec.ErrCorrupt.
-func (r *Rows) Verify(ctx context.Context, from store.Reader, counted func()) error {
-	var rows int64
-	err := store.Each(ctx, from, store.PrefixSpan(r.Primary.Prefix), func(key, row []byte) error {
+func Verify(ctx context.Context, from store.Reader, def *schema.Table, counted func()) error {
+	scan, err := scanCommitted(def, from)
+	if err != nil {
+		return err
+	}
+	r, rows := scan.rows, int64(0)
+	err = scan.Each(ctx, func(key, row []byte) error {
 		rows++
 		counted()
-		return r.verifyRow(ctx, from, key, row)
+		return verifyRow(ctx, from, r, key, row)
 	})
 	if err != nil {
 		return err
@@ -33,10 +47,7 @@ func (r *Rows) Verify(ctx context.Context, from store.Reader, counted func()) er
 	return nil
 }
 
-func (r *Rows) verifyRow(ctx context.Context, from store.Reader, key, row []byte) error {
-	if err := r.Layout.Check(row); err != nil {
-		return fmt.Errorf("the row under key %x: %w", key, err)
-	}
+func verifyRow(ctx context.Context, from store.Reader, r *schema.Rows, key, row []byte) error {
 	if own, _ := r.Primary.Key(nil, row); !r.IsKeyless() && !bytes.Equal(own, key) {
 		return fmt.Errorf("%w: the row under key %x belongs under %x", codec.ErrCorrupt, key, own)
 	}
@@ -46,7 +57,7 @@ func (r *Rows) verifyRow(ctx context.Context, from store.Reader, key, row []byte
 		if err != nil {
 			return err
 		}
-		if !found || !bytes.Equal(target, PrimaryKey(key)) {
+		if !found || !bytes.Equal(target, schema.PrimaryKey(key)) {
 			return fmt.Errorf("%w: index %s lacks the row under key %x", codec.ErrCorrupt, index.Name, key)
 		}
 	}

@@ -1,4 +1,4 @@
-package catalog
+package table
 
 import (
 	"bytes"
@@ -9,7 +9,6 @@ import (
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/storage/codec"
-	"github.com/cqsql/cqsql/internal/storage/keyrange"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
@@ -82,27 +81,26 @@ func (t *Table) EachWithin(ctx context.Context, column int, span wallclock.Span,
 		ranges[0].High, ranges[0].HighOpen = upper[0].High, upper[0].HighOpen
 		scan.narrow(keys, position, ranges)
 	}
-	rows := scan.Open(ctx)
-	for err == nil && ctx.Err() == nil && rows.Next() {
-		if value, ok := t.integer(rows.Row(), column); ok && span.Holds(value) {
-			err = visit(rows.Row())
+	return scan.Each(ctx, func(_, row []byte) error {
+		if value, ok := t.integer(row, column); ok && span.Holds(value) {
+			return visit(row)
 		}
-	}
-	return errors.Join(err, context.Cause(ctx), rows.Err(), rows.Close())
+		return nil
+	})
 }
 
 // scanNewest reads the statement's latest snapshot, with all that its transaction has written, and locks nothing.
 func (t *Table) scanNewest(ctx context.Context) (Scan, error) {
-	a, err := AccessOf(ctx)
+	a, err := accessOf(ctx)
 	if err != nil {
 		return Scan{}, err
 	}
 	latest, err := a.Statement.Latest(ctx)
 	if err != nil {
-		return Scan{}, a.fail(err)
+		return Scan{}, a.Fail(err)
 	}
-	s := Scan{access: a, mention: t.mention, keys: t.rows.Primary, view: latest.AsOf(a.Txn.Mark())}
-	s.add(piece{box: keyrange.Box{Prefix: s.keys.Prefix}})
+	s := Scan{access: a, Table: t, keys: t.rows.Primary, view: latest.AsOf(a.Txn.Mark())}
+	s.add(nil)
 	return s, nil
 }
 
@@ -125,13 +123,9 @@ func (t *Table) bestIndexOn(column int) (best *schema.Keys, position int) {
 
 // narrow makes the scan read the entries of an index whose column at position is in ranges.
 func (s *Scan) narrow(keys *schema.Keys, position int, ranges []coltype.Range) {
-	box := keyrange.Box{Prefix: keys.Prefix}
-	for _, part := range keys.Parts[:position] {
-		box.Columns = append(box.Columns, keyColumn(part, []coltype.Range{{}}, true))
-	}
-	box.Columns = append(box.Columns, keyColumn(keys.Parts[position], ranges, false))
+	anything := Values{Ranges: []coltype.Range{{}}, Null: true}
 	s.keys, s.pieces = keys, nil
-	s.add(piece{box: box})
+	s.add(append(slices.Repeat(Box{anything}, position), Values{Ranges: ranges}))
 }
 
 func atLeast(part schema.KeyPart, bound int64) []coltype.Range {

@@ -1,4 +1,4 @@
-package catalog
+package table
 
 import (
 	"bytes"
@@ -14,10 +14,10 @@ import (
 	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
-// writer changes encoded rows and keeps their index entries in step. A change
+// Writer changes encoded rows and keeps their index entries in step. A change
 // that meets a duplicate writes nothing, so that IGNORE has nothing to undo.
-type writer struct {
-	*mention
+type Writer struct {
+	*Table
 	access   *Access
 	estimate *estimate
 	added    int64 // rows inserted less rows deleted
@@ -32,37 +32,64 @@ type entryChange struct {
 	old, new []byte // empty for none
 }
 
-func (t *Table) newWriter(ctx context.Context) (*writer, error) {
-	a, err := AccessOf(ctx)
+// Writer returns a writer, which the caller must close.
+func (t *Table) Writer(ctx context.Context) (*Writer, error) {
+	a, err := accessOf(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if err := t.Hold(ctx, lock.IX); err != nil {
 		return nil, err
 	}
-	w := &writer{mention: t.mention, access: a, entries: make([]entryChange, len(t.rows.Indexes))}
+	w := &Writer{Table: t, access: a, entries: make([]entryChange, len(t.rows.Indexes))}
 	for i, index := range t.rows.Indexes {
 		w.entries[i].object = indexObject(t.def, index)
 	}
-	if a.catalog.dependents != nil && !t.temporary {
-		w.watch = a.catalog.dependents.Watch(t.def, t.rows)
+	if a.engine.Watch != nil && !t.Temporary {
+		w.watch = a.engine.Watch(t.def, t.rows)
 	}
-	if w.estimate, err = a.catalog.estimateOf(ctx, t.def); err != nil {
+	if w.estimate, err = a.engine.estimateOf(ctx, t.def); err != nil {
 		return nil, err
 	}
 	return w, nil
 }
 
-func (w *writer) close() {
+// Replace puts rows in the places of others with the same primary keys, which the statement
+// has read and locked, and returns how many differ. A nil row in after deletes one.
+func (t *Table) Replace(ctx context.Context, before, after [][]byte) (changed int, err error) {
+	w, err := t.Writer(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer w.Close()
+	var key []byte
+	for i := 0; i < len(before) && err == nil; i++ {
+		key, _ = t.rows.Primary.Key(key, before[i])
+		switch {
+		case after[i] != nil && bytes.Equal(before[i], after[i]):
+			continue
+		case after[i] == nil:
+			err = w.Delete(ctx, key, before[i])
+		default:
+			err = w.Update(ctx, key, before[i], after[i])
+		}
+		changed++
+	}
+	return changed, err
+}
+
+// Close ends the changes.
+func (w *Writer) Close() {
 	if added, estimate := w.added, w.estimate; added != 0 {
 		w.access.Statement.AfterCommit(func(tso.TSO) { estimate.rows.Add(added) })
 		w.added = 0
 	}
 }
 
-func (w *writer) insert(ctx context.Context, row []byte) error {
+// Insert adds a row.
+func (w *Writer) Insert(ctx context.Context, row []byte) error {
 	if w.rows.IsKeyless() {
-		id, err := w.access.catalog.hiddenKeys.Next(ctx)
+		id, err := w.access.engine.hiddenKeys.Next(ctx)
 		if err != nil {
 			return err
 		}
@@ -79,8 +106,8 @@ func (w *writer) insert(ctx context.Context, row []byte) error {
 	return w.apply(ctx, txn.RowWrite{NewKey: w.key, After: row})
 }
 
-// update replaces the locked row before, which is stored under key.
-func (w *writer) update(ctx context.Context, key, before, after []byte) error {
+// Update replaces the locked row before, which is stored under key.
+func (w *Writer) Update(ctx context.Context, key, before, after []byte) error {
 	if bytes.Equal(before, after) {
 		return nil
 	}
@@ -97,28 +124,56 @@ func (w *writer) update(ctx context.Context, key, before, after []byte) error {
 	return w.apply(ctx, txn.RowWrite{OldKey: key, NewKey: newKey, Before: before, After: after})
 }
 
-// delete removes the locked row before, which is stored under key.
-func (w *writer) delete(ctx context.Context, key, before []byte) error {
+// Delete removes the locked row before, which is stored under key.
+func (w *Writer) Delete(ctx context.Context, key, before []byte) error {
 	return w.apply(ctx, txn.RowWrite{OldKey: key, Before: before})
 }
 
+// Locate locks a row that the statement has read, and returns its key, which is in buffer if that has room, and what is
+// stored there. That is nil if the statement has deleted it already, as one with a join may have.
+func (w *Writer) Locate(ctx context.Context, buffer, row []byte) (key, stored []byte, err error) {
+	if w.rows.IsKeyless() {
+		return w.findTwin(ctx, row)
+	}
+	key, _ = w.rows.Primary.Key(buffer, row)
+	stored, err = w.lockStored(ctx, key)
+	return key, stored, err
+}
+
+// lockStored locks a row that the statement has read, and returns it, or nil if it is gone.
+func (w *Writer) lockStored(ctx context.Context, key []byte) ([]byte, error) {
+	if !w.Temporary {
+		if err := w.access.lockRow(ctx, w.object(), key, lock.X, txn.Block); err != nil {
+			return nil, err
+		}
+	}
+	stored, found, err := w.access.Statement.Current(ctx, key)
+	if err != nil || !found {
+		return nil, w.access.Fail(err)
+	}
+	if err := w.rows.Layout.Check(stored); err != nil {
+		return nil, err
+	}
+	return stored, nil
+}
+
 // lockCurrent locks a key exclusively and returns what it then holds, whatever the snapshot says.
-func (w *writer) lockCurrent(ctx context.Context, req lock.Request) (value []byte, found bool, err error) {
+func (w *Writer) lockCurrent(ctx context.Context, req lock.Request) (value []byte, found bool, err error) {
 	if err = w.lock(ctx, req); err == nil {
 		value, found, err = w.access.Statement.Current(ctx, req.Key)
 	}
-	return value, found, w.access.fail(err)
+	return value, found, w.access.Fail(err)
 }
 
-func (w *writer) lock(ctx context.Context, req lock.Request) error {
-	if req.Mode = lock.X; w.temporary {
+func (w *Writer) lock(ctx context.Context, req lock.Request) error {
+	if req.Mode = lock.X; w.Temporary {
 		return nil
 	}
-	return w.access.fail(w.access.Statement.Lock(ctx, req))
+	return w.access.Fail(w.access.Statement.Lock(ctx, req))
 }
 
 // claimKey locks the primary key that row is to have, which must be free.
-func (w *writer) claimKey(ctx context.Context, key, row []byte) error {
+func (w *Writer) claimKey(ctx context.Context, key, row []byte) error {
 	existing, found, err := w.lockCurrent(ctx, lock.Request{Object: w.object(), Key: key})
 	if err != nil || !found {
 		return err
@@ -128,12 +183,12 @@ func (w *writer) claimKey(ctx context.Context, key, row []byte) error {
 }
 
 // claimEntry locks the unique entry that row is to have, which must be free.
-func (w *writer) claimEntry(ctx context.Context, index *schema.Keys, change *entryChange, row []byte) error {
+func (w *Writer) claimEntry(ctx context.Context, index *schema.Keys, change *entryChange, row []byte) error {
 	primaryKey, found, err := w.lockCurrent(ctx, lock.Request{Object: change.object, Key: change.new})
 	if err != nil || !found {
 		return err
 	}
-	if !w.upserts {
+	if !w.Upserts {
 		return w.duplicate(ctx, index, row, nil)
 	}
 	key := w.rows.RowKey(nil, primaryKey)
@@ -148,22 +203,22 @@ func (w *writer) claimEntry(ctx context.Context, index *schema.Keys, change *ent
 	return w.duplicate(ctx, index, row, existing)
 }
 
-func (w *writer) apply(ctx context.Context, write txn.RowWrite) error {
+func (w *Writer) apply(ctx context.Context, write txn.RowWrite) error {
 	if err := w.followInIndexes(ctx, write); err != nil {
 		return err
 	}
 	if w.watch != nil {
 		if err := errors.Join(w.watch(ctx, write.Before), w.watch(ctx, write.After)); err != nil {
-			return w.access.fail(err)
+			return w.access.Fail(err)
 		}
 	}
 	w.rememberTwin(w.access, write.NewKey, write.After)
 	write.Table = w.def.ID
-	return w.access.fail(w.access.Statement.WriteRow(write))
+	return w.access.Fail(w.access.Statement.WriteRow(write))
 }
 
 // followInIndexes does all of a write but that to the row itself.
-func (w *writer) followInIndexes(ctx context.Context, write txn.RowWrite) error {
+func (w *Writer) followInIndexes(ctx context.Context, write txn.RowWrite) error {
 	for i, index := range w.rows.Indexes {
 		if err := w.planEntry(ctx, index, &w.entries[i], write); err != nil {
 			return err
@@ -171,7 +226,7 @@ func (w *writer) followInIndexes(ctx context.Context, write txn.RowWrite) error 
 	}
 	for i := range w.entries {
 		if err := w.writeEntry(&w.entries[i], write); err != nil {
-			return w.access.fail(err)
+			return w.access.Fail(err)
 		}
 	}
 	switch {
@@ -184,7 +239,7 @@ func (w *writer) followInIndexes(ctx context.Context, write txn.RowWrite) error 
 }
 
 // planEntry works out one index's change and locks its entries.
-func (w *writer) planEntry(ctx context.Context, index *schema.Keys, change *entryChange, write txn.RowWrite) error {
+func (w *Writer) planEntry(ctx context.Context, index *schema.Keys, change *entryChange, write txn.RowWrite) error {
 	var oldUnique, newUnique bool
 	change.old, change.new = change.old[:0], change.new[:0]
 	if write.OldKey != nil {
@@ -212,14 +267,14 @@ func (w *writer) planEntry(ctx context.Context, index *schema.Keys, change *entr
 }
 
 // announce makes a new key that no other writer can have known to those who lock ranges.
-func (w *writer) announce(ctx context.Context, object lock.Object, key []byte) error {
-	if w.temporary {
+func (w *Writer) announce(ctx context.Context, object lock.Object, key []byte) error {
+	if w.Temporary {
 		return nil
 	}
 	return w.access.lockLater(ctx, object, key, lock.IX)
 }
 
-func (w *writer) writeEntry(change *entryChange, write txn.RowWrite) error {
+func (w *Writer) writeEntry(change *entryChange, write txn.RowWrite) error {
 	statement, same := w.access.Statement, bytes.Equal(change.old, change.new)
 	if len(change.old) > 0 && !same {
 		if err := statement.Delete(change.old); err != nil {

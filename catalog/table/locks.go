@@ -1,4 +1,4 @@
-package catalog
+package table
 
 import (
 	"bytes"
@@ -21,66 +21,49 @@ func indexObject(def *schema.Table, index *schema.Keys) lock.Object {
 }
 
 // object returns what the table's rows are locked under.
-func (m *mention) object() lock.Object {
-	if m.lockObject.Name == "" {
-		m.lockObject = tableObject(m.def)
+func (t *Table) object() lock.Object {
+	if t.lockObject.Name == "" {
+		t.lockObject = tableObject(t.def)
 	}
-	return m.lockObject
+	return t.lockObject
 }
 
 // objectOf returns what the keys of an index, or of the rows, are locked under.
-func (m *mention) objectOf(index *schema.Keys) lock.Object {
-	if index == m.rows.Primary {
-		return m.object()
+func (t *Table) objectOf(index *schema.Keys) lock.Object {
+	if index == t.rows.Primary {
+		return t.object()
 	}
-	return indexObject(m.def, index)
+	return indexObject(t.def, index)
 }
 
 // Hold locks the table as a whole until the transaction ends, and restarts the
 // statement if it has been redefined since the statement was planned.
 func (t *Table) Hold(ctx context.Context, mode lock.Mode) error {
-	a, err := AccessOf(ctx)
-	if err != nil || t.temporary {
+	a, err := accessOf(ctx)
+	if err != nil || t.Temporary {
 		return err
 	}
 	if err := t.checkLocked(a, mode); err != nil {
 		return err
 	}
-	return a.holdTable(ctx, t.def, mode)
+	return a.HoldTable(ctx, t.def, mode)
 }
 
-func (a *Access) holdTable(ctx context.Context, def *schema.Table, mode lock.Mode) error {
+// HoldTable is Table.Hold, whatever LOCK TABLES has named.
+func (a *Access) HoldTable(ctx context.Context, def *schema.Table, mode lock.Mode) error {
 	a.usedData = true
 	held, isHeld := a.held[def.ID]
 	if isHeld && (held == mode || held == lock.X || mode == lock.IS) {
 		return nil
 	}
 	if err := a.Statement.LockObject(ctx, tableObject(def), mode); err != nil {
-		return a.fail(err)
+		return a.Fail(err)
 	}
 	if a.held == nil {
 		a.held = map[codec.TableID]lock.Mode{}
 	}
 	a.held[def.ID] = mode
-	version, _, err := a.Statement.Current(ctx, schema.VersionKey)
-	if err != nil || string(version) == string(a.version) {
-		return a.fail(err)
-	}
-	return a.verifyRecord(ctx, schema.KeyFor(def))
-}
-
-// ownTable waits for a table's writers and keeps new ones out. From then on the
-// statement sees all their rows.
-func (a *Access) ownTable(ctx context.Context, def *schema.Table) error {
-	if err := a.claim(ctx, schema.KeyFor(def), lock.X); err != nil {
-		return err
-	}
-	if err := a.holdTable(ctx, def, lock.X); err != nil {
-		return err
-	}
-	a.latest = true
-	a.Statement.Refresh()
-	return nil
+	return a.definitions.CheckCurrent(ctx, def)
 }
 
 // lockRow locks a row that the statement has read.
@@ -95,7 +78,7 @@ func (a *Access) lockRow(ctx context.Context, table lock.Object, key []byte, mod
 	if err == nil && mode == lock.X {
 		a.lastLocked = append(a.lastLocked[:0], key...)
 	}
-	return a.fail(err)
+	return a.Fail(err)
 }
 
 // keysPerRequest is how many locks share a call of the leader.
@@ -112,14 +95,15 @@ func (a *Access) lockLater(ctx context.Context, object lock.Object, key []byte, 
 	if req.Keys = append(req.Keys, bytes.Clone(key)); len(req.Keys) < keysPerRequest {
 		return nil
 	}
-	return a.lockOwed(ctx)
+	return a.LockOwed(ctx)
 }
 
-func (a *Access) lockOwed(ctx context.Context) error {
+// LockOwed takes the locks that have been put off. It must come before the statement ends.
+func (a *Access) LockOwed(ctx context.Context) error {
 	for i := range a.owedLocks {
 		if req := &a.owedLocks[i]; len(req.Keys) > 0 {
 			if err := a.Statement.Lock(ctx, *req); err != nil {
-				return a.fail(err)
+				return a.Fail(err)
 			}
 			req.Keys = make([][]byte, 0, len(req.Keys)) // a call that was given up may still be reading the others
 		}

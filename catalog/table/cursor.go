@@ -1,4 +1,4 @@
-package catalog
+package table
 
 import (
 	"bytes"
@@ -46,8 +46,7 @@ func (c *Cursor) advance() bool {
 		if c.entries != nil && c.entries.Next() {
 			if c.direct {
 				c.key, c.row = nil, c.entries.Value()
-				c.err = c.scan.rows.Layout.Check(c.row)
-				return c.err == nil
+				return c.check()
 			}
 			if c.accept(c.entries.Key(), c.entries.Value()) {
 				return true
@@ -83,7 +82,7 @@ func (c *Cursor) openPiece() bool {
 		}
 	}
 	if !p.single {
-		c.entries = p.box.Scan(c.ctx, s.view, p.span, s.direction)
+		c.entries = p.box.Scan(c.ctx, s.reader(), p.span, s.direction)
 		c.direct = s.keys == s.rows.Primary && p.exact == nil
 		return false
 	}
@@ -112,7 +111,7 @@ func (c *Cursor) accept(key, value []byte) bool {
 func (c *Cursor) acceptRow(key, row []byte) bool {
 	s := &c.scan
 	c.key, c.row = key, row
-	if c.err = s.rows.Layout.Check(c.row); c.err != nil {
+	if !c.check() {
 		return false
 	}
 	if exact := s.pieces[c.next-1].exact; exact != nil {
@@ -120,6 +119,13 @@ func (c *Cursor) acceptRow(key, row []byte) bool {
 		return exact.Holds(c.buffers.entry)
 	}
 	return true
+}
+
+func (c *Cursor) check() bool {
+	if c.err = c.scan.rows.Layout.Check(c.row); c.err != nil {
+		c.err = fmt.Errorf("the row under key %x: %w", c.Key(), c.err)
+	}
+	return c.err == nil
 }
 
 // follow reads the row of an index entry.
@@ -131,6 +137,12 @@ func (c *Cursor) follow(entry, primaryKey []byte) (found bool) {
 		c.err = fmt.Errorf("%w: entry %x of index %s has no row", codec.ErrCorrupt, entry, c.scan.keys.Name)
 	}
 	return found
+}
+
+// HandOver counts the current row as read, and makes it the one that LockLast and a Writer look at.
+func (c *Cursor) HandOver() {
+	c.scan.CountRead(1)
+	c.scan.cursor, c.scan.access.recent = c, c
 }
 
 // Row returns the current row, which has passed its layout's Check. It is valid until the cursor moves.

@@ -1,4 +1,4 @@
-package catalog
+package table
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 )
 
 // duplicate returns the error for a row that has the same key as existing, which may be nil.
-func (w *writer) duplicate(ctx context.Context, index *schema.Keys, row, existing []byte) (err error) {
+func (w *Writer) duplicate(ctx context.Context, index *schema.Keys, row, existing []byte) (err error) {
 	var values sql.Row
 	if existing != nil {
 		if err := w.rows.Layout.Check(existing); err != nil {

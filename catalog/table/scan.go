@@ -1,12 +1,10 @@
-package catalog
+package table
 
 import (
 	"bytes"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
-
-	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
@@ -20,10 +18,11 @@ import (
 // Scan is some rows of a table, ready to be read. Scans can be read at the same
 // time, while the statement does not write.
 type Scan struct {
-	*mention
+	*Table
 	access    *Access
 	view      *txn.View
-	release   func() // lets go of view; may be nil
+	committed store.Reader // in place of view, outside a statement
+	release   func()       // lets go of view; may be nil
 	keys      *schema.Keys
 	direction store.Direction
 	pieces    []piece
@@ -31,7 +30,7 @@ type Scan struct {
 	point     *point // set if the scan's one row has been read already
 }
 
-// piece is one of the engine's ranges, or a part of one.
+// piece is a box, or a part of one.
 type piece struct {
 	box  keyrange.Box
 	span store.Span
@@ -41,36 +40,108 @@ type piece struct {
 	single bool
 }
 
-// Scan prepares to read the rows of a lookup, or all rows if that is empty.
-func (t *Table) Scan(ctx context.Context, lookup sql.IndexLookup) (Scan, error) {
-	a, err := AccessOf(ctx)
+// Values are those of one column of an index that a scan wants.
+type Values struct {
+	Ranges []coltype.Range // in order
+	Null   bool
+}
+
+// Box is the entries of an index whose first columns each have one of some values.
+type Box []Values
+
+// ScanAll prepares to read every row.
+func (t *Table) ScanAll(ctx context.Context) (Scan, error) {
+	return t.Select(ctx, t.rows.Primary, []Box{nil}, store.Forward)
+}
+
+// Select prepares to read the rows in some boxes of an index, which do not overlap.
+func (t *Table) Select(ctx context.Context, index *schema.Keys, boxes []Box, direction store.Direction) (Scan, error) {
+	a, err := accessOf(ctx)
 	if err != nil {
 		return Scan{}, err
 	}
-	s := Scan{access: a, mention: t.mention, keys: t.rows.Primary}
-	if lookup.IsEmpty() {
-		s.add(piece{box: keyrange.Box{Prefix: s.keys.Prefix}})
-		return s.begin(ctx, t.locksOfScan(a))
-	}
-	if at := t.def.IndexNamed(lookup.Index.ID()); at >= 0 {
-		s.keys = t.rows.Indexes[at]
-	}
-	ranges, ok := lookup.Ranges.(sql.MySQLRangeCollection)
-	if !ok {
-		return Scan{}, fmt.Errorf("index %s cannot be read by a %T", s.keys.Name, lookup.Ranges)
-	}
-	for _, r := range ranges {
-		if err := s.addRange(ctx, r); err != nil {
-			return Scan{}, err
-		}
+	s := Scan{access: a, Table: t, keys: index, direction: direction}
+	for _, box := range boxes {
+		s.add(box)
 	}
 	slices.SortStableFunc(s.pieces, func(a, b piece) int { return bytes.Compare(a.span.Start, b.span.Start) })
-	s.pieces = joinOverlapping(s.pieces)
-	if lookup.IsReverse {
-		s.direction = store.Backward
+	if s.pieces = joinOverlapping(s.pieces); direction == store.Backward {
 		slices.Reverse(s.pieces)
 	}
 	return s.begin(ctx, t.locksOfScan(a))
+}
+
+// Seek is Select for the rows whose first columns equal some cells and, unless between is nil, whose next lies there.
+func (t *Table) Seek(ctx context.Context, index *schema.Keys, equal []codec.Cell, between *coltype.Range, direction store.Direction) (Scan, error) {
+	if !index.Unique || len(equal) < len(index.Parts) {
+		box := make(Box, len(equal), len(equal)+1)
+		for i := range equal {
+			box[i].Ranges = []coltype.Range{{Low: &equal[i], High: &equal[i]}}
+		}
+		if between != nil {
+			box = append(box, Values{Ranges: []coltype.Range{*between}})
+		}
+		return t.Select(ctx, index, []Box{box}, direction)
+	}
+	a, err := accessOf(ctx)
+	if err != nil {
+		return Scan{}, err
+	}
+	key := append(make([]byte, 0, 32), index.Prefix...)
+	for i, cell := range equal {
+		key = index.Parts[i].AppendCell(key, cell)
+	}
+	s := Scan{access: a, Table: t, keys: index, pieces: []piece{{span: store.Span{Start: key}, single: true}}}
+	return s.begin(ctx, t.locksOfScan(a))
+}
+
+// scanCommitted reads every row that a snapshot has, outside any statement.
+func scanCommitted(def *schema.Table, from store.Reader) (Scan, error) {
+	t := &Table{}
+	if err := t.Use(def); err != nil {
+		return Scan{}, err
+	}
+	s := Scan{Table: t, keys: t.rows.Primary, committed: from}
+	s.add(nil)
+	return s, nil
+}
+
+// reader returns where the scan's entries are.
+func (s *Scan) reader() store.Reader {
+	if s.view == nil {
+		return s.committed
+	}
+	return s.view
+}
+
+// errEnough ends Each early, and is not returned.
+var errEnough = errors.New("enough rows")
+
+// Each calls visit with every key and row, which are valid only during the call.
+func (s Scan) Each(ctx context.Context, visit func(key, row []byte) error) (err error) {
+	rows := s.Open(ctx)
+	for err == nil && rows.Next() {
+		if err = context.Cause(ctx); err == nil {
+			err = visit(rows.Key(), rows.Row())
+		}
+	}
+	if err != nil && !errors.Is(err, errEnough) {
+		_ = rows.Close() // the first error is the one to report
+		return err
+	}
+	return errors.Join(rows.Err(), rows.Close())
+}
+
+// EachRow is Each for the whole table, and counts the rows as read.
+func (t *Table) EachRow(ctx context.Context, visit func(key, row []byte) error) error {
+	scan, err := t.ScanAll(ctx)
+	if err != nil {
+		return err
+	}
+	return scan.Each(ctx, func(key, row []byte) error {
+		scan.CountRead(1)
+		return visit(key, row)
+	})
 }
 
 // joinOverlapping makes one pass of those that would each go through the same span, as for a window of time and a list of series.
@@ -92,13 +163,13 @@ func (s Scan) begin(ctx context.Context, locks scanLocks) (_ Scan, err error) {
 	a.hasRead, a.usedData, s.locks = true, true, locks
 	if locks.mode != unlocked {
 		err = s.beginLocking(ctx)
-		return s, a.fail(err)
+		return s, a.Fail(err)
 	}
 	if err := s.awaitUnlock(ctx, a); err != nil {
-		return s, a.fail(err)
+		return s, a.Fail(err)
 	}
 	var view *txn.View
-	if a.latest || s.temporary {
+	if a.latest || s.Temporary {
 		view, err = a.Statement.Latest(ctx)
 	} else {
 		view, err = s.snapshotView(ctx, a)
@@ -106,12 +177,12 @@ func (s Scan) begin(ctx context.Context, locks scanLocks) (_ Scan, err error) {
 	if err == nil {
 		s.read(view)
 	}
-	return s, a.fail(err)
+	return s, a.Fail(err)
 }
 
 // read makes the scan read a view, with those of the transaction's writes that it is to see.
 func (s *Scan) read(view *txn.View) {
-	if s.ownWrites {
+	if s.OwnWrites {
 		s.view = view.AsOf(s.access.Txn.Mark())
 	} else {
 		s.view = view.AsOf(s.access.start)
@@ -132,7 +203,7 @@ func (s *Scan) refresh(ctx context.Context) error {
 	default:
 		s.view = s.view.On(view)
 	}
-	return s.access.fail(err)
+	return s.access.Fail(err)
 }
 
 // park goes back to the statement's own snapshot, for a wait after which the scan is refreshed. On PostgreSQL snapshots
@@ -144,7 +215,7 @@ func (s *Scan) park(ctx context.Context) error {
 		s.letGo()
 		s.access.Statement.CloseReleased()
 	}
-	return s.access.fail(err)
+	return s.access.Fail(err)
 }
 
 func (s *Scan) letGo() {
@@ -156,46 +227,37 @@ func (s *Scan) letGo() {
 
 // snapshotView returns the transaction's snapshot, if the table's rows and
 // indexes were then where they are now.
-func (m *mention) snapshotView(ctx context.Context, a *Access) (*txn.View, error) {
+func (t *Table) snapshotView(ctx context.Context, a *Access) (*txn.View, error) {
 	view, err := a.Statement.Consistent(ctx)
 	if err != nil || a.Txn.Options().Implicit {
 		return view, err
 	}
-	then, _, err := a.catalog.schemas.Read(ctx, view)
+	then, err := a.definitions.SchemaIn(ctx, view)
 	if err != nil {
 		return nil, err
 	}
-	old, existed := schema.Find[*schema.Table](then, m.def.Database, m.def.Name)
+	old, existed := schema.Find[*schema.Table](then, t.def.Database, t.def.Name)
 	isNew := func(space codec.SpaceID) bool { return !slices.Contains(old.Spaces(), space) }
-	if !existed || old != m.def && slices.ContainsFunc(m.def.Spaces(), isNew) {
+	if !existed || old != t.def && slices.ContainsFunc(t.def.Spaces(), isNew) {
 		return nil, sqlerr.New(sqlerr.TableRedefined,
-			"Table definition has changed, please retry transaction: %s was redefined after it began", m.def.FullName())
+			"Table definition has changed, please retry transaction: %s was redefined after it began", t.def.FullName())
 	}
 	return view, nil
 }
 
-func (s *Scan) addRange(ctx context.Context, r sql.MySQLRange) error {
-	p := piece{box: keyrange.Box{Prefix: s.keys.Prefix}, single: s.keys.Unique && len(r) == len(s.keys.Parts)}
-	if isLoose(s.keys) {
+func (s *Scan) add(box Box) {
+	p := piece{box: keyrange.Box{Prefix: s.keys.Prefix}, single: s.keys.Unique && len(box) > 0 && len(box) == len(s.keys.Parts)}
+	if len(box) > 0 && s.keys.IsLoose() {
 		p.exact = &keyrange.Box{}
 	}
-	for i, column := range r[:min(len(r), len(s.keys.Parts))] {
+	for i, values := range box {
 		part := s.keys.Parts[i]
-		ranges, null, err := part.Type.Ranges(ctx, column, s.access.Zone)
-		if err != nil {
-			return err
-		}
-		p.box.Columns = append(p.box.Columns, keyColumn(part, ranges, null))
-		p.single = p.single && !null
+		p.box.Columns = append(p.box.Columns, keyColumn(part, values.Ranges, values.Null))
+		p.single = p.single && !values.Null
 		if p.exact != nil {
-			p.exact.Columns = append(p.exact.Columns, keyColumn(part.Exact(), ranges, null))
+			p.exact.Columns = append(p.exact.Columns, keyColumn(part.Exact(), values.Ranges, values.Null))
 		}
 	}
-	s.add(p)
-	return nil
-}
-
-func (s *Scan) add(p piece) {
 	var holdsKeys bool
 	if p.span, holdsKeys = p.box.Span(); holdsKeys {
 		p.single = p.single && p.box.IsPoint()

@@ -1,4 +1,4 @@
-package catalog
+package table
 
 import (
 	"bytes"
@@ -58,7 +58,7 @@ func (t *Table) MayStopEarly() { t.stopsEarly = true }
 
 // WillInsert says that the statement inserts into the table.
 func (t *Table) WillInsert(ctx context.Context) {
-	if a, err := AccessOf(ctx); err == nil {
+	if a, err := accessOf(ctx); err == nil {
 		a.inserts = append(a.inserts, t.def.ID)
 	}
 }
@@ -76,10 +76,10 @@ type scanLocks struct {
 
 func (t *Table) locksOfScan(a *Access) (l scanLocks) {
 	switch asked := t.rowLocks; {
-	case t.temporary:
-	case t.role == parent:
+	case t.Temporary:
+	case t.Role == Parent:
 		l = scanLocks{mode: lock.S, ranges: true, inSteps: true}
-	case t.role == child:
+	case t.Role == Child:
 		l = scanLocks{mode: lock.X, everyRow: true}
 	case asked.Mode != unlocked:
 		l = scanLocks{mode: asked.Mode, wait: asked.Wait, ranges: a.locking >= LockRanges && !asked.SkipLocked, skips: asked.SkipLocked}
@@ -101,7 +101,7 @@ func (s *Scan) beginLocking(ctx context.Context) error {
 	if err := s.checkLocked(a, s.locks.mode); err != nil {
 		return err
 	}
-	if err := a.holdTable(ctx, s.def, s.locks.mode.Intention()); err != nil {
+	if err := a.HoldTable(ctx, s.def, s.locks.mode.Intention()); err != nil {
 		return err
 	}
 	if len(s.pieces) == 1 && s.pieces[0].single && !s.locks.skips {
@@ -119,14 +119,14 @@ func (s *Scan) beginLocking(ctx context.Context) error {
 }
 
 func (s *Scan) lock(ctx context.Context, req lock.Request) error {
-	return s.access.fail(s.access.Statement.Lock(ctx, s.request(req, s.locks.wait)))
+	return s.access.Fail(s.access.Statement.Lock(ctx, s.request(req, s.locks.wait)))
 }
 
 // lockOrPark is lock, but parks the scan if it has to wait.
 func (s *Scan) lockOrPark(ctx context.Context, req lock.Request) error {
 	if s.release != nil {
 		if err := s.access.Statement.Lock(ctx, s.request(req, txn.NoWait)); !errors.Is(err, lock.ErrWouldWait) {
-			return s.access.fail(err)
+			return s.access.Fail(err)
 		}
 		if err := s.park(ctx); err != nil {
 			return err
@@ -206,10 +206,10 @@ func (s *Scan) lockPieces(ctx context.Context, pieces []piece) error {
 		err = s.refresh(ctx)
 	}
 	if err != nil || s.keys == s.rows.Primary {
-		return s.access.fail(err)
+		return s.access.Fail(err)
 	}
 	if err := s.lockRowsOf(ctx, pieces); err != nil {
-		return s.access.fail(err)
+		return s.access.Fail(err)
 	}
 	return s.refresh(ctx)
 }
@@ -350,7 +350,7 @@ func (c *Cursor) lockRow() (current bool, err error) {
 	}
 	row, found, err := a.Statement.Reread(c.ctx, s.view, c.Key())
 	if err != nil || found && bytes.Equal(row, c.Row()) {
-		return err == nil, a.fail(err)
+		return err == nil, a.Fail(err)
 	}
 	if err := c.stepBack(); err != nil {
 		return false, err
@@ -377,5 +377,5 @@ func (c *Cursor) stepBack() error {
 		_, rest = c.scan.cut(rest, c.entries.Key(), false)
 	}
 	c.rest = &rest
-	return c.scan.access.fail(c.closeEntries())
+	return c.scan.access.Fail(c.closeEntries())
 }

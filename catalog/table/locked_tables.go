@@ -1,4 +1,4 @@
-package catalog
+package table
 
 import (
 	"context"
@@ -22,21 +22,22 @@ const (
 )
 
 // checkLocked keeps a session with LOCK TABLES to those. Triggers and foreign keys take their locks as they go.
-func (m *mention) checkLocked(a *Access, mode lock.Mode) error {
-	if a.Locked == nil || m.temporary || m.ownWrites || a.owned[m.def.ID] {
+func (t *Table) checkLocked(a *Access, mode lock.Mode) error {
+	if a.Locked == nil || t.Temporary || t.OwnWrites || a.owned[t.def.ID] {
 		return nil
 	}
-	switch held, ok := a.Locked[m.def.ID]; {
+	switch held, ok := a.Locked[t.def.ID]; {
 	case !ok:
-		return a.fail(sqlerr.New(notLocked, "Table '%s' was not locked with LOCK TABLES", m.def.Name))
+		return a.Fail(sqlerr.New(notLocked, "Table '%s' was not locked with LOCK TABLES", t.def.Name))
 	case !held.Covers(mode):
-		return a.fail(m.errLockedForReading())
+		return a.Fail(t.ErrLockedForReading())
 	}
 	return nil
 }
 
-func (m *mention) errLockedForReading() error {
-	return sqlerr.New(notLockedForWrite, "Table '%s' was locked with a READ lock and can't be updated", m.def.Name)
+// ErrLockedForReading is for a change of a table that the session has locked with READ.
+func (t *Table) ErrLockedForReading() error {
+	return sqlerr.New(notLockedForWrite, "Table '%s' was locked with a READ lock and can't be updated", t.def.Name)
 }
 
 // writeLocks is the tables under LOCK TABLES ... WRITE, by holder. It is never changed.
@@ -61,39 +62,39 @@ type writeLockNotice struct {
 }
 
 // KeepReadersOut has every node's plain reads wait for a holder's tables, or with none, no longer.
-func (c *Catalog) KeepReadersOut(ctx context.Context, holder kill.ID, tables []codec.TableID) {
-	_, _ = c.tellWriteLocks.Gather(ctx, writeLockNotice{holder, tables}) // a node that misses it reads committed rows all the same
+func (e *Engine) KeepReadersOut(ctx context.Context, holder kill.ID, tables []codec.TableID) {
+	_, _ = e.tellWriteLocks.Gather(ctx, writeLockNotice{holder, tables}) // a node that misses it reads committed rows all the same
 }
 
-func (c *Catalog) noteWriteLocks(_ context.Context, notice writeLockNotice) (nodes.Nothing, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+func (e *Engine) noteWriteLocks(_ context.Context, notice writeLockNotice) (nodes.Nothing, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	all := writeLocks{}
-	if old := c.writeLocked.Load(); old != nil {
+	if old := e.writeLocked.Load(); old != nil {
 		all = maps.Clone(*old)
 	}
 	if all[notice.Holder] = notice.Tables; len(notice.Tables) == 0 {
 		delete(all, notice.Holder)
 	}
-	c.writeLocked.Store(&all)
+	e.writeLocked.Store(&all)
 	return nodes.Nothing{}, nil
 }
 
 // awaitUnlock restarts a plain read whose snapshot may show a table halfway through another session's LOCK TABLES ... WRITE.
-func (m *mention) awaitUnlock(ctx context.Context, a *Access) error {
-	id := m.def.ID
-	if a.locking == LockQuietly || m.temporary {
+func (t *Table) awaitUnlock(ctx context.Context, a *Access) error {
+	id := t.def.ID
+	if a.locking == LockQuietly || t.Temporary {
 		return nil
 	}
 	if a.Locked != nil {
-		return m.checkLocked(a, lock.IS)
+		return t.checkLocked(a, lock.IS)
 	}
 	if !a.writeLocked[0].has(id) && !a.writeLocked[1].has(id) || slices.Contains(a.awaited, id) {
 		return nil
 	}
 	a.awaited = append(a.awaited, id)
-	if err := a.Statement.Lock(ctx, lock.Request{Object: m.object(), Mode: lock.IS, Brief: true}); err != nil || a.Unrepeatable {
+	if err := a.Statement.Lock(ctx, lock.Request{Object: t.object(), Mode: lock.IS, Brief: true}); err != nil || a.Unrepeatable {
 		return err
 	}
-	return a.restart()
+	return a.AskRestart()
 }
