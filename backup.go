@@ -18,7 +18,7 @@ func backupHandler(s store.Store, now func() time.Time) exec.Handler[*syntax.Bac
 	return exec.Handler[*syntax.Backup]{
 		Columns: sql.Schema{{Name: "DATA", Type: types.LongBlob}, {Name: "PROGRESS", Type: types.Float64}},
 		Run: func(st *exec.Statement, _ *syntax.Backup) error {
-			if err := st.RequireGlobal("BACKUP_ADMIN"); err != nil {
+			if err := st.Acting().RequireGlobal("BACKUP_ADMIN"); err != nil {
 				return err
 			}
 			ctx := st.Context()

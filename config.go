@@ -13,7 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cqsql/cqsql/cq/calendar"
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/machine"
 )
 
@@ -88,7 +88,7 @@ func (c *Config) complete() error {
 			return fmt.Errorf("unknown capability %q: there are %s", name, strings.Join(allCapabilities, " and "))
 		}
 	}
-	if _, err := exec.ServerCollation(c.CollationServer); err != nil {
+	if _, err := variable.ServerCollation(c.CollationServer); err != nil {
 		return fmt.Errorf("unknown collation %q: SHOW COLLATION lists them", c.CollationServer)
 	}
 	host, _ := os.Hostname() // without one the node has a plainer name
@@ -168,8 +168,8 @@ func (c *Config) zone() (*time.Location, error) {
 	return calendar.LoadZone(c.TimeZone)
 }
 
-func (c *Config) limits() exec.Limits {
-	return exec.Limits{
+func (c *Config) limits() variable.Limits {
+	return variable.Limits{
 		// The rest is room for garbage, the store's tables in memory, and what is not counted.
 		Memory:      max((c.MemoryLimit-c.CacheSize)/2, min(c.QueryMemoryLimit, c.MemoryLimit)),
 		QueryMemory: c.QueryMemoryLimit, TransactionSize: c.MaxTransactionSize, Packet: c.MaxPacket,

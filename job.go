@@ -3,7 +3,7 @@ package cqsql
 import (
 	"context"
 
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -25,7 +25,7 @@ func (e *Engine) Submit(ctx context.Context, name string, run func(ctx context.C
 		return nil, err
 	}
 	submitted := make(chan *jobs.Job, 1)
-	job, err := e.exec.Jobs.Submit(jobs.Spec{Kind: "FUNCTION", Subject: name, Owner: exec.Root}, func(own context.Context) error {
+	job, err := e.exec.Jobs.Submit(jobs.Spec{Kind: "FUNCTION", Subject: name, Owner: account.Root}, func(own context.Context) error {
 		err := run(jobContext{own, ctx})
 		if err != nil && ctx.Err() != nil { // its statement may have heard first: that is no failure
 			(<-submitted).Kill()

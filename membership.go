@@ -165,7 +165,7 @@ func (c *Config) admit(ctx context.Context, s store.Store) error {
 }
 
 func (e *Engine) dropNode(st *exec.Statement, stmt *syntax.DropNode) error {
-	if err := st.RequireGlobal(); err != nil {
+	if err := st.Acting().RequireGlobal(); err != nil {
 		return err
 	}
 	text, err := st.Text(stmt.ID)

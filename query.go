@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"errors"
 
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -16,7 +16,7 @@ import (
 // back in the session's zone. A DECIMAL comes back as a string. Text without
 // arguments may hold several statements. Cancelling a statement's context kills it.
 func (e *Engine) DB(database string) *sql.DB {
-	return sql.OpenDB(e.clients.Connector(exec.Root, database))
+	return sql.OpenDB(e.clients.Connector(account.Root, database))
 }
 
 // Exec runs a statement, or a script, in a session of its own with no current database.

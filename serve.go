@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/server/console"
 	"github.com/cqsql/cqsql/server/mysql"
 	"github.com/cqsql/cqsql/server/rest"
@@ -68,7 +69,7 @@ func (e *Engine) serve(listener net.Listener, run func(net.Listener) error, stop
 }
 
 func (e *Engine) prepareServing(listener net.Listener, options *ServeOptions) (requireTLS func() bool, err error) {
-	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() && !e.exec.RootHasPassword() {
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() && !account.RootHasPassword(e.exec.Catalog.Accounts()) {
 		return nil, fmt.Errorf("refusing to listen on %s, beyond loopback, while root has no password: "+
 			"set CQSQL_ROOT_PASSWORD for a new store, or run ALTER USER root IDENTIFIED BY '...' over loopback", address)
 	}
@@ -81,4 +82,4 @@ func (e *Engine) prepareServing(listener net.Listener, options *ServeOptions) (r
 }
 
 // RootHasPassword reports whether the root account has a password.
-func (e *Engine) RootHasPassword() bool { return e.exec.RootHasPassword() }
+func (e *Engine) RootHasPassword() bool { return account.RootHasPassword(e.exec.Catalog.Accounts()) }

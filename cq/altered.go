@@ -12,6 +12,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -115,7 +116,7 @@ func (m *Manager) adapt(st *exec.Statement, k key, u use, a alteration) error {
 		clauses, err = c.followRead(a)
 	}
 	if err != nil {
-		return errWouldBreak(q, "could then not run: "+exec.Explain(err).Message)
+		return errWouldBreak(q, "could then not run: "+engineerr.Explain(err).Message)
 	}
 	if q.Token = rand.Text(); len(a.renamed) > 0 {
 		q.Text = q.definition()

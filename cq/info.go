@@ -7,7 +7,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -52,7 +52,7 @@ type Info struct {
 
 // List returns, by name, the queries of the databases in which viewer has the EVENT privilege.
 // See nodes.IsSilence for one of its errors.
-func (m *Manager) List(ctx context.Context, viewer exec.Viewer) ([]Info, error) {
+func (m *Manager) List(ctx context.Context, viewer account.Viewer) ([]Info, error) {
 	return m.list(ctx, func(schema string) bool { return viewer.Has(sql.PrivilegeType_Event, schema, "") })
 }
 

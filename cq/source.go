@@ -13,7 +13,7 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/catalog/timecol"
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/lock"
 	syntax "github.com/cqsql/cqsql/sql"
@@ -104,7 +104,7 @@ func (c *creation) describe(timeName string) (sql.Schema, error) {
 
 // explain puts an error in planning the body in terms of what the user wrote.
 func (c *creation) explain(err error) error {
-	switch failure := exec.Explain(err); failure.Code {
+	switch failure := engineerr.Explain(err); failure.Code {
 	case sqlerr.TableAccessDenied: // the engine names neither privilege nor table
 		for _, name := range c.stmt.Body.Tables {
 			if denied := c.st.Require(sql.PrivilegeType_Select, cmp.Or(name.Schema, c.q.Schema), name.Name); denied != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/codec"
@@ -91,7 +92,7 @@ func (t *targetRows) hold(ctx *sql.Context, column int, value coltype.Value) (co
 	}
 	converted, err := t.columns[column].Convert(ctx, value)
 	if err != nil {
-		failure := exec.Explain(err)
+		failure := engineerr.Explain(err)
 		return nil, sqlerr.New(failure.Code, "Column %s of %s, a %s, cannot hold what was computed: %.200s", t.columns[column].name, t.name, t.columns[column].SQL, failure.Message)
 	}
 	return converted, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/store"
@@ -112,7 +113,7 @@ func (m *Manager) catchUpOne(ctx context.Context, q *query, by kill.Account, unt
 	if now, _ := m.current(ctx, q.key()); now == nil || now.Token != q.Token || now.Paused {
 		return m.Now().Add(moment), nil
 	}
-	failure := exec.Explain(err)
+	failure := engineerr.Explain(err)
 	return againAt, sqlerr.New(failure.Code, "Continuous query %s cannot catch up: %s", q, failure.Message)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -65,7 +66,7 @@ func (w *writer) write(owed *debt, pieces ...piece) (err error) {
 func (w *writer) copyRange(owed *debt, all calendar.Interval) error {
 	err := w.writePiece(owed, piece{buckets: bucketList{all}})
 	half := all.End.Sub(all.Start) / 2
-	if err == nil || !sqlerr.Is(exec.Explain(err), sqlerr.MemoryLimit) || half < time.Second {
+	if err == nil || !sqlerr.Is(engineerr.Explain(err), sqlerr.MemoryLimit) || half < time.Second {
 		return err
 	}
 	middle := all.Start.Add(half.Truncate(time.Second))

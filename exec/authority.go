@@ -5,56 +5,23 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/account"
+	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/kill"
 )
 
-// authority is whose privileges a session's statements have: its own account's, or a stored program's definer's.
-//
 // The engine keeps a set of privileges too, by which it hides databases and tables. It is lent
 // ours, as it would take an account for any other of that name whose host is a wider pattern.
-type authority struct {
-	account kill.Account
-	// guess, unless nil, gives the privileges in place of the account's, for a program whose definer is unknown.
-	guess func(*mysql_db.Reader) catalog.Privileges
-
-	revision   uint64 // of the accounts, when privileges were read
-	privileges catalog.Privileges
-}
-
-// current returns the privileges, as the grants now stand.
-func (a *authority) current(accounts *catalog.Accounts) catalog.Privileges {
-	if revision := accounts.Revision(); revision != a.revision || revision == 0 {
-		grants := accounts.Grants.Reader()
-		defer grants.Close()
-		a.revision, a.privileges = revision, a.read(grants)
-		a.privileges.AddDatabase(SystemSchema, sql.PrivilegeType_Select) // its views show each account only what it may see
-	}
-	return a.privileges
-}
-
-func (a *authority) read(grants *mysql_db.Reader) catalog.Privileges {
-	if a.guess != nil {
-		return a.guess(grants)
-	}
-	if user := findAccount(grants, a.account.User, a.account.Host); user != nil && accountOf(user) == a.account {
-		return catalog.PrivilegesOf(grants, user)
-	}
-	return catalog.Shared() // it has been dropped
-}
 
 // Account returns whose privileges the session has at the moment. Only its own goroutine may ask.
-func (s *Session) Account() kill.Account { return s.acting.account }
-
-func (s *Session) privileges() catalog.Privileges {
-	return s.acting.current(s.engine.Catalog.Accounts())
-}
+func (s *Session) Account() kill.Account { return s.acting.Account() }
 
 // actAs gives the session an authority, and returns the one that it had.
-func (s *Session) actAs(a *authority) (before *authority) {
+func (s *Session) actAs(a *account.Authority) (before *account.Authority) {
 	before, s.acting = s.acting, a
-	s.SetClient(sql.Client{User: a.account.User, Address: a.account.Host, Capabilities: s.Client().Capabilities})
+	s.SetClient(sql.Client{User: a.Account().User, Address: a.Account().Host, Capabilities: s.Client().Capabilities})
 	s.guard()
 	return before
 }
@@ -73,7 +40,7 @@ func (s *Session) lend(privileges mysql_db.PrivilegeSet) {
 }
 
 // guard has the engine hide what the session has no privilege on.
-func (s *Session) guard() { s.lend(s.privileges().PrivilegeSet) }
+func (s *Session) guard() { s.lend(s.acting.Privileges().PrivilegeSet) }
 
 // seesEverything is never changed.
 var seesEverything = mysql_db.NewPrivilegeSetWithAllPrivileges()
@@ -87,19 +54,39 @@ func (s *Session) guardAfresh(ctx *sql.Context) {
 	s.engine.Catalog.Accounts().Grants.UserActivePrivilegeSet(ctx) // the first answer of a version is the engine's own
 }
 
-// authorityOf returns the authority of the account that now has a name. If there is none, it has no privileges.
-func (e *Engine) authorityOf(user, host string) (_ *authority, exists bool) {
-	grants := e.Catalog.Accounts().Grants.Reader()
-	defer grants.Close()
-	if found := findAccount(grants, user, host); found != nil {
-		return &authority{account: accountOf(found)}, true
+func privilegesIn(ctx context.Context) account.Privileges {
+	if q, ok := ctx.Value(queryKey{}).(*query); ok {
+		return q.session.acting.Privileges()
 	}
-	return &authority{account: kill.Account{User: user, Host: host}}, false
+	return account.Shared()
 }
 
-func privilegesIn(ctx context.Context) catalog.Privileges {
-	if q, ok := ctx.Value(queryKey{}).(*query); ok {
-		return q.session.privileges()
+// Viewer returns what the session's account may see and kill.
+func (s *Session) Viewer() account.Viewer { return s.acting.Viewer() }
+
+// Viewer returns what an account may see and kill.
+func (e *Engine) Viewer(who kill.Account) account.Viewer {
+	a, _ := account.AuthorityOf(e.Catalog.Accounts(), who.User, who.Host)
+	return a.Viewer()
+}
+
+// ViewerOf returns the viewer of the statement that ctx belongs to.
+func ViewerOf(ctx *sql.Context) account.Viewer {
+	if s, ok := ctx.Session.(*Session); ok {
+		return s.Viewer()
 	}
-	return catalog.Shared()
+	return account.Viewer{}
+}
+
+// Acting returns whose privileges the statement has at the moment.
+func (st *Statement) Acting() *account.Authority { return st.session.acting }
+
+// Require fails unless the account has a privilege on a table, or on a database if table is empty.
+func (st *Statement) Require(privilege sql.PrivilegeType, database, table string) error {
+	return st.session.acting.Require(privilege, database, table)
+}
+
+// Authorize checks the privileges that a part of a statement needs.
+func (st *Statement) Authorize(stmt *parse.Statement, tree ast.SQLNode) error {
+	return st.checks.Authorize(st, stmt, tree)
 }

@@ -79,7 +79,7 @@ func (c caller) Enter(p *procedure.Procedure, run func() error) error {
 	if len(s.calls) == maxCalls {
 		return sqlerr.New(sqlerr.TooDeep, "Procedures nest too deeply: whatever max_nesting_depth is, they can be %d deep", maxCalls)
 	}
-	as, err := s.procedureAuthority(p.Procedure, p.AsInvoker)
+	as, err := s.definers.OfProcedure(s.acting, p.Procedure, p.AsInvoker)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (st *Statement) findProcedure(call *ast.Call) (*procedure.Procedure, error)
 	if call.AsOf != nil {
 		return nil, sqlerr.New(sqlerr.NotSupported, "AS OF is not supported")
 	}
-	if err := st.authorize(&parse.Statement{}, &ast.Call{ProcName: call.ProcName}); err != nil {
+	if err := st.Authorize(&parse.Statement{}, &ast.Call{ProcName: call.ProcName}); err != nil {
 		return nil, err
 	}
 	stored, err := st.access.Schema(st.ctx)

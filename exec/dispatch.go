@@ -11,6 +11,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -125,7 +126,7 @@ func (q *query) runOnEngine(stmt *parse.Statement, args []sql.Expression) error 
 		})
 		defer timer.Stop()
 	}
-	s.readRealAsFloat(stmt.AST)
+	variable.ReadRealAsFloat(stmt.AST, s.sqlMode)
 	wasAutocommit := s.autocommit
 	err := q.transactAsGranted(stmt.Effect(), func(st *Statement) error {
 		if err := st.followGrants(); err != nil {

@@ -20,11 +20,13 @@ import (
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/infoschema"
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/exec/operator"
 	"github.com/cqsql/cqsql/exec/rewrite"
+	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/storage/tso"
@@ -55,7 +57,7 @@ type Config struct {
 	TimeZone  *time.Location // of new sessions
 	Collation string         // of new databases; empty for MySQL's default
 	FileDir   string         // the one folder for server-side files; empty for none
-	Limits    Limits
+	Limits    variable.Limits
 
 	LongQueryTime time.Duration // from which a statement is logged as slow
 }
@@ -67,7 +69,7 @@ type Engine struct {
 	provider   *provider
 	infoSchema *infoschema.Database
 	handlers   handlers
-	limits     liveLimits
+	limits     variable.LiveLimits
 	memory     *budget.Pool
 	buffers    *budget.Budget // of all transactions
 	zone       *wallclock.Zone
@@ -80,7 +82,7 @@ type Engine struct {
 	readOnly      readOnlyState
 	initConnect   atomic.Pointer[string]
 	noLocalInfile atomic.Bool
-	passwords     passwordPolicy
+	passwords     account.PasswordPolicy
 	followAlter   func(*Statement, *schema.Table) error
 
 	sessionsOpened atomic.Uint32
@@ -108,14 +110,13 @@ func New(config Config) (*Engine, error) {
 	e.analyzer = rewrite.NewAnalyzer(e.provider, storedParser{sql.DefaultMySQLParser})
 	rewrite.DropFaultyRules(e.analyzer)
 	e.analyzer.Catalog.MySQLDb = config.Catalog.Accounts().Grants
-	e.analyzer.Catalog.AuthHandler = withoutChecks{e.analyzer.Catalog.AuthHandler}
+	e.analyzer.Catalog.AuthHandler = account.WithoutChecks{AuthorizationHandler: e.analyzer.Catalog.AuthHandler}
 	e.analyzer.Catalog.StatsProvider = noStatistics{}
 	e.analyzer.ExecBuilder.PriorityBuilder = callBuilder{infoschema.Builder{Next: operator.Builder{Engine: e.analyzer.ExecBuilder}, Engine: e.analyzer.ExecBuilder}}
 	e.describeItself()
 	e.handleKills()
 	e.handleJobs()
 	e.handleTableLocks()
-	e.handleTableCommands()
 	return e, nil
 }
 

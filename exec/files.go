@@ -10,9 +10,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
-
 	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/datafile"
@@ -27,7 +26,7 @@ import (
 func (st *Statement) openFile(name string, flag int) (*os.File, error) {
 	const permissions = 0o640
 	dir := st.session.engine.FileDir
-	if err := st.RequireGlobal("FILE"); err != nil {
+	if err := st.Acting().RequireGlobal("FILE"); err != nil {
 		return nil, err
 	}
 	if dir == "" {

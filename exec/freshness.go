@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
@@ -44,7 +45,7 @@ func (q *query) need(effect parse.Effect) store.Need {
 	switch s := q.session; {
 	case effect != parse.Reads || s.engine.Nodes.Alone():
 		return store.Ordinary
-	case mentionsViews.MatchString(truncate(q.text, 1000)) || strings.EqualFold(s.GetCurrentDatabase(), SystemSchema):
+	case mentionsViews.MatchString(truncate(q.text, 1000)) || strings.EqualFold(s.GetCurrentDatabase(), account.SystemSchema):
 		return store.Urgent
 	}
 	return store.Reading

@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/transform"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -76,7 +77,7 @@ func isGlobal(variable *expression.SystemVar) (bool, error) {
 	return false, sqlerr.New(sqlerr.NotSupported, "SET PERSIST is not supported: use SET GLOBAL, and a flag for the next start")
 }
 
-// checkedValue is the new value of a system variable, after admitSet.
+// checkedValue is the new value of a system variable, once it is admitted.
 type checkedValue struct {
 	sql.Expression
 	variable string
@@ -92,7 +93,7 @@ func (c *checkedValue) WithChildren(_ *sql.Context, children ...sql.Expression) 
 
 func (c *checkedValue) Eval(ctx *sql.Context, row sql.Row) (coltype.Value, error) {
 	if c.global { // not before now, as it may be in a trigger, which has its own privileges
-		if err := c.st.RequireGlobal("SYSTEM_VARIABLES_ADMIN"); err != nil {
+		if err := c.st.Acting().RequireGlobal("SYSTEM_VARIABLES_ADMIN"); err != nil {
 			return nil, err
 		}
 	}
@@ -100,5 +101,9 @@ func (c *checkedValue) Eval(ctx *sql.Context, row sql.Row) (coltype.Value, error
 	if err != nil {
 		return nil, err
 	}
-	return admitSet(ctx, c.variable, c.global, value)
+	value, effective, err := variable.Admit(ctx, c.variable, decoders[c.variable] != nil, value)
+	if c.global && effective != nil {
+		err = c.st.session.applyGlobal(ctx, c.variable, effective)
+	}
+	return value, err
 }

@@ -57,7 +57,7 @@ func (q *query) runOwn(stmt *parse.Statement, args []sql.Expression) error {
 	if err != nil {
 		return err
 	}
-	if err := q.session.requireKnownAccount(); err != nil {
+	if err := q.session.acting.RequireKnown(); err != nil {
 		return err
 	}
 	if q.enter(Execution); h.steer != nil {

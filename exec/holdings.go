@@ -35,7 +35,7 @@ func (s *Session) hold(h holding, size int64) error {
 	if held.memory == nil {
 		held.memory, held.sizes = s.engine.memory.NewBudget(math.MaxInt64), map[holding]int64{}
 	}
-	switch more, limit := size-held.sizes[h], s.engine.limits.queryMemory.Load(); {
+	switch more, limit := size-held.sizes[h], s.engine.limits.QueryMemory.Load(); {
 	case more <= 0:
 		held.memory.Release(-more)
 	case held.memory.Used()+more > limit:

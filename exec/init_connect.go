@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -17,7 +18,7 @@ func (s *Session) RunInitConnect(ctx context.Context) error {
 	}
 	if err := s.RunScript(ctx, *script, &Collector{}); err != nil {
 		s.engine.Log.Warn().Err(err).Str("user", s.Account().User).Msg("init_connect failed")
-		return sqlerr.New(abortedConnection, "Aborted connection %d: the init_connect command failed with error %d", s.ID(), Explain(err).Code)
+		return sqlerr.New(abortedConnection, "Aborted connection %d: the init_connect command failed with error %d", s.ID(), engineerr.Explain(err).Code)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/kill"
@@ -23,7 +24,7 @@ const (
 
 // killOrder goes to the node that owns its target.
 type killOrder struct {
-	By   Viewer
+	By   account.Viewer
 	Kind kill.Kind
 	ID   kill.ID
 	Wait bool
@@ -31,7 +32,7 @@ type killOrder struct {
 
 // connectionKillOrder is MySQL's KILL, which is how drivers cancel a statement.
 type connectionKillOrder struct {
-	By        Viewer
+	By        account.Viewer
 	ID        uint32
 	QueryOnly bool
 }
@@ -42,7 +43,7 @@ type killMethods struct {
 }
 
 // Kill stops a query, transaction or job on any node. With wait, it returns when that has freed all that it held.
-func (e *Engine) Kill(ctx context.Context, by Viewer, kind kill.Kind, id kill.ID, wait bool) (KillOutcome, error) {
+func (e *Engine) Kill(ctx context.Context, by account.Viewer, kind kill.Kind, id kill.ID, wait bool) (KillOutcome, error) {
 	outcome, err := e.kills.byID.Ask(ctx, id.Node(), killOrder{by, kind, id, wait})
 	if errors.Is(err, nodes.ErrGone) {
 		return NotRunning, nil

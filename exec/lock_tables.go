@@ -72,7 +72,7 @@ var errHasLockedTables = sqlerr.New(hasLockedTables, "Can't execute the given co
 
 func (st *Statement) lockEach(command *syntax.LockTables, locked table.LockedTables) error {
 	if command.Flush {
-		if err := st.RequireGlobal("RELOAD", "FLUSH_TABLES"); err != nil {
+		if err := st.Acting().RequireGlobal("RELOAD", "FLUSH_TABLES"); err != nil {
 			return err
 		}
 	}
@@ -132,7 +132,7 @@ func (q *query) flushTables(command *syntax.FlushTables) error {
 	if err := q.commitFirst(); err != nil {
 		return err
 	}
-	require := func(st *Statement) error { return st.RequireGlobal("RELOAD", "FLUSH_TABLES") }
+	require := func(st *Statement) error { return st.Acting().RequireGlobal("RELOAD", "FLUSH_TABLES") }
 	if !command.ReadLock || s.globalHolder != nil {
 		return q.transact(parse.Reads, require)
 	}

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/budget"
 )
 
@@ -19,7 +19,7 @@ type network struct {
 }
 
 // MaxConnections returns max_connections.
-func (e *Engine) MaxConnections() int { return int(e.limits.connections.Load()) }
+func (e *Engine) MaxConnections() int { return int(e.limits.Connections.Load()) }
 
 // netTimeouts are the settings that bound a wait for the client within a command.
 type netTimeouts struct{ readTimeout, writeTimeout time.Duration }
@@ -47,28 +47,12 @@ func (e *Engine) SessionDefaults() (autocommit, noBackslashEscapes bool) {
 	return asInt(commits) != 0, parse.ModeOf(asText(mode)).NoBackslashEscapes
 }
 
-const secureTransport = "require_secure_transport"
-
-func secureTransportVariable() sql.SystemVariable {
-	v := variable(secureTransport, sql.SystemVariableScope_Global, types.NewSystemBoolType(secureTransport), int8(0))
-	v.NotifyChanged = func(ctx *sql.Context, _ sql.SystemVariableScope, value sql.SystemVarValue) error {
-		if ctx == nil {
-			return nil
-		}
-		if s, ok := ctx.Session.(*Session); ok {
-			s.engine.network.requiresTLS.Store(new(asInt(value.Val) != 0))
-		}
-		return nil
-	}
-	return v
-}
-
 // RequireTLS returns whether a listener is to refuse clients without TLS: as it was
 // configured, which require_secure_transport then shows, until SET GLOBAL changes that.
 func (e *Engine) RequireTLS(configured bool) (required func() bool, err error) {
 	if configured {
 		e.network.requiresTLS.Store(nil)
-		err = sql.SystemVariables.AssignValues(map[string]coltype.Value{secureTransport: int8(1)})
+		err = sql.SystemVariables.AssignValues(map[string]coltype.Value{variable.SecureTransport: int8(1)})
 	}
 	return func() bool {
 		if set := e.network.requiresTLS.Load(); set != nil {

@@ -59,7 +59,7 @@ func (e *Engine) Load() Load {
 	connections := len(e.clients)
 	e.mu.Unlock()
 	return Load{
-		Connections: int64(connections), MaxConnections: e.limits.connections.Load(),
+		Connections: int64(connections), MaxConnections: e.limits.Connections.Load(),
 		Queries: int64(len(kill.List[*queryTarget](e.Registry, kill.Query))), Memory: e.memory.Used(), MaxMemory: e.Limits.Memory,
 	}
 }

@@ -13,9 +13,12 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/ddl"
 	"github.com/cqsql/cqsql/exec/lineage"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
+	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/budget"
 )
 
@@ -89,10 +92,12 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 	if args, err = rewrite.BeforeBinding(tree, args); err != nil {
 		return nil, nil, err
 	}
-	if err := st.authorize(stmt, tree); err != nil {
+	if err := st.Authorize(stmt, tree); err != nil {
 		return nil, nil, err
 	}
-	st.session.enterDatabaseOf(tree)
+	if database, ok := ddl.DatabaseToBindIn(tree, st.session.GetCurrentDatabase()); ok {
+		st.session.BaseSession.SetCurrentDatabase(database)
+	}
 	tree = st.withBindableBody(tree)
 	builder := planbuilder.New(st.ctx, catalog, nil)
 	if len(args) > 0 {
@@ -108,19 +113,9 @@ func (st *Statement) bind(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 	return builder.BindOnly(tree, stmt.Source, nil)
 }
 
-// enterDatabaseOf makes current, until restoreDatabase, the database that a statement renames
-// tables in or creates a trigger in. The engine looks in no other, whatever the names say.
-func (s *Session) enterDatabaseOf(stmt ast.Statement) {
-	if moves := s.renames(stmt); len(moves) > 0 {
-		s.BaseSession.SetCurrentDatabase(moves[0].from.DbQualifier.String())
-	} else if ddl, ok := stmt.(*ast.DDL); ok && ddl.TriggerSpec != nil && !ddl.Table.DbQualifier.IsEmpty() {
-		s.BaseSession.SetCurrentDatabase(ddl.Table.DbQualifier.String())
-	}
-}
-
 // treeToBind adds to a statement what the engine would leave out.
 func (st *Statement) treeToBind(stmt *parse.Statement) (ast.Statement, sql.Catalog, error) {
-	tree, err := withNamedCollation(stmt, st.session.Mode())
+	tree, err := variable.WithNamedCollation(stmt, st.session.Mode())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -165,7 +160,7 @@ func (st *Statement) plan(stmt *parse.Statement, args []sql.Expression) (sql.Nod
 			return nil, err
 		}
 	}
-	return rewrite.AfterAnalysis(st.ctx, node, stmt, st.guard, st.mayLockTable)
+	return rewrite.AfterAnalysis(st.ctx, node, stmt, st.guard, func(table *catalog.Table) (bool, error) { return st.checks.MayLock(st.Acting(), table) })
 }
 
 // runPlan runs a plan to its end.

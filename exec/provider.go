@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
@@ -18,14 +19,11 @@ type provider struct {
 	functions *function.Provider
 }
 
-// SystemSchema is the name of the schema that holds the system views.
-const SystemSchema = "sys"
-
 // SetSystemSchema supplies the system views. Call it before the first statement.
 func (e *Engine) SetSystemSchema(views sql.Database) { e.provider.system = views }
 
 func (p *provider) isSystem(name string) bool {
-	return p.system != nil && strings.EqualFold(name, SystemSchema)
+	return p.system != nil && strings.EqualFold(name, account.SystemSchema)
 }
 
 func (p *provider) Database(ctx *sql.Context, name string) (sql.Database, error) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/catalog/table"
+	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/exec/parse"
@@ -29,7 +30,7 @@ const (
 
 func (p Phase) String() string { return [...]string{"INITIALIZATION", "OPTIMIZATION", "EXECUTION"}[p] }
 
-var errKilled = sqlerr.New(sqlerr.Interrupted, "Query execution was interrupted")
+var errKilled = sqlerr.New(sqlerr.Interrupted, engineerr.Interrupted)
 
 // query is a running statement or script, as others see and kill it. It is also
 // the context of its work.
@@ -71,7 +72,7 @@ func (s *Session) begin(ctx context.Context, text string, sink Sink) *query {
 	e := s.engine
 	q := &query{
 		id: e.Registry.NewID(), session: s, sink: sink, started: time.Now(), mode: s.Mode(), done: make(chan struct{}),
-		budget: e.memory.NewBudget(e.limits.queryMemory.Load()), text: text, schema: s.GetCurrentDatabase(),
+		budget: e.memory.NewBudget(e.limits.QueryMemory.Load()), text: text, schema: s.GetCurrentDatabase(),
 	}
 	q.Context, q.cancel = context.WithCancelCause(ctx)
 	if q.parent = s.running.Load(); q.parent == nil {

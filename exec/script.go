@@ -79,7 +79,7 @@ func (s *Session) request(ctx context.Context, text string, sink Sink, work func
 
 func (s *Session) parseOptions() parse.Options {
 	options := s.parsing
-	options.MaxDepth = int(s.engine.limits.nestingDepth.Load())
+	options.MaxDepth = int(s.engine.limits.NestingDepth.Load())
 	return options
 }
 

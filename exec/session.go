@@ -13,6 +13,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/lineage"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -50,7 +51,7 @@ type Session struct {
 	banOnWrites func() error // writeBan, bound once
 	engine      *Engine
 	login       Login
-	acting      *authority
+	acting      *account.Authority
 	temporary   catalog.Temporary
 	prepared    map[string]*Prepared // by PREPARE
 	direct      directPlans
@@ -71,10 +72,10 @@ type Session struct {
 // NewSession returns a session, which the caller must close.
 func (e *Engine) NewSession(login Login) (*Session, error) {
 	s := &Session{engine: e, login: login, closed: make(chan struct{})}
-	if named, exists := e.authorityOf(login.Account.User, login.Account.Host); exists {
-		s.login.Account = named.account
+	var exists bool
+	if s.acting, exists = account.AuthorityOf(e.Catalog.Accounts(), login.Account.User, login.Account.Host); exists {
+		s.login.Account = s.acting.Account()
 	}
-	s.acting = &authority{account: s.login.Account}
 	s.banOnWrites = s.writeBan
 	if err := s.initialize(); err != nil {
 		return nil, err
@@ -106,7 +107,7 @@ func (s *Session) initialize() error {
 const reservedConnections = 4
 
 func (e *Engine) admit(s *Session) error {
-	limit := e.limits.connections.Load()
+	limit := e.limits.Connections.Load()
 	room := limit
 	if s.Viewer().KillsAll {
 		room += reservedConnections

@@ -15,6 +15,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/storage/lock"
 	"github.com/cqsql/cqsql/internal/storage/txn"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -54,14 +55,14 @@ type characteristics struct {
 var decoders = map[string]func(s *Session, value coltype.Value){
 	"time_zone":             func(s *Session, v coltype.Value) { s.zone = s.engine.zoneNamed(asText(v)) },
 	"sql_mode":              func(s *Session, v coltype.Value) { s.sqlMode, s.parsing = asText(v), parse.ModeOf(asText(v)) },
-	"character_set_client":  func(s *Session, v coltype.Value) { s.charsets.Client = charsetNamed(v) },
-	"character_set_results": func(s *Session, v coltype.Value) { s.charsets.Results = charsetNamed(v) },
+	"character_set_client":  func(s *Session, v coltype.Value) { s.charsets.Client = variable.CharsetNamed(v) },
+	"character_set_results": func(s *Session, v coltype.Value) { s.charsets.Results = variable.CharsetNamed(v) },
 	"sql_select_limit":      func(s *Session, v coltype.Value) { s.selectLimit = asInt(v) },
 	"autocommit":            func(s *Session, v coltype.Value) { s.autocommit = asInt(v) != 0 },
 	"sql_safe_updates":      func(s *Session, v coltype.Value) { s.safeUpdates = asInt(v) != 0 },
 	"transaction_read_only": func(s *Session, v coltype.Value) { s.readOnly = asInt(v) != 0 },
 	"transaction_isolation": func(s *Session, v coltype.Value) {
-		s.isolation = isolationLevels[asText(v)]
+		s.isolation = variable.IsolationLevels[asText(v)]
 	},
 	"transaction_priority": func(s *Session, v coltype.Value) {
 		s.priority = map[string]lock.Priority{"LOW": lock.Low, "HIGH": lock.High}[asText(v)]
@@ -93,7 +94,7 @@ var synonyms = map[string]string{
 // SetSessionVariable sets a variable, and the setting that follows it.
 func (s *Session) SetSessionVariable(ctx *sql.Context, name string, value coltype.Value) error {
 	name = strings.ToLower(name)
-	value, err := checkVariable(name, value)
+	value, err := variable.Check(name, value)
 	if err != nil {
 		return err
 	}
@@ -182,7 +183,7 @@ func (st *Statement) withSelectLimit(tree ast.Statement) ast.Statement {
 
 func (e *Engine) zoneNamed(name string) *wallclock.Zone {
 	location, err := calendar.LoadZone(name)
-	if err != nil { // SYSTEM: checkVariable lets no other such name through
+	if err != nil { // SYSTEM: variable.Check lets no other such name through
 		return e.zone
 	}
 	return wallclock.NewZone(location)
@@ -204,3 +205,12 @@ const forever = 100 * 365 * 24 * time.Hour
 func asDuration(v coltype.Value, unit time.Duration) time.Duration {
 	return time.Duration(min(asInt(v), int64(forever/unit))) * unit
 }
+
+// Charsets are what a session's client sends and expects. Inside the server all text is UTF-8.
+type Charsets struct{ Client, Results sql.CharacterSetID }
+
+// Charsets returns character_set_client and character_set_results.
+func (s *Session) Charsets() Charsets { return s.charsets }
+
+// GetCharacterSetResults keeps the engine from converting text, which it does for only some types.
+func (s *Session) GetCharacterSetResults() sql.CharacterSetID { return sql.CharacterSet_utf8mb4 }

@@ -8,11 +8,13 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/datafile"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/txn"
+	syntax "github.com/cqsql/cqsql/sql"
 )
 
 // Statement is a statement while it runs within its transaction.
@@ -26,8 +28,7 @@ type Statement struct {
 	load    *datafile.Load // for LOAD DATA
 	parts   budget.Account // its tree and plan, and those of its views and triggers
 	views   []openView
-	unseen  ast.Statement // its tree, if the server wrote it and nobody learns what it has read
-	findings
+	checks  account.Checks
 
 	sink     Sink
 	held     Collector // the result, unless it is streamed
@@ -64,8 +65,8 @@ func (st *Statement) Warn(code sqlerr.Code, format string, args ...any) {
 	st.ctx.Warn(int(code), format, args...)
 }
 
-// note adds a warning of the mildest level.
-func (st *Statement) note(code sqlerr.Code, format string, args ...any) {
+// Note adds a warning of the mildest level.
+func (st *Statement) Note(code sqlerr.Code, format string, args ...any) {
 	st.session.Warn(&sql.Warning{Level: "Note", Code: int(code), Message: fmt.Sprintf(format, args...)})
 }
 
@@ -125,7 +126,7 @@ func (st *Statement) nested(stmt *parse.Statement, args []sql.Expression) (*Coll
 	inner, err := st.query.attempt(st.access.Txn, stmt.Effect(), result, func(inner *Statement) error {
 		inner.access.Lock(st.access.Locking())
 		if st.query.ownWork {
-			inner.unseen = stmt.AST
+			inner.checks.Unseen = stmt.AST
 		}
 		return inner.executeHeld(stmt, args)
 	})
@@ -161,4 +162,21 @@ func (st *Statement) Describe(text string) (columns sql.Schema, err error) {
 		return nil, err
 	}
 	return node.Schema(st.ctx), nil
+}
+
+// FindTable returns a table, or nil if there is none. It checks no privilege.
+func (st *Statement) FindTable(name ast.TableName) (*catalog.Table, error) {
+	database, err := st.Database(name.DbQualifier.String())
+	if err != nil {
+		return nil, err
+	}
+	return st.access.Table(st.ctx, database, name.Name.String())
+}
+
+// Mode returns the parts of sql_mode that change how text is read.
+func (st *Statement) Mode() syntax.Mode { return st.session.Mode() }
+
+// RunPlan runs a plan to its end, and shows visit its rows.
+func (st *Statement) RunPlan(node sql.Node, visit func(sql.Row) error) error {
+	return st.runPlan(st.ctx, node, &Collector{}, visit)
 }

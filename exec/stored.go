@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
@@ -79,7 +80,7 @@ const leastStoredSize = 32 << 10
 type openView struct {
 	text, name string
 	depth      int
-	as         *authority // that reads its tables
+	as         *account.Authority // that reads its tables
 }
 
 // maxViewNesting is about MySQL's limit, and within the planner's own.

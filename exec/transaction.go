@@ -9,6 +9,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/tso"
 	"github.com/cqsql/cqsql/internal/storage/txn"
@@ -50,7 +51,7 @@ func (s *Session) newTxn(c characteristics, implicit bool) *txn.Txn {
 	}
 	return s.engine.Txns.Begin(txn.Options{
 		Owner: s.login.Account, ConnectionID: s.ID(), Implicit: implicit, ReadOnly: c.readOnly, Isolation: c.isolation,
-		Priority: s.priority, MaxBytes: s.engine.limits.transactionSize.Load(), Memory: s.engine.buffers, Under: under,
+		Priority: s.priority, MaxBytes: s.engine.limits.TransactionSize.Load(), Memory: s.engine.buffers, Under: under,
 	})
 }
 
@@ -155,7 +156,7 @@ func (s *Session) setNextTransaction(stmt *parse.Statement) error {
 	case stmt.Has("SERIALIZABLE"):
 		c.isolation = txn.Serializable
 	case stmt.Has("READ", "UNCOMMITTED"):
-		return errIsolation("READ-UNCOMMITTED")
+		return variable.ErrIsolation("READ-UNCOMMITTED")
 	case stmt.Has("READ", "COMMITTED"):
 		c.isolation = txn.ReadCommitted
 	case stmt.Has("REPEATABLE", "READ"):

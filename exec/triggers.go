@@ -12,6 +12,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -78,7 +79,7 @@ func (st *Statement) triggersFor(table *catalog.Table, event plan.TriggerEvent) 
 	for _, parsed := range all {
 		if err == nil && strings.EqualFold(parsed.spec().Event, string(event)) {
 			t := &firedTrigger{parsedTrigger: parsed, st: st}
-			t.as, err = st.session.triggerAuthority(parsed.Trigger)
+			t.as, err = st.session.definers.OfTrigger(st.Acting(), parsed.Trigger)
 			fired = append(fired, t)
 		}
 	}
@@ -89,7 +90,7 @@ func (st *Statement) triggersFor(table *catalog.Table, event plan.TriggerEvent) 
 type firedTrigger struct {
 	*parsedTrigger
 	st *Statement
-	as *authority
+	as *account.Authority
 }
 
 func (t *firedTrigger) Within(run func() error) error {
@@ -105,12 +106,12 @@ func (t *firedTrigger) Bind() (*plan.CreateTrigger, error) {
 	if _, err := rewrite.BeforeBinding(t.ddl, nil); err != nil {
 		return nil, err
 	}
-	for _, privilege := range neededOnTable(t.spec().Body) {
+	for _, privilege := range account.NeededByTrigger(t.spec().Body) {
 		if err := st.Require(privilege, t.Database, t.Table); err != nil {
 			return nil, err
 		}
 	}
-	if err := st.authorize(t.stmt, t.spec().Body); err != nil {
+	if err := st.Authorize(t.stmt, t.spec().Body); err != nil {
 		return nil, err
 	}
 	st.session.unguard() // until Within returns
@@ -121,29 +122,6 @@ func (t *firedTrigger) Bind() (*plan.CreateTrigger, error) {
 	return bound, err
 }
 
-// neededOnTable returns the privileges that a trigger needs on its own table.
-func neededOnTable(body ast.Statement) []sql.PrivilegeType {
-	needed := []sql.PrivilegeType{sql.PrivilegeType_Trigger}
-	var visit parse.Visitor
-	visit = func(node ast.SQLNode) ast.SQLNode {
-		switch n := node.(type) {
-		case *ast.SetVarExpr:
-			if parse.IsOfTriggerRow(n.Name) {
-				needed = append(needed, sql.PrivilegeType_Update)
-			}
-			return visit(n.Expr)
-		case *ast.ColName:
-			if parse.IsOfTriggerRow(n) {
-				needed = append(needed, sql.PrivilegeType_Select)
-			}
-		}
-		parse.EachChild(node, visit)
-		return nil
-	}
-	visit(body)
-	return needed
-}
-
 // withBindableBody leaves a new trigger's body unchecked if it names what its creator cannot read yet, as in a dump.
 func (st *Statement) withBindableBody(stmt ast.Statement) ast.Statement {
 	create, ok := stmt.(*ast.DDL)
@@ -152,7 +130,7 @@ func (st *Statement) withBindableBody(stmt ast.Statement) ast.Statement {
 	}
 	bindable := true
 	try := func(name ast.TableName) {
-		table, _ := st.findTable(name)
+		table, _ := st.FindTable(name)
 		bindable = bindable && table != nil && st.Require(sql.PrivilegeType_Select, table.Definition().Database, table.Name()) == nil
 	}
 	var visit parse.Visitor
@@ -163,7 +141,7 @@ func (st *Statement) withBindableBody(stmt ast.Statement) ast.Statement {
 		case *ast.Insert:
 			try(n.Table)
 		case *ast.AliasedTableExpr:
-			if name, isStored := storedName(n); isStored {
+			if name, isStored := account.StoredName(n); isStored {
 				try(name)
 			}
 		}

@@ -2,17 +2,15 @@ package exec
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	syntax "github.com/cqsql/cqsql/sql"
 )
 
 // mendView gives a view that the planner has just entered the meaning that it had when it was made,
@@ -29,14 +27,14 @@ func (st *Statement) mendView(stmt *parse.Statement, ddl *ast.DDL) (err error) {
 	query := ddl.ViewSpec.ViewExpr
 	parse.Qualify(query, cmp.Or(view.Within, view.Database))
 	parse.EachTable(query, func(_ *ast.AliasedTableExpr, name ast.TableName, common *ast.CommonTableExpr) {
-		if common == nil && st.isTemporary(name) {
+		if common == nil && account.IsTemporary(st, name) {
 			err = sqlerr.New(sqlerr.NotSupported, "View '%s' cannot be read while a temporary table hides its table '%s': give that another name", view.Name, name.Name)
 		}
 	})
 	if err != nil {
 		return err
 	}
-	if st.explains && cmp.Or(st.Require(sql.PrivilegeType_ShowView, view.Database, view.Name), st.authorize(stmt, query)) != nil {
+	if st.checks.Explains && cmp.Or(st.Require(sql.PrivilegeType_ShowView, view.Database, view.Name), st.Authorize(stmt, query)) != nil {
 		return sqlerr.New(sqlerr.ExplainDenied, "EXPLAIN/SHOW can not be issued; lacking privileges for underlying table")
 	}
 	return st.authorizeView(view, stmt, ddl.ViewSpec)
@@ -48,67 +46,20 @@ func (st *Statement) authorizeView(view *schema.View, stmt *parse.Statement, spe
 	reader := s.acting
 	as := reader
 	if !strings.EqualFold(spec.Security, "invoker") {
-		if as, err = s.definerAuthority(view.Definer); err != nil {
+		if as, err = s.definers.Of(s.acting, view.Definer); err != nil {
 			return err
 		}
 	} else if last > 0 {
 		as = st.views[last-1].as
 	}
-	if !slices.Contains(st.viewReaders, as) {
-		st.viewReaders = append(st.viewReaders, as)
-	}
+	st.checks.ReadsViewAs(as)
 	st.views[last].as, s.acting = as, as // not actAs, as the planner has its own reasons to see everything here
 	defer func() { s.acting = reader }()
-	if err = st.authorize(stmt, spec.ViewExpr); sqlerr.Is(err, sqlerr.TableAccessDenied) {
-		return sqlerr.New(sqlerr.InvalidView, "View '%s.%s' reads a table that %s may not read", view.Database, view.Name, st.who())
+	if err = st.Authorize(stmt, spec.ViewExpr); sqlerr.Is(err, sqlerr.TableAccessDenied) {
+		return sqlerr.New(sqlerr.InvalidView, "View '%s.%s' reads a table that %s may not read", view.Database, view.Name, st.Acting())
 	}
 	return err
 }
 
 // restoreDatabase takes back the current database that mendView may have lent the planner.
 func (s *Session) restoreDatabase() { s.BaseSession.SetCurrentDatabase(*s.database.Load()) }
-
-// isOpenSchema reports whether every account may read a schema, and sees in it what is its own.
-func isOpenSchema(name string) bool {
-	return strings.EqualFold(name, SystemSchema) || strings.EqualFold(name, sql.InformationSchemaDatabaseName)
-}
-
-// alteredView returns what an ALTER VIEW changes, and nil for any other statement. The engine is given it as CREATE OR REPLACE.
-func (st *Statement) alteredView(stmt *parse.Statement, name ast.TableName) (*schema.View, error) {
-	if !stmt.Begins("ALTER") {
-		return nil, nil
-	}
-	stored, err := st.access.Schema(st.ctx)
-	if err != nil {
-		return nil, err
-	}
-	database := cmp.Or(name.DbQualifier.String(), st.session.GetCurrentDatabase())
-	view, exists := schema.Find[*schema.View](stored, database, name.Name.String())
-	if !exists {
-		return nil, sqlerr.New(sqlerr.NoSuchTable, "Table '%s.%s' doesn't exist", database, name.Name)
-	}
-	return view, nil
-}
-
-// keepSecurity leaves a view that is read as its invoker so, unless the ALTER VIEW says otherwise.
-func (st *Statement) keepSecurity(stmt *parse.Statement, create *plan.CreateView) error {
-	old, err := st.alteredView(stmt, ast.TableName{DbQualifier: ast.NewTableIdent(create.Database().Name()), Name: ast.NewTableIdent(create.Name)})
-	if old == nil || create.Security != "" {
-		return err
-	}
-	before, _ := splitAtView(old.Create)
-	if (&parse.Statement{Text: before}).Has("SECURITY", "INVOKER") {
-		head, rest := splitAtView(create.CreateViewString)
-		create.CreateViewString = head + "SQL SECURITY INVOKER " + rest
-	}
-	return nil
-}
-
-func splitAtView(create string) (options, rest string) {
-	lexer := syntax.NewLexer(create, syntax.Mode{})
-	token := lexer.Next()
-	for token.Kind != syntax.EOF && !token.Is("VIEW") {
-		token = lexer.Next()
-	}
-	return create[:token.Start], create[token.Start:]
-}

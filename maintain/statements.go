@@ -17,6 +17,7 @@ import (
 )
 
 func (m *Manager) handleStatements() {
+	m.handleTableCommands()
 	exec.Handle(m.Engine, exec.Handler[*syntax.SetMaintenance]{Effect: parse.Defines, Run: m.setPolicy})
 	exec.Handle(m.Engine, exec.Handler[*syntax.MaintainTable]{
 		Effect: parse.Defines, Columns: sql.Schema{{Name: "JOB_ID", Type: exec.IDType}}, Run: m.maintain,

@@ -9,7 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/storage/changelog"
 	"github.com/cqsql/cqsql/internal/storage/codec"
@@ -91,7 +91,7 @@ type Info struct {
 }
 
 // List describes the maintenance of the tables that a viewer may read or alter.
-func (m *Manager) List(ctx context.Context, viewer exec.Viewer) ([]Info, error) {
+func (m *Manager) List(ctx context.Context, viewer account.Viewer) ([]Info, error) {
 	duties, err := m.survey(ctx, 0, lastTable)
 	infos := make([]Info, 0, len(duties))
 	for i := range duties {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -24,7 +24,7 @@ type Node struct {
 }
 
 func members(list func(context.Context) ([]Node, error)) *View {
-	return newView("NODES", func(ctx context.Context, _ exec.Viewer) ([]Node, error) { return list(ctx) },
+	return newView("NODES", func(ctx context.Context, _ account.Viewer) ([]Node, error) { return list(ctx) },
 		word("NODE_ID", func(n Node) string { return n.ID.String() }),
 		word("NAME", func(n Node) string { return n.Name }),
 		word("ROLE", func(n Node) string { return map[bool]string{true: "LEADER", false: "FOLLOWER"}[n.Leader] }),

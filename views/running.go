@@ -9,6 +9,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/storage/lock"
@@ -22,14 +23,14 @@ type activity struct {
 	Locks        []lock.Info
 }
 
-type activitySource func(context.Context, exec.Viewer) (activity, error)
+type activitySource func(context.Context, account.Viewer) (activity, error)
 
 func defineActivity(engine *exec.Engine) activitySource {
 	gather := nodes.DefineList(engine.Nodes, "transactions", func() []activity {
 		locks := engine.Txns.Locks()
 		return []activity{{engine.Txns.List(), locks}}
 	})
-	return func(ctx context.Context, viewer exec.Viewer) (all activity, err error) {
+	return func(ctx context.Context, viewer account.Viewer) (all activity, err error) {
 		parts, err := gather(ctx)
 		for _, part := range parts {
 			all.Transactions, all.Locks = append(all.Transactions, part.Transactions...), append(all.Locks, part.Locks...)
@@ -48,7 +49,7 @@ func defineActivity(engine *exec.Engine) activitySource {
 
 func transactions(read activitySource) *View {
 	type row = txn.Info
-	list := func(ctx context.Context, viewer exec.Viewer) ([]row, error) {
+	list := func(ctx context.Context, viewer account.Viewer) ([]row, error) {
 		all, err := read(ctx, viewer)
 		return all.Transactions, err
 	}
@@ -68,7 +69,7 @@ func transactions(read activitySource) *View {
 
 func locks(read activitySource) *View {
 	type row = lock.Info
-	list := func(ctx context.Context, viewer exec.Viewer) ([]row, error) {
+	list := func(ctx context.Context, viewer account.Viewer) ([]row, error) {
 		all, err := read(ctx, viewer)
 		return all.Locks, err
 	}
@@ -87,7 +88,7 @@ func locks(read activitySource) *View {
 func sqlQueries(engine *exec.Engine) *View {
 	type row = exec.QueryInfo
 	gather := nodes.DefineList(engine.Nodes, "queries", engine.Queries)
-	list := func(ctx context.Context, viewer exec.Viewer) ([]row, error) {
+	list := func(ctx context.Context, viewer account.Viewer) ([]row, error) {
 		queries, err := gather(ctx)
 		queries = slices.DeleteFunc(queries, func(q row) bool { return !viewer.Sees(q.Owner) })
 		slices.SortFunc(queries, func(a, b row) int { return a.Started.Compare(b.Started) })
@@ -115,7 +116,7 @@ func sqlQueries(engine *exec.Engine) *View {
 
 func computeJobs(engine *exec.Engine) *View {
 	type row = jobs.Info
-	list := func(ctx context.Context, viewer exec.Viewer) ([]row, error) {
+	list := func(ctx context.Context, viewer account.Viewer) ([]row, error) {
 		all, err := engine.Jobs.List(ctx)
 		return slices.DeleteFunc(all, func(j row) bool { return !viewer.Sees(j.Owner) }), err
 	}

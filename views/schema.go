@@ -12,6 +12,7 @@ import (
 
 	"github.com/cqsql/cqsql/cq"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/maintain"
 )
@@ -47,7 +48,7 @@ func (s *Schema) View(name string) *View {
 }
 
 // Name returns "sys".
-func (s *Schema) Name() string { return exec.SystemSchema }
+func (s *Schema) Name() string { return account.SystemSchema }
 
 // IsReadOnly is true.
 func (s *Schema) IsReadOnly() bool { return true }
@@ -112,4 +113,4 @@ func (s *Schema) SaveStoredProcedure(*sql.Context, sql.StoredProcedureDetails) e
 // DropStoredProcedure fails.
 func (s *Schema) DropStoredProcedure(*sql.Context, string) error { return errReadOnly }
 
-var errReadOnly = sqlerr.New(sqlerr.DatabaseAccessDenied, "The system schema '%s' cannot be changed", exec.SystemSchema)
+var errReadOnly = sqlerr.New(sqlerr.DatabaseAccessDenied, "The system schema '%s' cannot be changed", account.SystemSchema)

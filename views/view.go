@@ -10,6 +10,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/internal/wallclock"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -19,7 +20,7 @@ type View struct {
 	name    string
 	columns sql.Schema
 	apiOnly int // how many of the last columns SQL does not show
-	read    func(context.Context, exec.Viewer) ([]sql.Row, error)
+	read    func(context.Context, account.Viewer) ([]sql.Row, error)
 }
 
 // column is a column of a view whose rows come from values of type T.
@@ -30,12 +31,12 @@ type column[T any] struct {
 }
 
 // newView returns the view of what list gives a viewer.
-func newView[T any](name string, list func(context.Context, exec.Viewer) ([]T, error), columns ...column[T]) *View {
+func newView[T any](name string, list func(context.Context, account.Viewer) ([]T, error), columns ...column[T]) *View {
 	v := &View{name: name}
 	for _, c := range columns {
-		v.columns = append(v.columns, &sql.Column{Name: c.name, Type: c.kind, Nullable: true, Source: name, DatabaseSource: exec.SystemSchema})
+		v.columns = append(v.columns, &sql.Column{Name: c.name, Type: c.kind, Nullable: true, Source: name, DatabaseSource: account.SystemSchema})
 	}
-	v.read = func(ctx context.Context, viewer exec.Viewer) ([]sql.Row, error) {
+	v.read = func(ctx context.Context, viewer account.Viewer) ([]sql.Row, error) {
 		items, err := list(ctx, viewer)
 		rows := make([]sql.Row, len(items))
 		for i, item := range items {
@@ -95,7 +96,7 @@ func flag[T any](name string, get func(T) bool) column[T] {
 func (v *View) Columns() sql.Schema { return v.columns }
 
 // Read returns the rows that a viewer may see, with times in UTC. See nodes.IsSilence for one of its errors.
-func (v *View) Read(ctx context.Context, viewer exec.Viewer) ([]sql.Row, error) {
+func (v *View) Read(ctx context.Context, viewer account.Viewer) ([]sql.Row, error) {
 	return v.read(ctx, viewer)
 }
 

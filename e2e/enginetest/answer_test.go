@@ -14,7 +14,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -44,7 +44,7 @@ func (a answer) String() string {
 }
 
 func expectedFailure(err error) answer {
-	return answer{number: exec.Explain(err).Code, message: err.Error()}
+	return answer{number: engineerr.Explain(err).Code, message: err.Error()}
 }
 
 // expectedRows writes values as the engine would send them.

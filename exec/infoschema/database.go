@@ -12,7 +12,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	"github.com/dolthub/go-mysql-server/sql/information_schema"
 
-	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
@@ -23,7 +23,7 @@ type Sources struct {
 	// BindView returns the plan of a view, whatever the session's privileges on it.
 	BindView func(ctx *sql.Context, database, name string) (sql.Node, error)
 	// Privileges returns those that a statement has.
-	Privileges func(context.Context) catalog.Privileges
+	Privileges func(context.Context) account.Privileges
 	// Status returns the values of SHOW STATUS.
 	Status func(*sql.Context) map[string]string
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/exec/account"
 )
 
 // reading is one pass over what a session may see. It keeps its first error,
@@ -21,7 +22,7 @@ type reading struct {
 	ctx        *sql.Context
 	access     *catalog.Access
 	schema     *schema.Schema
-	privileges catalog.Privileges
+	privileges account.Privileges
 	focus      focus
 	err        error
 }

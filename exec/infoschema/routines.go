@@ -95,7 +95,7 @@ var routineFields = slices.Concat([]field[procedure]{
 	required("LAST_ALTERED", types.Timestamp, procedure.created),
 	required("SQL_MODE", commentType, func(p procedure) string { return p.SQLMode }),
 	required("ROUTINE_COMMENT", types.Text, func(p procedure) string { return p.trait(ast.CharacteristicValue_Comment).Comment }),
-	required("DEFINER", wordsType, func(p procedure) string { return account(p.Definer) }),
+	required("DEFINER", wordsType, func(p procedure) string { return definerName(p.Definer) }),
 }, textFields[procedure](), []field[procedure]{
 	required("DATABASE_COLLATION", nameType, func(p procedure) string { return p.collationOf(p.Database) }),
 })

@@ -73,8 +73,8 @@ func withoutComments(text string, mode syntax.Mode) string {
 	return strings.TrimSpace(plain.String())
 }
 
-// account returns user@host, or nothing if that is unknown.
-func account(definer schema.Definer) string {
+// definerName returns user@host, or nothing if that is unknown.
+func definerName(definer schema.Definer) string {
 	if !definer.IsKnown() {
 		return ""
 	}
@@ -84,7 +84,7 @@ func account(definer schema.Definer) string {
 // definerClause keeps what a dump holds from running as whoever loads it. That is
 // harmless only if it was root's, whose host the server that it is loaded into may lack.
 func definerClause(definer schema.Definer) string {
-	if !definer.IsKnown() || account(definer) == "root@%" || account(definer) == "root@localhost" {
+	if !definer.IsKnown() || definerName(definer) == "root@%" || definerName(definer) == "root@localhost" {
 		return ""
 	}
 	return "DEFINER=" + syntax.QuoteName(definer.DefinerUser) + "@" + syntax.QuoteName(definer.DefinerHost) + " "

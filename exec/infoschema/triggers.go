@@ -67,7 +67,7 @@ var triggerFields = slices.Concat([]field[*trigger]{
 		return t.moment(t.record.Created, 10*time.Millisecond)
 	}),
 	required("SQL_MODE", commentType, func(t *trigger) string { return t.record.SQLMode }),
-	required("DEFINER", wordsType, func(t *trigger) string { return account(t.record.Definer) }),
+	required("DEFINER", wordsType, func(t *trigger) string { return definerName(t.record.Definer) }),
 }, textFields[*trigger](), []field[*trigger]{
 	required("DATABASE_COLLATION", nameType, func(t *trigger) string { return t.collationOf(t.database) }),
 })

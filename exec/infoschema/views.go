@@ -32,7 +32,7 @@ var views = define("VIEWS", allViews, tableNames[view](), []field[view]{
 		return strings.ToUpper(cmp.Or(string(v.ddl.ViewSpec.CheckOption), "none"))
 	}),
 	constant[view]("IS_UPDATABLE", enumOf("NO", "YES"), "NO"),
-	nullable("DEFINER", wordsType, func(v view) string { return account(v.view.Definer) }),
+	nullable("DEFINER", wordsType, func(v view) string { return definerName(v.view.Definer) }),
 	nullable("SECURITY_TYPE", wordsType, view.security),
 }, textFields[view]())
 

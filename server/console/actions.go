@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/server/rest"
 	syntax "github.com/cqsql/cqsql/sql"
@@ -67,7 +67,7 @@ func isNumber(text string) bool {
 }
 
 // inSession runs SQL as the viewer, whose privileges so apply as they do to any client.
-func (c *Console) inSession(ctx context.Context, viewer exec.Viewer, use func(*sql.Conn) error) error {
+func (c *Console) inSession(ctx context.Context, viewer account.Viewer, use func(*sql.Conn) error) error {
 	pool := sql.OpenDB(c.clients.Connector(viewer.Account, ""))
 	defer pool.Close()
 	db, err := pool.Conn(ctx)
@@ -87,7 +87,7 @@ var statusOf = map[sqlerr.Code]int{
 }
 
 func (c *Console) act(do action) rest.ViewerHandler {
-	return func(w http.ResponseWriter, r *http.Request, viewer exec.Viewer) {
+	return func(w http.ResponseWriter, r *http.Request, viewer account.Viewer) {
 		o, err := readBody[order](w, r)
 		if err == nil {
 			err = c.inSession(r.Context(), viewer, func(db *sql.Conn) error { return do(r.Context(), db, o) })

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/server/rest"
 )
@@ -18,13 +18,13 @@ import (
 // screen is all that the page draws at one time.
 type screen[T any] struct {
 	Now        time.Time         `json:"now"` // ages go by the server's clock
-	Account    account           `json:"account"`
+	Account    viewing           `json:"account"`
 	NodeNames  map[string]string `json:"nodeNames"`
 	Incomplete string            `json:"incomplete,omitempty"` // names the nodes that did not answer
 	Content    T                 `json:"content"`
 }
 
-type account struct {
+type viewing struct {
 	User     string `json:"user"`
 	Host     string `json:"host"`
 	SeesAll  bool   `json:"seesAll"`
@@ -35,7 +35,7 @@ type account struct {
 type reading struct {
 	ctx        context.Context
 	api        *rest.API
-	viewer     exec.Viewer
+	viewer     account.Viewer
 	parameters url.Values
 	filter     filter
 	nodes      []rest.Member
@@ -46,7 +46,7 @@ type reading struct {
 }
 
 func serveScreen[T any](c *Console, content func(*reading) T) rest.ViewerHandler {
-	return func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer) {
+	return func(w http.ResponseWriter, request *http.Request, viewer account.Viewer) {
 		r := &reading{ctx: request.Context(), api: c.api, viewer: viewer, parameters: request.URL.Query()}
 		r.nodes = r.read(rest.Nodes)
 		names := map[string]string{}
@@ -59,7 +59,7 @@ func serveScreen[T any](c *Console, content func(*reading) T) rest.ViewerHandler
 			rest.Fail(w, r.err)
 			return
 		}
-		who := account{viewer.Account.User, viewer.Account.Host, viewer.SeesAll, viewer.KillsAll}
+		who := viewing{viewer.Account.User, viewer.Account.Host, viewer.SeesAll, viewer.KillsAll}
 		rest.Reply(w, http.StatusOK, screen[T]{time.Now(), who, names, r.silence, drawn})
 	}
 }

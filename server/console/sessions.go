@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 )
 
 const (
@@ -27,7 +27,7 @@ type digest [sha256.Size]byte
 func (t ticket) digest() digest { return sha256.Sum256([]byte(t.cookie + " " + t.key)) }
 
 type session struct {
-	credential   exec.Credential
+	credential   account.Credential
 	opened, used time.Time
 }
 
@@ -42,7 +42,7 @@ type sessions struct {
 }
 
 // start opens a session, at the cost of the longest unused if there are too many.
-func (ss *sessions) start(credential exec.Credential, now time.Time) ticket {
+func (ss *sessions) start(credential account.Credential, now time.Time) ticket {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
 	if ss.open == nil {
@@ -73,12 +73,12 @@ func (ss *sessions) makeRoom(limit int, counts func(*session) bool) {
 }
 
 // use returns the credential that opened a session, and keeps the session from going idle.
-func (ss *sessions) use(t ticket, now time.Time) (exec.Credential, bool) {
+func (ss *sessions) use(t ticket, now time.Time) (account.Credential, bool) {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
 	s, ok := ss.open[t.digest()]
 	if !ok || s.expired(now) {
-		return exec.Credential{}, false
+		return account.Credential{}, false
 	}
 	s.used = now
 	return s.credential, true

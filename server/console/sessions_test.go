@@ -7,14 +7,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/kill"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
-func credentialOf(user string) exec.Credential {
-	return exec.Credential{Account: kill.Account{User: user, Host: "%"}}
+func credentialOf(user string) account.Credential {
+	return account.Credential{Account: kill.Account{User: user, Host: "%"}}
 }
 
 func (ss *sessions) works(t ticket, now time.Time) bool {

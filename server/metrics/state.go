@@ -13,6 +13,7 @@ import (
 
 	"github.com/cqsql/cqsql/cq"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/storage/store"
@@ -38,7 +39,7 @@ type Exporter struct {
 }
 
 // Serve answers with totals, and with series by name for the continuous queries that viewer may see.
-func (e *Exporter) Serve(w http.ResponseWriter, r *http.Request, viewer exec.Viewer) {
+func (e *Exporter) Serve(w http.ResponseWriter, r *http.Request, viewer account.Viewer) {
 	ctx, cancel := context.WithTimeout(store.WithNeed(r.Context(), store.Urgent), scrapeTimeout)
 	defer cancel()
 	state := prometheus.NewRegistry()
@@ -46,7 +47,7 @@ func (e *Exporter) Serve(w http.ResponseWriter, r *http.Request, viewer exec.Vie
 	promhttp.HandlerFor(prometheus.Gatherers{e.Events.registry, state}, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
 }
 
-func (e *Exporter) read(ctx context.Context, viewer exec.Viewer) *samples {
+func (e *Exporter) read(ctx context.Context, viewer account.Viewer) *samples {
 	e.scraping.Lock()
 	defer e.scraping.Unlock()
 	s := &samples{}
@@ -121,7 +122,7 @@ func (e *Exporter) readNodes(ctx context.Context, s *samples) error {
 	return nil
 }
 
-func (e *Exporter) readQueries(ctx context.Context, s *samples, viewer exec.Viewer) error {
+func (e *Exporter) readQueries(ctx context.Context, s *samples, viewer account.Viewer) error {
 	all, err := e.Queries.ListAll(ctx)
 	if err != nil && !nodes.IsSilence(err) {
 		return err

@@ -8,6 +8,8 @@ import (
 	"fmt"
 
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
+	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/server/wire"
 	syntax "github.com/cqsql/cqsql/sql"
@@ -38,7 +40,7 @@ func settingFlags(autocommit, noBackslashEscapes bool) (flags wire.Status) {
 func (h Handler) Credential(ctx context.Context, user, host string) (wire.Credential, bool, error) {
 	credential, ok, err := h.Engine.Credential(ctx, user, host)
 	if err != nil {
-		return wire.Credential{}, false, exec.Explain(err)
+		return wire.Credential{}, false, engineerr.Explain(err)
 	}
 	if !ok {
 		return wire.Credential{}, false, nil
@@ -60,7 +62,7 @@ func (h Handler) Open(ctx context.Context, conn *wire.Conn, login wire.Login) (w
 	if err := json.Unmarshal([]byte(login.Account), &who.Account); err != nil {
 		return nil, fmt.Errorf("read the account of a login: %w", err)
 	}
-	if err := h.Engine.CheckLogin(who.Account, conn.TLS()); err != nil {
+	if err := account.CheckLogin(h.Engine.Catalog.Accounts(), who.Account, conn.TLS()); err != nil {
 		return nil, err
 	}
 	s, err := h.Engine.NewSession(who)

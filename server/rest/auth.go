@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/server/wire"
 )
 
 // ViewerHandler serves a request whose account is known.
-type ViewerHandler func(w http.ResponseWriter, r *http.Request, viewer exec.Viewer)
+type ViewerHandler func(w http.ResponseWriter, r *http.Request, viewer account.Viewer)
 
 // ErrDenied refuses a login. It does not say whether the account exists.
 var ErrDenied = &Refusal{http.StatusUnauthorized, "Log in with the name and password of a SQL account."}
@@ -42,7 +42,7 @@ func (a *API) PerhapsAuthenticated(next ViewerHandler) http.HandlerFunc {
 		defer cancel()
 		switch credential, err := a.logInByBasic(r.WithContext(ctx)); {
 		case r.Header.Get("Authorization") == "" || errors.Is(err, errUnchecked):
-			next(w, r, exec.Viewer{})
+			next(w, r, account.Viewer{})
 		case err != nil:
 			challenge(w, err)
 		default:
@@ -58,40 +58,40 @@ func challenge(w http.ResponseWriter, err error) {
 	Fail(w, err)
 }
 
-func (a *API) logInByBasic(r *http.Request) (exec.Credential, error) {
+func (a *API) logInByBasic(r *http.Request) (account.Credential, error) {
 	user, password, given := r.BasicAuth()
 	if !given {
-		return exec.Credential{}, ErrDenied
+		return account.Credential{}, ErrDenied
 	}
 	return a.LogIn(r, user, password)
 }
 
 // LogIn checks a name and password for the sender of a request.
-func (a *API) LogIn(r *http.Request, user, password string) (exec.Credential, error) {
-	credential, err := a.admit(r, user, func(c exec.Credential) bool {
+func (a *API) LogIn(r *http.Request, user, password string) (account.Credential, error) {
+	credential, err := a.admit(r, user, func(c account.Credential) bool {
 		return wire.Credential{Plugin: c.Plugin, Hash: c.Hash}.Verify(password)
 	})
 	if err == nil && password == "" && !isAddress(r.Host) {
 		// A web page could point its own name at this machine, and needs no password to guess this one.
-		return exec.Credential{}, &Refusal{http.StatusForbidden, "An account with no password may connect only by IP address or as localhost."}
+		return account.Credential{}, &Refusal{http.StatusForbidden, "An account with no password may connect only by IP address or as localhost."}
 	}
 	return credential, err
 }
 
 // Recheck returns ErrDenied if the login that proved a credential would no longer let this request in.
-func (a *API) Recheck(r *http.Request, proved exec.Credential) error {
-	_, err := a.admit(r, proved.Account.User, func(c exec.Credential) bool { return c == proved })
+func (a *API) Recheck(r *http.Request, proved account.Credential) error {
+	_, err := a.admit(r, proved.Account.User, func(c account.Credential) bool { return c == proved })
 	return err
 }
 
-func (a *API) admit(r *http.Request, user string, proves func(exec.Credential) bool) (exec.Credential, error) {
+func (a *API) admit(r *http.Request, user string, proves func(account.Credential) bool) (account.Credential, error) {
 	host, _, _ := net.SplitHostPort(r.RemoteAddr) // without one, only an account for any host matches
 	credential, exists, err := a.engine.Credential(r.Context(), user, host)
 	if err != nil {
-		return exec.Credential{}, errUnchecked
+		return account.Credential{}, errUnchecked
 	}
-	if !proves(credential) || !exists || a.engine.CheckLogin(credential.Account, r.TLS != nil) != nil {
-		return exec.Credential{}, ErrDenied
+	if !proves(credential) || !exists || account.CheckLogin(a.engine.Catalog.Accounts(), credential.Account, r.TLS != nil) != nil {
+		return account.Credential{}, ErrDenied
 	}
 	return credential, nil
 }

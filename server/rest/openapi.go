@@ -7,14 +7,14 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 )
 
 // object is a part of the OpenAPI document, which has no fixed shape.
 type object map[string]any
 
 // describe serves the OpenAPI document, made from the same table and views as the handlers.
-func (a *API) describe(w http.ResponseWriter, _ *http.Request, _ exec.Viewer) {
+func (a *API) describe(w http.ResponseWriter, _ *http.Request, _ account.Viewer) {
 	paths := object{}
 	schemas := object{
 		"Problem": record(object{"type": of("string"), "title": of("string"), "status": of("integer"), "detail": of("string")}),

@@ -9,7 +9,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 )
 
 // ProfilePath is where the profiles are. net/http/pprof is not imported, since it
@@ -17,7 +17,7 @@ import (
 const ProfilePath = "/debug/pprof/"
 
 // Profile serves one of Go's profiles, or their names, to an administrator.
-func Profile(w http.ResponseWriter, r *http.Request, viewer exec.Viewer) {
+func Profile(w http.ResponseWriter, r *http.Request, viewer account.Viewer) {
 	if !viewer.Has(sql.PrivilegeType_Super, "", "") {
 		refuse(w, http.StatusForbidden, "Profiles need the SUPER privilege.")
 		return

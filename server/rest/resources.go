@@ -13,6 +13,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/kill"
@@ -40,7 +41,7 @@ func (r Resource) field(column string) string {
 }
 
 // Read returns the members that a viewer may see. See nodes.IsSilence for one of its errors.
-func (a *API) Read(ctx context.Context, r Resource, viewer exec.Viewer) ([]Member, error) {
+func (a *API) Read(ctx context.Context, r Resource, viewer account.Viewer) ([]Member, error) {
 	view := a.views.View(r.view)
 	rows, err := view.Read(ctx, viewer)
 	members := make([]Member, len(rows))
@@ -60,7 +61,7 @@ func (a *API) Read(ctx context.Context, r Resource, viewer exec.Viewer) ([]Membe
 	return members, err
 }
 
-func (a *API) members(w http.ResponseWriter, request *http.Request, r Resource, viewer exec.Viewer) ([]Member, error) {
+func (a *API) members(w http.ResponseWriter, request *http.Request, r Resource, viewer account.Viewer) ([]Member, error) {
 	members, err := a.Read(request.Context(), r, viewer)
 	if nodes.IsSilence(err) {
 		w.Header().Set("Cqsql-Incomplete", strconv.QuoteToASCII(err.Error()))
@@ -70,7 +71,7 @@ func (a *API) members(w http.ResponseWriter, request *http.Request, r Resource, 
 }
 
 func (a *API) list(r Resource) ViewerHandler {
-	return func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer) {
+	return func(w http.ResponseWriter, request *http.Request, viewer account.Viewer) {
 		members, err := a.members(w, request, r, viewer)
 		if err != nil {
 			Fail(w, err)
@@ -81,7 +82,7 @@ func (a *API) list(r Resource) ViewerHandler {
 }
 
 func (a *API) get(r Resource) ViewerHandler {
-	return withID(func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer, id kill.ID) {
+	return withID(func(w http.ResponseWriter, request *http.Request, viewer account.Viewer, id kill.ID) {
 		if found, ok := a.find(w, request, r, viewer, id); ok {
 			Reply(w, http.StatusOK, found)
 		}
@@ -89,7 +90,7 @@ func (a *API) get(r Resource) ViewerHandler {
 }
 
 // find returns a member, or else answers the request.
-func (a *API) find(w http.ResponseWriter, request *http.Request, r Resource, viewer exec.Viewer, id kill.ID) (Member, bool) {
+func (a *API) find(w http.ResponseWriter, request *http.Request, r Resource, viewer account.Viewer, id kill.ID) (Member, bool) {
 	members, err := a.members(w, request, r, viewer)
 	at := slices.IndexFunc(members, func(m Member) bool { return m["id"] == id.String() })
 	switch {
@@ -103,8 +104,8 @@ func (a *API) find(w http.ResponseWriter, request *http.Request, r Resource, vie
 	return nil, false
 }
 
-func withID(next func(http.ResponseWriter, *http.Request, exec.Viewer, kill.ID)) ViewerHandler {
-	return func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer) {
+func withID(next func(http.ResponseWriter, *http.Request, account.Viewer, kill.ID)) ViewerHandler {
+	return func(w http.ResponseWriter, request *http.Request, viewer account.Viewer) {
 		id, err := kill.ParseID(request.PathValue("id"))
 		if err != nil {
 			refuse(w, http.StatusBadRequest, err.Error())
@@ -122,7 +123,7 @@ type killed struct {
 
 // Kill returns the handler that kills the member named by the path value "id".
 func (a *API) Kill(r Resource) ViewerHandler {
-	return withID(func(w http.ResponseWriter, request *http.Request, viewer exec.Viewer, id kill.ID) {
+	return withID(func(w http.ResponseWriter, request *http.Request, viewer account.Viewer, id kill.ID) {
 		wait, err := strconv.ParseBool(cmp.Or(request.URL.Query().Get("wait"), "true"))
 		if err != nil {
 			refuse(w, http.StatusBadRequest, "wait must be true or false.")

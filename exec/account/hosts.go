@@ -1,4 +1,4 @@
-package exec
+package account
 
 import (
 	"encoding/binary"

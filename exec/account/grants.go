@@ -1,4 +1,4 @@
-package exec
+package account
 
 import (
 	"cmp"
@@ -9,7 +9,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
@@ -31,7 +30,7 @@ type level struct {
 	isProcedure    bool
 }
 
-func (st *Statement) levelOf(on plan.PrivilegeLevel, kind plan.ObjectType) (l level, err error) {
+func (st asker) levelOf(on plan.PrivilegeLevel, kind plan.ObjectType) (l level, err error) {
 	if on.TableRoutine != "*" {
 		l.name = on.TableRoutine
 	}
@@ -71,7 +70,7 @@ func (l level) given(set mysql_db.PrivilegeSet) []sql.PrivilegeType {
 	return set.Database(l.database).Table(l.name).ToSlice()
 }
 
-func (l level) allowedBy(p catalog.Privileges, privilege sql.PrivilegeType) bool {
+func (l level) allowedBy(p Privileges, privilege sql.PrivilegeType) bool {
 	if l.isProcedure {
 		return p.AllowsProcedure(privilege, l.database, l.name)
 	}
@@ -99,14 +98,14 @@ func (e *accountEditor) checkGrantor(on level, static []plan.Privilege, dynamic 
 	if err := on.apply(&plan.Grant{Privileges: static}, sample); err != nil {
 		return nil, err
 	}
-	own, named := e.session.privileges(), on.given(sample.PrivilegeSet)
+	own, named := e.Privileges(), on.given(sample.PrivilegeSet)
 	for _, privilege := range append(slices.Clip(named), sql.PrivilegeType_GrantOption) {
 		switch {
 		case len(static) == 0 || on.allowedBy(own, privilege):
 		case on.database == "":
-			return nil, sqlerr.New(sqlerr.AccessDenied, "Access denied for %s: it needs the %s privilege", e.who(), privilege)
+			return nil, sqlerr.New(sqlerr.AccessDenied, "Access denied for %s: it needs the %s privilege", e.Authority, privilege)
 		case on.isProcedure:
-			return nil, e.session.acting.deniedOnProcedure(privilege, on.database, on.name)
+			return nil, e.deniedOnProcedure(privilege, on.database, on.name)
 		default:
 			return nil, e.denied(privilege.String(), on.database, on.name)
 		}

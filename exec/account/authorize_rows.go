@@ -1,4 +1,4 @@
-package exec
+package account
 
 import (
 	"slices"
@@ -15,8 +15,8 @@ import (
 
 // What follows is the authorizer's part for statements that lock or change rows.
 
-// storedName returns the table or view that a part of FROM names, if it names one.
-func storedName(from ast.TableExpr) (name ast.TableName, ok bool) {
+// StoredName returns the table or view that a part of FROM names, if it names one.
+func StoredName(from ast.TableExpr) (name ast.TableName, ok bool) {
 	table, ok := from.(*ast.AliasedTableExpr)
 	if !ok {
 		return name, false
@@ -31,7 +31,7 @@ func storedName(from ast.TableExpr) (name ast.TableName, ok bool) {
 }
 
 func (a *authorizer) needOn(table *ast.AliasedTableExpr, privilege sql.PrivilegeType) {
-	switch name, ok := storedName(table); {
+	switch name, ok := StoredName(table); {
 	case !ok:
 	case table.AsOf != nil:
 		a.needOnStored(name, privilege)
@@ -46,15 +46,15 @@ func (a *authorizer) locks(query ast.SelectStatement, clause *ast.Lock) {
 		return
 	}
 	for _, table := range lockedBy(query) {
-		name, isStored := storedName(table)
+		name, isStored := StoredName(table)
 		if !isStored || len(clause.Tables) > 0 && !slices.ContainsFunc(clause.Tables, func(of ast.TableName) bool { return parse.Calls(table, of) }) {
 			continue
 		}
 		database, err := a.Database(name.DbQualifier.String())
-		if a.check(err); !a.isTemporary(name) && !mayLock(a.session.privileges(), database, name.Name.String()) {
+		if a.check(err); !IsTemporary(a, name) && !mayLock(a.Privileges(), database, name.Name.String()) {
 			a.check(a.denied(lockingRead, database, name.Name.String()))
 		}
-		if stored, _ := a.findTable(name); stored == nil {
+		if stored, _ := a.FindTable(name); stored == nil {
 			a.locksView = true
 		}
 	}
@@ -62,23 +62,23 @@ func (a *authorizer) locks(query ast.SelectStatement, clause *ast.Lock) {
 
 const lockingRead = "SELECT with locking clause"
 
-func mayLock(p catalog.Privileges, database, table string) bool {
+func mayLock(p Privileges, database, table string) bool {
 	return p.Allows(sql.PrivilegeType_Update, database, table) || p.Allows(sql.PrivilegeType_Delete, database, table) ||
 		p.Allows(sql.PrivilegeType_LockTables, database, "")
 }
 
-// mayLockTable is for the tables that a FOR UPDATE reaches without naming them. One under a view needs the
+// MayLock is for the tables that a FOR UPDATE reaches without naming them. One under a view needs the
 // privilege of the view's definer. One in a derived table or another query may stay unlocked, as it does in MySQL.
-func (st *Statement) mayLockTable(table *catalog.Table) (bool, error) {
+func (c *Checks) MayLock(acting *Authority, table *catalog.Table) (bool, error) {
 	def := table.Definition()
-	allows := func(a *authority) bool {
-		return mayLock(a.current(st.session.engine.Catalog.Accounts()), def.Database, def.Name)
+	allows := func(a *Authority) bool {
+		return mayLock(a.Privileges(), def.Database, def.Name)
 	}
 	switch {
-	case table.IsTemporary(), allows(st.session.acting), st.locksView && slices.ContainsFunc(st.viewReaders, allows):
+	case table.IsTemporary(), allows(acting), c.locksView && slices.ContainsFunc(c.viewReaders, allows):
 		return true, nil
-	case st.locksView:
-		return false, st.denied(lockingRead, def.Database, def.Name)
+	case c.locksView:
+		return false, acting.denied(lockingRead, def.Database, def.Name)
 	}
 	return false, nil
 }
@@ -116,8 +116,8 @@ func (a *authorizer) insert(insert *ast.Insert) {
 }
 
 func (a *authorizer) deniedColumns(name ast.TableName) {
-	if !a.isTemporary(name) {
-		a.check(sqlerr.New(sqlerr.ColumnAccessDenied, "SELECT command denied to %s for the columns of table '%s'", a.who(), name.Name))
+	if !IsTemporary(a, name) {
+		a.check(sqlerr.New(sqlerr.ColumnAccessDenied, "SELECT command denied to %s for the columns of table '%s'", a.Authority, name.Name))
 	}
 }
 
@@ -143,8 +143,8 @@ func (a *authorizer) change(stmt ast.Statement, privilege sql.PrivilegeType, sou
 		if !ok || !slices.Contains(sources, table) || !changes(table) {
 			return a.visit(node)
 		}
-		name, isStored := storedName(table)
-		needsSelect := isStored && stmt != a.unseen
+		name, isStored := StoredName(table)
+		needsSelect := isStored && stmt != a.Unseen
 		if a.needOn(table, privilege); needsSelect && a.lacks(name, sql.PrivilegeType_Select) != nil && a.reads(stmt, table) {
 			if del, ok := stmt.(*ast.Delete); ok && len(del.Targets) > 0 { // MySQL's number differs there
 				a.needOn(table, sql.PrivilegeType_Select)
@@ -183,10 +183,33 @@ func (a *authorizer) mayHave(table *ast.AliasedTableExpr, column *ast.ColName) b
 	if !column.Qualifier.IsEmpty() {
 		return parse.Calls(table, ast.TableName{Name: column.Qualifier.Name})
 	}
-	name, isStored := storedName(table)
+	name, isStored := StoredName(table)
 	if !isStored {
 		return false
 	}
-	stored, _ := a.findTable(name) // any error comes again when it is bound
+	stored, _ := a.FindTable(name) // any error comes again when it is bound
 	return stored == nil || stored.Definition().ColumnNamed(column.Name.String()) >= 0
+}
+
+// NeededByTrigger returns the privileges that a trigger needs on its own table.
+func NeededByTrigger(body ast.Statement) []sql.PrivilegeType {
+	needed := []sql.PrivilegeType{sql.PrivilegeType_Trigger}
+	var visit parse.Visitor
+	visit = func(node ast.SQLNode) ast.SQLNode {
+		switch n := node.(type) {
+		case *ast.SetVarExpr:
+			if parse.IsOfTriggerRow(n.Name) {
+				needed = append(needed, sql.PrivilegeType_Update)
+			}
+			return visit(n.Expr)
+		case *ast.ColName:
+			if parse.IsOfTriggerRow(n) {
+				needed = append(needed, sql.PrivilegeType_Select)
+			}
+		}
+		parse.EachChild(node, visit)
+		return nil
+	}
+	visit(body)
+	return needed
 }

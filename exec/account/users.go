@@ -1,4 +1,4 @@
-package exec
+package account
 
 import (
 	"cmp"
@@ -17,21 +17,18 @@ import (
 // accountEditor changes a statement's own copy of the grant tables. Each name means exactly one
 // account, where the engine would settle for any that a client from that host could log in as.
 type accountEditor struct {
-	*Statement
+	asker
 	*mysql_db.Editor
 	grants *mysql_db.MySQLDb
 }
 
-// changeAccounts runs an account statement.
-func (st *Statement) changeAccounts(node sql.Node, stmt *parse.Statement) error {
-	if err := st.session.engine.passwords.check(stmt.AST); err != nil {
+// Change runs an account statement.
+func Change(st Statement, node sql.Node, stmt *parse.Statement) error {
+	e := &accountEditor{asker: askerOf(st)}
+	grants, err := e.access.EditGrants(e.ctx)
+	if e.grants = grants; err != nil {
 		return err
 	}
-	grants, err := st.access.EditGrants(st.ctx)
-	if err != nil {
-		return err
-	}
-	e := &accountEditor{Statement: st, grants: grants}
 	defer func() {
 		if e.Editor != nil {
 			e.Close()
@@ -48,7 +45,7 @@ func (st *Statement) changeAccounts(node sql.Node, stmt *parse.Statement) error 
 	case *plan.DropUser:
 		err = e.drop("DROP USER", n.Users, n.IfExists, true)
 	case *plan.DropRole:
-		err = e.drop("DROP ROLE", n.Roles, n.IfExists, st.RequireGlobal("CREATE USER") == nil)
+		err = e.drop("DROP ROLE", n.Roles, n.IfExists, e.RequireGlobal("CREATE USER") == nil)
 	case *plan.Grant:
 		err = e.grant(n)
 	case *plan.Revoke:
@@ -61,7 +58,7 @@ func (st *Statement) changeAccounts(node sql.Node, stmt *parse.Statement) error 
 	if err != nil {
 		return err
 	}
-	return grants.Persist(st.ctx, e.Editor)
+	return grants.Persist(e.ctx, e.Editor)
 }
 
 func (e *accountEditor) find(name plan.UserName) *mysql_db.User {
@@ -78,7 +75,7 @@ func (e *accountEditor) byEngine(statement sql.Databaser) error {
 	e.Editor = nil
 	node, err := statement.WithDatabase(e.grants)
 	if err == nil {
-		err = e.runPlan(e.ctx, node, &Collector{}, nil)
+		err = e.RunPlan(node, nil)
 	}
 	e.Editor = e.grants.Editor()
 	return err
@@ -92,7 +89,7 @@ func (e *accountEditor) create(operation string, name plan.UserName, mayExist bo
 		return sqlerr.New(sqlerr.NotSupported, "Anonymous accounts are not supported")
 	case e.find(name) == nil:
 	case mayExist:
-		e.note(sqlerr.AccountExists, "Authorization ID %s already exists.", name.String("'"))
+		e.Note(sqlerr.AccountExists, "Authorization ID %s already exists.", name.String("'"))
 		return nil
 	default:
 		return errFailedFor(operation, name)
@@ -149,13 +146,13 @@ func (e *accountEditor) missing(operation string, name plan.UserName, mayBe bool
 	if !mayBe {
 		return errFailedFor(operation, name)
 	}
-	e.note(sqlerr.NoSuchAccount, "Authorization ID %s does not exist.", name.String("'"))
+	e.Note(sqlerr.NoSuchAccount, "Authorization ID %s does not exist.", name.String("'"))
 	return nil
 }
 
 // checkRank lets only SUPER change an account that has it, as MySQL does with SYSTEM_USER.
 func (e *accountEditor) checkRank(user *mysql_db.User) error {
-	if e.session.engine.Viewer(accountOf(user)).privileges.Has(sql.PrivilegeType_Super) {
+	if as, _ := AuthorityOf(e.accounts, user.User, user.Host); as.Privileges().Has(sql.PrivilegeType_Super) {
 		return e.RequireGlobal()
 	}
 	return nil
@@ -185,11 +182,11 @@ func (e *accountEditor) drop(operation string, names []plan.UserName, ifExists, 
 
 // eachEdge shows change each role with each account, if the session may hand that role out.
 func (e *accountEditor) eachEdge(roles, users []plan.UserName, skipRoles, skipUsers bool, change func(role, user *mysql_db.User)) error {
-	own := e.session.Account()
+	own := e.Account()
 	held := e.GetToUserRoleEdges(mysql_db.RoleEdgesToKey{ToUser: own.User, ToHost: own.Host})
 	for _, roleName := range roles {
 		role := e.find(roleName)
-		if e.session.requireKnownAccount() != nil || role == nil || !slices.ContainsFunc(held, func(edge *mysql_db.RoleEdge) bool {
+		if e.RequireKnown() != nil || role == nil || !slices.ContainsFunc(held, func(edge *mysql_db.RoleEdge) bool {
 			return edge.WithAdminOption && edge.FromUser == role.User && edge.FromHost == role.Host
 		}) {
 			if err := e.RequireGlobal(); err != nil {
@@ -226,9 +223,9 @@ func (e *accountEditor) revokeRoles(revoke *plan.RevokeRole) error {
 	})
 }
 
-// showGrants has the engine look in grant tables that hold the one account.
-func (st *Statement) showGrants(show *plan.ShowGrants) (sql.Node, error) {
-	all := st.session.engine.Catalog.Accounts().Grants.Reader()
+// ShowGrants has the engine look in grant tables that hold the one account.
+func ShowGrants(accounts *catalog.Accounts, show *plan.ShowGrants) (sql.Node, error) {
+	all := accounts.Grants.Reader()
 	defer all.Close()
 	user := findAccount(all, show.For.Name, show.For.Host)
 	if user == nil {
@@ -236,7 +233,7 @@ func (st *Statement) showGrants(show *plan.ShowGrants) (sql.Node, error) {
 	}
 	shown := *user
 	if len(show.Using) > 0 { // all its roles are active
-		shown.PrivilegeSet = catalog.PrivilegesOf(all, user).PrivilegeSet
+		shown.PrivilegeSet = PrivilegesOf(all, user).PrivilegeSet
 	}
 	alone := mysql_db.CreateEmptyMySQLDb()
 	editor := alone.Editor()

@@ -1,4 +1,4 @@
-package exec
+package maintain
 
 import (
 	"errors"
@@ -7,19 +7,21 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 
-func (e *Engine) handleTableCommands() {
+// handleTableCommands serves CHECK, ANALYZE and OPTIMIZE TABLE.
+func (m *Manager) handleTableCommands() {
 	var columns sql.Schema
 	for _, name := range []string{"Table", "Op", "Msg_type", "Msg_text"} {
 		columns = append(columns, &sql.Column{Name: name, Type: types.Text})
 	}
-	Handle(e, Handler[*syntax.TableCommand]{Columns: columns, Run: func(st *Statement, command *syntax.TableCommand) error {
-		st.access.ReadLatest()
+	exec.Handle(m.Engine, exec.Handler[*syntax.TableCommand]{Columns: columns, Run: func(st *exec.Statement, command *syntax.TableCommand) error {
+		st.Catalog().ReadLatest()
 		for _, name := range command.Tables {
-			if err := st.runTableCommand(command.Verb, name); err != nil {
+			if err := m.runTableCommand(st, command.Verb, name); err != nil {
 				return err
 			}
 		}
@@ -28,7 +30,7 @@ func (e *Engine) handleTableCommands() {
 }
 
 // runTableCommand reports what is wrong with a table in rows, as MySQL does, so that the next table is still done.
-func (st *Statement) runTableCommand(verb syntax.TableVerb, name syntax.Name) error {
+func (m *Manager) runTableCommand(st *exec.Statement, verb syntax.TableVerb, name syntax.Name) error {
 	database, err := st.Database(name.Schema)
 	if err == nil {
 		err = st.Require(sql.PrivilegeType_Select, database, name.Name)
@@ -41,14 +43,14 @@ func (st *Statement) runTableCommand(verb syntax.TableVerb, name syntax.Name) er
 	}
 	fullName := database + "." + name.Name
 	report := func(kind, text string) error { return st.AddRow(sql.Row{fullName, string(verb), kind, text}) }
-	table, err := st.access.Table(st.ctx, database, name.Name)
+	table, err := st.Catalog().Table(st.Context(), database, name.Name)
 	switch {
 	case err != nil:
 		return err
 	case table == nil:
 		return errors.Join(report("Error", "Table '"+fullName+"' doesn't exist"), report("status", "Operation failed"))
 	}
-	switch err := st.applyVerb(verb, table); {
+	switch err := m.applyVerb(st, verb, table); {
 	case errors.Is(err, codec.ErrCorrupt):
 		return errors.Join(report("Error", err.Error()), report("error", "Corrupt"))
 	case err != nil:
@@ -57,14 +59,14 @@ func (st *Statement) runTableCommand(verb syntax.TableVerb, name syntax.Name) er
 	return report("status", "OK")
 }
 
-func (st *Statement) applyVerb(verb syntax.TableVerb, table *catalog.Table) error {
+func (m *Manager) applyVerb(st *exec.Statement, verb syntax.TableVerb, table *catalog.Table) error {
 	switch verb {
 	case syntax.Check:
-		return table.Verify(st.ctx)
+		return table.Verify(st.Context())
 	case syntax.Optimize:
-		if err := st.session.engine.Catalog.Tables.Compact(st.ctx, table.Definition()); err != nil {
+		if err := m.Engine.Catalog.Tables.Compact(st.Context(), table.Definition()); err != nil {
 			return err
 		}
 	}
-	return table.Analyze(st.ctx)
+	return table.Analyze(st.Context())
 }

@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 // move is one renaming of a table. Its names have their databases, unless there is no current one.
 type move struct{ from, to ast.TableName }
 
-func (s *Session) renames(stmt ast.Statement) (moves []move) {
+func renames(stmt ast.Statement, current string) (moves []move) {
 	var clauses []*ast.DDL
 	switch stmt := stmt.(type) {
 	case *ast.DDL:
@@ -23,7 +23,7 @@ func (s *Session) renames(stmt ast.Statement) (moves []move) {
 		clauses = stmt.Statements
 	}
 	qualified := func(name ast.TableName) ast.TableName {
-		name.DbQualifier = ast.NewTableIdent(cmp.Or(name.DbQualifier.String(), s.GetCurrentDatabase()))
+		name.DbQualifier = ast.NewTableIdent(cmp.Or(name.DbQualifier.String(), current))
 		return name
 	}
 	for _, clause := range clauses {
@@ -41,11 +41,11 @@ func acrossDatabases(moves []move) bool {
 	})
 }
 
-func (st *Statement) moveTables(stmt ast.Statement, moves []move) error {
+func (st run) moveTables(stmt ast.Statement, moves []move) error {
 	if alter, ok := stmt.(*ast.AlterTable); ok && len(alter.Statements) > 1 {
 		return sqlerr.New(sqlerr.NotSupported, "A table can move to another database only in a statement that does nothing else")
 	}
-	if err := st.authorize(&parse.Statement{}, stmt); err != nil {
+	if err := st.Authorize(&parse.Statement{}, stmt); err != nil {
 		return err
 	}
 	for _, m := range moves {
@@ -57,10 +57,22 @@ func (st *Statement) moveTables(stmt ast.Statement, moves []move) error {
 	return nil
 }
 
-func (st *Statement) moveTable(m move) error {
+func (st run) moveTable(m move) error {
 	table, err := st.existingTable(m.from)
 	if err != nil {
 		return err
 	}
 	return table.Move(st.ctx, m.to.DbQualifier.String(), m.to.Name.String())
+}
+
+// DatabaseToBindIn returns the one that a statement renames tables in or creates a trigger in, if it
+// does. The engine looks in none but the current one, whatever the names say.
+func DatabaseToBindIn(stmt ast.Statement, current string) (database string, ok bool) {
+	if moves := renames(stmt, current); len(moves) > 0 {
+		return moves[0].from.DbQualifier.String(), true
+	}
+	if ddl, ok := stmt.(*ast.DDL); ok && ddl.TriggerSpec != nil && !ddl.Table.DbQualifier.IsEmpty() {
+		return ddl.Table.DbQualifier.String(), true
+	}
+	return "", false
 }

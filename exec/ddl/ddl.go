@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"slices"
@@ -8,16 +8,19 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/account"
+	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// define runs DDL, and does the parts of it that the engine cannot.
-func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error {
-	if err := stmt.RefuseIgnored(st.session.Mode()); err != nil {
+// Run runs DDL.
+func Run(statement Statement, stmt *parse.Statement, args []sql.Expression) error {
+	st := runOf(statement)
+	if err := stmt.RefuseIgnored(st.Mode()); err != nil {
 		return err
 	}
-	if moves := st.session.renames(stmt.AST); acrossDatabases(moves) {
+	if moves := renames(stmt.AST, st.ctx.GetCurrentDatabase()); acrossDatabases(moves) {
 		return st.moveTables(stmt.AST, moves)
 	}
 	if drop, ok := stmt.AST.(*ast.DDL); ok && drop.Action == ast.DropStr && len(drop.FromTables)+len(drop.FromViews) > 0 {
@@ -29,12 +32,12 @@ func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error 
 	if alter, ok := stmt.AST.(*ast.AlterTable); ok {
 		return missingToDrop(alter, st.alter(stmt, alter, args))
 	}
-	return st.executeHeld(stmt, args)
+	return st.RunWhole(stmt, args)
 }
 
 // dropByDatabase drops the tables or views of each database in turn. The engine looks for all in that of the first.
-func (st *Statement) dropByDatabase(stmt *parse.Statement, drop *ast.DDL) error {
-	if err := st.authorize(stmt, drop); err != nil {
+func (st run) dropByDatabase(stmt *parse.Statement, drop *ast.DDL) error {
+	if err := st.Authorize(stmt, drop); err != nil {
 		return err
 	}
 	var databases []string
@@ -47,15 +50,15 @@ func (st *Statement) dropByDatabase(stmt *parse.Statement, drop *ast.DDL) error 
 			return err
 		case slices.ContainsFunc(names[database], func(other ast.TableName) bool { return strings.EqualFold(other.Name.String(), name.Name.String()) }):
 			return sqlerr.New(sqlerr.DuplicateAlias, "Not unique table/alias: '%s'", name.Name)
-		case isOpenSchema(database) || database == grantsSchema:
+		case account.IsOpenSchema(database) || database == account.GrantsSchema:
 			return sqlerr.New(sqlerr.DatabaseAccessDenied, "The system schema '%s' cannot be changed", database)
-		case st.session.engine.Catalog.HasDatabase(st.ctx, database):
+		case st.hasDatabase(database):
 			if names[database] == nil {
 				databases = append(databases, database)
 			}
 			names[database] = append(names[database], ast.TableName{DbQualifier: ast.NewTableIdent(database), Name: name.Name})
 		case drop.IfExists:
-			st.note(sqlerr.UnknownTable, "Unknown table '%s.%s'", database, name.Name)
+			st.Note(sqlerr.UnknownTable, "Unknown table '%s.%s'", database, name.Name)
 		default:
 			return sqlerr.New(sqlerr.UnknownTable, "Unknown table '%s.%s'", database, name.Name)
 		}
@@ -67,7 +70,7 @@ func (st *Statement) dropByDatabase(stmt *parse.Statement, drop *ast.DDL) error 
 		} else {
 			part.FromTables = names[database]
 		}
-		if _, err := st.nested(withTree(stmt, &part), nil); err != nil {
+		if _, err := st.RunPart(withTree(stmt, &part), nil); err != nil {
 			return err
 		}
 	}
@@ -80,7 +83,7 @@ func missingToDrop(stmt ast.Statement, err error) error {
 	if err == nil {
 		return nil
 	}
-	failure := Explain(err)
+	failure := engineerr.Explain(err)
 	switch stmt := stmt.(type) {
 	case *ast.DDL:
 		if stmt.Action == ast.DropStr && failure.Code == sqlerr.NoSuchTable {
@@ -94,33 +97,10 @@ func missingToDrop(stmt ast.Statement, err error) error {
 	return err
 }
 
-func (st *Statement) findTable(name ast.TableName) (*catalog.Table, error) {
-	database, err := st.Database(name.DbQualifier.String())
-	if err != nil {
-		return nil, err
-	}
-	return st.access.Table(st.ctx, database, name.Name.String())
-}
-
-func (st *Statement) existingTable(name ast.TableName) (*catalog.Table, error) {
-	table, err := st.findTable(name)
+func (st run) existingTable(name ast.TableName) (*catalog.Table, error) {
+	table, err := st.FindTable(name)
 	if table == nil && err == nil {
 		err = sql.ErrTableNotFound.New(ast.String(name))
 	}
 	return table, err
-}
-
-// flush has nothing to do: no log needs to be reopened, and the grant tables are always as stored.
-func (st *Statement) flush(stmt *parse.Statement, flush *ast.Flush) error {
-	if err := st.authorize(stmt, flush); err != nil {
-		return err
-	}
-	if flush.Option.ReadLock { // a client's is one of our own statements
-		return sqlerr.New(sqlerr.NotInProcedure, "FLUSH TABLES WITH READ LOCK is not allowed in stored procedures")
-	}
-	if strings.EqualFold(flush.Option.Name, "status") {
-		return sqlerr.New(sqlerr.NotSupported, "FLUSH STATUS is not supported: the counters only rise")
-	}
-	st.SetAffected(0)
-	return nil
 }

@@ -1,4 +1,4 @@
-package exec
+package variable
 
 import (
 	"cmp"
@@ -10,12 +10,13 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
 // The engine accepts any value for any of MySQL's variables. Here one takes effect, or cannot matter, or can be set only to what it is.
 
-// heededVariables take effect, as do those of decoders and the limits.
+// heededVariables take effect, as do the limits and those that a session decodes.
 var heededVariables = []string{
 	"character_set_connection", "character_set_server", "collation_connection", "collation_server", "cte_max_recursion_depth",
 	"default_week_format", "foreign_key_checks", "group_concat_max_len", "init_connect", "interactive_timeout", "local_infile",
@@ -49,53 +50,33 @@ var insteadOf = map[string]string{
 }
 
 func isSettable(name string) bool {
-	_, isLimit := new(liveLimits).byVariable()[name]
-	return isLimit || passwordRules[name] != nil || decoders[name] != nil || slices.Contains(heededVariables, name) || slices.ContainsFunc(harmlessVariables, func(pattern string) bool {
+	_, isLimit := new(LiveLimits).ByVariable()[name]
+	return isLimit || account.IsPasswordRule(name) || slices.Contains(heededVariables, name) || slices.ContainsFunc(harmlessVariables, func(pattern string) bool {
 		matches, _ := path.Match(pattern, name) // the patterns are well formed
 		return matches
 	})
 }
 
-// admitSet returns the value that a SET statement is to give a variable, having done what else that needs.
-func admitSet(ctx *sql.Context, name string, global bool, value coltype.Value) (coltype.Value, error) {
-	value, err := checkVariable(name, value)
+// Admit returns the value that a SET is to give a variable, and that in the variable's own type if it is to take effect.
+// A session heeds some variables beside those that are known here.
+func Admit(ctx *sql.Context, name string, heeded bool, value coltype.Value) (_, effective coltype.Value, err error) {
+	value, err = Check(name, value)
 	variable, current, known := sql.SystemVariables.GetGlobal(name)
-	s, ours := ctx.Session.(*Session)
-	if err != nil || !known || !ours || variable.IsReadOnly() {
-		return value, err
+	if err != nil || !known || variable.IsReadOnly() {
+		return value, nil, err
 	}
 	if name == "sql_mode" {
-		return checkSQLMode(variable.GetType(), value)
+		value, err = checkSQLMode(variable.GetType(), value)
+		return value, nil, err
 	}
 	converted, _, err := variable.GetType().Convert(ctx, value)
-	switch {
-	case err != nil && isSettable(name):
-		return value, nil //nolint:nilerr // the engine refuses it, in its own words
-	case !isSettable(name):
-		if text := fmt.Sprint(value); text == fmt.Sprint(current) || err == nil && strings.EqualFold(fmt.Sprint(converted), fmt.Sprint(current)) || name == "lc_time_names" && text == "0" {
-			return value, nil
-		}
-		return nil, sqlerr.New(sqlerr.NotSupported, "Changing %s is not supported: %s", name, cmp.Or(insteadOf[name], "it would have no effect"))
-	case !global:
-		return value, nil
-	}
-	return value, s.applyGlobal(ctx, name, converted)
-}
-
-// applyGlobal sets those variables that belong to the engine, and not to its sessions.
-func (s *Session) applyGlobal(ctx *sql.Context, name string, value coltype.Value) error {
-	switch e := s.engine; name {
-	case "init_connect":
-		e.initConnect.Store(new(asText(value)))
-	case "local_infile":
-		e.noLocalInfile.Store(asInt(value) == 0)
-	case "read_only", "super_read_only":
-		if err := s.setReadOnly(ctx, name == "super_read_only", asInt(value) != 0); err != nil {
-			return err
-		}
-		return sql.SystemVariables.AssignValues(e.readOnly.variables())
+	switch text := fmt.Sprint(value); {
+	case (heeded || isSettable(name)) && err == nil:
+		return value, converted, nil
+	case heeded || isSettable(name): // the engine refuses it, in its own words
+	case text == fmt.Sprint(current), err == nil && strings.EqualFold(fmt.Sprint(converted), fmt.Sprint(current)), name == "lc_time_names" && text == "0":
 	default:
-		e.passwords.set(name, asInt(value))
+		return nil, nil, sqlerr.New(sqlerr.NotSupported, "Changing %s is not supported: %s", name, cmp.Or(insteadOf[name], "it would have no effect"))
 	}
-	return nil
+	return value, nil, nil
 }

@@ -1,4 +1,4 @@
-package exec
+package account
 
 import (
 	"cmp"
@@ -21,6 +21,9 @@ var passwordRules = map[string]func(password string) int{
 	},
 }
 
+// IsPasswordRule reports whether a variable is one of a PasswordPolicy.
+func IsPasswordRule(variable string) bool { return passwordRules[variable] != nil }
+
 func countRunes(text string, counts func(rune) bool) (n int) {
 	for _, r := range text {
 		if counts(r) {
@@ -30,14 +33,14 @@ func countRunes(text string, counts func(rune) bool) (n int) {
 	return n
 }
 
-// passwordPolicy has the rules that somebody has set. MySQL too has none until it is asked to.
-type passwordPolicy struct {
+// PasswordPolicy has the rules that somebody has set. MySQL too has none until it is asked to.
+type PasswordPolicy struct {
 	mu    sync.Mutex
 	least map[string]int64
 }
 
-// set ignores a variable that is no rule.
-func (p *passwordPolicy) set(variable string, least int64) {
+// Set ignores a variable that is no rule.
+func (p *PasswordPolicy) Set(variable string, least int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.least == nil {
@@ -48,8 +51,8 @@ func (p *passwordPolicy) set(variable string, least int64) {
 	}
 }
 
-// check refuses a statement that gives an account too weak a password.
-func (p *passwordPolicy) check(stmt ast.Statement) error {
+// Check refuses a statement that gives an account too weak a password.
+func (p *PasswordPolicy) Check(stmt ast.Statement) error {
 	const weakPassword sqlerr.Code = 1819
 	var given []*ast.Authentication
 	switch stmt := stmt.(type) {

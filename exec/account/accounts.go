@@ -1,11 +1,11 @@
-package exec
+package account
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
+	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 
 	"github.com/cqsql/cqsql/catalog"
@@ -16,36 +16,16 @@ import (
 // Root is the account that a new store has.
 var Root = kill.Account{User: "root", Host: "%"}
 
-// CreateRoot gives a new store its first account. It does nothing to any other store.
-func (e *Engine) CreateRoot(ctx context.Context, password string) error {
-	if _, err := e.Catalog.Schema(ctx); err != nil || e.Catalog.Accounts().Exist() {
-		return err
-	}
-	s, err := e.NewSession(Login{Account: Root})
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	err = s.Do(ctx, "CREATE USER root", func(st *Statement) error {
-		grants, err := st.access.EditGrants(st.ctx)
-		if err != nil {
-			return err
-		}
-		editor := grants.Editor()
-		defer editor.Close()
-		if len(editor.GetUsersByUsername(Root.User)) > 0 {
-			return nil // another node was quicker
-		}
-		grants.AddSuperUser(editor, Root.User, Root.Host, password)
-		return grants.Persist(st.ctx, editor)
-	})
-	if err == nil {
-		_, err = e.Catalog.Schema(ctx) // loads the accounts
-	}
-	return err
-}
+// The schemas that no statement defines.
+const (
+	GrantsSchema = "mysql"
+	SystemSchema = "sys" // of the system views
+)
 
-const grantsSchema = "mysql"
+// IsOpenSchema reports whether every account may read a schema, and sees in it what is its own.
+func IsOpenSchema(name string) bool {
+	return strings.EqualFold(name, SystemSchema) || strings.EqualFold(name, sql.InformationSchemaDatabaseName)
+}
 
 // findAccount returns the account or role with exactly that name, or nil. No host means %.
 func findAccount(grants mysql_db.UserFetcher, user, host string) *mysql_db.User {
@@ -71,36 +51,33 @@ type Credential struct {
 	Plugin, Hash string
 }
 
-// Credential returns the account that user is when it connects from host: of
+// CredentialOf returns the account that user is when it connects from host: of
 // those that match, the one that names the host most exactly.
-func (e *Engine) Credential(ctx context.Context, user, host string) (Credential, bool, error) {
-	if _, err := e.Catalog.Schema(ctx); err != nil { // brings the accounts up to date
-		return Credential{}, false, err
-	}
-	reader := e.Catalog.Accounts().Grants.Reader()
+func CredentialOf(accounts *catalog.Accounts, user, host string) (Credential, bool) {
+	reader := accounts.Grants.Reader()
 	defer reader.Close()
 	matching := slices.DeleteFunc(reader.GetUsersByUsername(user), func(u *mysql_db.User) bool {
 		return u.IsRole || !hostMatches(u.Host, host)
 	})
 	if len(matching) == 0 {
-		return Credential{}, false, nil
+		return Credential{}, false
 	}
 	u := slices.MaxFunc(matching, func(a, b *mysql_db.User) int {
 		return cmp.Or(cmp.Compare(exactness(a.Host), exactness(b.Host)), strings.Compare(a.Host, b.Host))
 	})
-	return Credential{Account: accountOf(u), Plugin: u.Plugin, Hash: u.AuthString}, true, nil
+	return Credential{Account: accountOf(u), Plugin: u.Plugin, Hash: u.AuthString}, true
 }
 
 // RootHasPassword reports whether every account named root has a password.
-func (e *Engine) RootHasPassword() bool {
-	reader := e.Catalog.Accounts().Grants.Reader()
+func RootHasPassword(accounts *catalog.Accounts) bool {
+	reader := accounts.Grants.Reader()
 	defer reader.Close()
 	return !slices.ContainsFunc(reader.GetUsersByUsername(Root.User), func(u *mysql_db.User) bool { return u.AuthString == "" })
 }
 
 // CheckLogin refuses an account, whose password is right, that is locked or needs an encrypted connection.
-func (e *Engine) CheckLogin(account kill.Account, encrypted bool) error {
-	reader := e.Catalog.Accounts().Grants.Reader()
+func CheckLogin(accounts *catalog.Accounts, account kill.Account, encrypted bool) error {
+	reader := accounts.Grants.Reader()
 	defer reader.Close()
 	u, ok := reader.GetUser(mysql_db.UserPrimaryKey{User: account.User, Host: account.Host})
 	const denied = "Access denied for user '%s'@'%s'"

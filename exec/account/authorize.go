@@ -1,4 +1,4 @@
-package exec
+package account
 
 import (
 	"cmp"
@@ -14,31 +14,43 @@ import (
 // authorizer checks the privileges that a statement needs, once rewrite.BeforeBinding has mended it.
 // The engine's own checks miss much, and skip whatever shares a name with a common table.
 type authorizer struct {
-	*Statement
+	asker
+	*Checks
 	stmt    *parse.Statement
 	visitor parse.Visitor
 	err     error // the first refusal
 }
 
-// findings are what the checks of a statement's views and plan need to know from those before.
-type findings struct {
-	explains    bool         // it shows its plan, and so what its views are made of
+// Checks is what the checks of one statement, of its views and of its plan tell each other.
+type Checks struct {
+	Unseen   ast.Statement // its tree, if the server wrote it and nobody learns what it has read
+	Explains bool          // it shows its plan, and so what its views are made of
+
 	locksView   bool         // it names a view FOR UPDATE
-	viewReaders []*authority // that read its views' tables
+	viewReaders []*Authority // that read its views' tables
 }
 
-// withoutChecks takes the engine's checks of statements out of its handler. It still hides what an account has no privilege on.
-type withoutChecks struct{ sql.AuthorizationHandler }
+// ReadsViewAs notes whose privileges the tables of one of the statement's views are read with.
+func (c *Checks) ReadsViewAs(a *Authority) {
+	if !slices.Contains(c.viewReaders, a) {
+		c.viewReaders = append(c.viewReaders, a)
+	}
+}
 
-func (withoutChecks) HandleAuth(*sql.Context, sql.AuthorizationQueryState, ast.AuthInformation) error {
+// WithoutChecks takes the engine's checks of statements out of its handler. It still hides what an account has no privilege on.
+type WithoutChecks struct{ sql.AuthorizationHandler }
+
+// HandleAuth allows everything.
+func (WithoutChecks) HandleAuth(*sql.Context, sql.AuthorizationQueryState, ast.AuthInformation) error {
 	return nil
 }
 
-func (st *Statement) authorize(stmt *parse.Statement, tree ast.SQLNode) error {
+// Authorize returns the first refusal of a part of a statement.
+func (c *Checks) Authorize(st Statement, stmt *parse.Statement, tree ast.SQLNode) error {
 	if stmt.Implied {
 		return nil
 	}
-	a := &authorizer{Statement: st, stmt: stmt}
+	a := &authorizer{asker: askerOf(st), Checks: c, stmt: stmt}
 	a.visitor = a.visit
 	a.visit(tree)
 	return a.err
@@ -92,14 +104,14 @@ func (a *authorizer) statement(stmt ast.Statement) {
 	case *ast.Call:
 		a.needOnProcedure(n.ProcName, sql.PrivilegeType_Execute)
 	case *ast.Explain:
-		a.explains = true
+		a.Explains = true
 	case *ast.Show:
 		if n.Auth.AuthType == ast.AuthType_REPLICATION_CLIENT {
 			a.check(a.RequireGlobal("REPLICATION CLIENT", "SUPER"))
 		}
 	case *ast.ShowGrants:
 		if n.For != nil && !a.isOwn(*n.For) {
-			a.needOnDatabase(grantsSchema, sql.PrivilegeType_Select)
+			a.needOnDatabase(GrantsSchema, sql.PrivilegeType_Select)
 		}
 	case *ast.StartReplica, *ast.StopReplica, *ast.ChangeReplicationSource, *ast.ChangeReplicationFilter:
 		a.check(a.RequireGlobal("REPLICATION_SLAVE_ADMIN"))
@@ -207,21 +219,21 @@ func (a *authorizer) dropTrigger(name ast.TriggerName) {
 }
 
 // requireAccountManager needs CREATE USER, or the privilege that would make the same change in the grant tables.
-func (st *Statement) requireAccountManager(onTables sql.PrivilegeType) error {
-	if st.session.privileges().Allows(onTables, grantsSchema, "") {
+func (st asker) requireAccountManager(onTables sql.PrivilegeType) error {
+	if st.Privileges().Allows(onTables, GrantsSchema, "") {
 		return nil
 	}
 	return st.RequireGlobal("CREATE USER")
 }
 
 func (a *authorizer) isOwn(name ast.AccountName) bool {
-	named, _ := a.session.engine.authorityOf(name.Name, name.Host)
-	return a.session.acting.guess == nil && named.account == a.session.Account()
+	named, _ := AuthorityOf(a.accounts, name.Name, name.Host)
+	return a.guess == nil && named.account == a.Account()
 }
 
 // need is for a name that may be a temporary table's, with which its session may do anything.
 func (a *authorizer) need(name ast.TableName, privileges ...sql.PrivilegeType) {
-	if err := a.lacks(name, privileges...); err != nil && !a.isTemporary(name) {
+	if err := a.lacks(name, privileges...); err != nil && !IsTemporary(a, name) {
 		a.check(err)
 	}
 }
@@ -232,7 +244,7 @@ func (a *authorizer) needOnStored(name ast.TableName, privileges ...sql.Privileg
 
 func (a *authorizer) lacks(name ast.TableName, privileges ...sql.PrivilegeType) error {
 	database, err := a.Database(name.DbQualifier.String())
-	if err != nil || isOpenSchema(database) && slices.Equal(privileges, []sql.PrivilegeType{sql.PrivilegeType_Select}) {
+	if err != nil || IsOpenSchema(database) && slices.Equal(privileges, []sql.PrivilegeType{sql.PrivilegeType_Select}) {
 		return err
 	}
 	for _, privilege := range privileges {
@@ -241,13 +253,13 @@ func (a *authorizer) lacks(name ast.TableName, privileges ...sql.PrivilegeType) 
 	return err
 }
 
-// isTemporary reports whether a name means a temporary table. The engine looks for a view first.
-func (st *Statement) isTemporary(name ast.TableName) bool {
-	table, _ := st.findTable(name) // any error comes again when it is bound
+// IsTemporary reports whether a name means a temporary table. The engine looks for a view first.
+func IsTemporary(st Statement, name ast.TableName) bool {
+	table, _ := st.FindTable(name) // any error comes again when it is bound
 	if table == nil || !table.IsTemporary() {
 		return false
 	}
-	stored, err := st.access.Schema(st.ctx)
+	stored, err := st.Catalog().Schema(st.Context())
 	if err != nil {
 		return false
 	}
@@ -262,8 +274,8 @@ func (a *authorizer) needOnDatabase(name string, privilege sql.PrivilegeType) {
 
 func (a *authorizer) needOnProcedure(name ast.ProcedureName, privilege sql.PrivilegeType) {
 	database, err := a.Database(name.Qualifier.String())
-	if err == nil && !a.session.privileges().AllowsProcedure(privilege, database, name.Name.String()) {
-		err = a.session.acting.deniedOnProcedure(privilege, database, name.Name.String())
+	if err == nil && !a.Privileges().AllowsProcedure(privilege, database, name.Name.String()) {
+		err = a.deniedOnProcedure(privilege, database, name.Name.String())
 	}
 	a.check(err)
 }

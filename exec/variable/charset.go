@@ -1,4 +1,4 @@
-package exec
+package variable
 
 import (
 	"cmp"
@@ -14,30 +14,21 @@ import (
 	syntax "github.com/cqsql/cqsql/sql"
 )
 
-// Charsets are what a session's client sends and expects. Inside the server all text is UTF-8.
-type Charsets struct{ Client, Results sql.CharacterSetID }
-
-// Charsets returns character_set_client and character_set_results.
-func (s *Session) Charsets() Charsets { return s.charsets }
-
-// GetCharacterSetResults keeps the engine from converting text, which it does for only some types.
-func (s *Session) GetCharacterSetResults() sql.CharacterSetID { return sql.CharacterSet_utf8mb4 }
-
-// usualCollation is MySQL's default.
-const usualCollation = sql.Collation_utf8mb4_0900_ai_ci
+// UsualCollation is MySQL's default.
+const UsualCollation = sql.Collation_utf8mb4_0900_ai_ci
 
 // ServerCollation returns the collation of a name, or if that is empty the usual one.
 func ServerCollation(name string) (sql.CollationID, error) {
-	collation, err := sql.ParseCollation("", cmp.Or(name, usualCollation.Name()), false)
+	collation, err := sql.ParseCollation("", cmp.Or(name, UsualCollation.Name()), false)
 	if err != nil || collation.Sorter() == nil {
-		return usualCollation, sqlerr.New(sqlerr.UnknownCollation, "Unknown collation: '%s'", name)
+		return UsualCollation, sqlerr.New(sqlerr.UnknownCollation, "Unknown collation: '%s'", name)
 	}
 	return collation, nil
 }
 
-// charsetNamed is for a value that checkCharset has passed.
-func charsetNamed(value coltype.Value) sql.CharacterSetID {
-	if charset, err := sql.ParseCharacterSet(asText(value)); err == nil && charset != sql.CharacterSet_Unspecified {
+// CharsetNamed is for a value that checkCharset has passed.
+func CharsetNamed(value coltype.Value) sql.CharacterSetID {
+	if charset, err := sql.ParseCharacterSet(textOf(value)); err == nil && charset != sql.CharacterSet_Unspecified {
 		return charset
 	}
 	return sql.CharacterSet_utf8mb4
@@ -45,7 +36,7 @@ func charsetNamed(value coltype.Value) sql.CharacterSetID {
 
 // checkCharset returns the usual name of a character set that a client can speak.
 func checkCharset(value coltype.Value) (coltype.Value, error) {
-	charset, err := sql.ParseCharacterSet(asText(value))
+	charset, err := sql.ParseCharacterSet(textOf(value))
 	switch {
 	case err != nil || charset == sql.CharacterSet_Unspecified:
 		return nil, sqlerr.New(sqlerr.UnknownCharset, "Unknown character set: '%v'", value)
@@ -55,8 +46,8 @@ func checkCharset(value coltype.Value) (coltype.Value, error) {
 	return charset.Name(), nil
 }
 
-// withNamedCollation puts back the COLLATE of a SET NAMES, which the engine's grammar forgets.
-func withNamedCollation(stmt *parse.Statement, mode syntax.Mode) (ast.Statement, error) {
+// WithNamedCollation puts back the COLLATE of a SET NAMES, which the engine's grammar forgets.
+func WithNamedCollation(stmt *parse.Statement, mode syntax.Mode) (ast.Statement, error) {
 	set, ok := stmt.AST.(*ast.Set)
 	if !ok {
 		return stmt.AST, nil
@@ -76,7 +67,7 @@ func withNamedCollation(stmt *parse.Statement, mode syntax.Mode) (ast.Statement,
 	if _, err := checkCharset(charset); err != nil {
 		return nil, err
 	}
-	if collation.CharacterSet() != charsetNamed(charset) {
+	if collation.CharacterSet() != CharsetNamed(charset) {
 		return nil, sqlerr.New(sqlerr.CollationMismatch, "COLLATION '%s' is not valid for CHARACTER SET '%s'", name, charset)
 	}
 	whole := *set
@@ -95,4 +86,9 @@ func namedCollation(text string, mode syntax.Mode) (charset, collation string, f
 		}
 	}
 	return "", "", false
+}
+
+func textOf(v coltype.Value) string {
+	text, _ := v.(string)
+	return text
 }

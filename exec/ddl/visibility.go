@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"slices"
@@ -66,7 +66,7 @@ func (h hiddenIndex) nameIn(def *schema.Table) string {
 	return h.name
 }
 
-func (st *Statement) hideIndexes(name ast.TableName, hidden []hiddenIndex) error {
+func (st run) hideIndexes(name ast.TableName, hidden []hiddenIndex) error {
 	for _, index := range hidden {
 		if err := st.setVisible(name, index, false); err != nil {
 			return err
@@ -75,7 +75,7 @@ func (st *Statement) hideIndexes(name ast.TableName, hidden []hiddenIndex) error
 	return nil
 }
 
-func (st *Statement) setVisible(name ast.TableName, index hiddenIndex, visible bool) error {
+func (st run) setVisible(name ast.TableName, index hiddenIndex, visible bool) error {
 	if strings.EqualFold(index.name, schema.PrimaryName) {
 		if visible {
 			return nil
@@ -98,13 +98,13 @@ func hiddenIn(def *schema.Table) (hidden []hiddenIndex) {
 }
 
 // showVisibility marks the invisible indexes in the text of SHOW CREATE TABLE.
-func (st *Statement) showVisibility(show *plan.ShowCreateTable) (sql.Node, error) {
+func (st run) showVisibility(show *plan.ShowCreateTable) (sql.Node, error) {
 	read, ok := operator.TableReadBy(show.Child)
 	if !ok || len(hiddenIn(read.Table.Definition())) == 0 {
 		return show, nil
 	}
 	var row sql.Row
-	if err := st.runPlan(st.ctx, show, &Collector{}, func(shown sql.Row) error { row = shown; return nil }); err != nil {
+	if err := st.RunPlan(show, func(shown sql.Row) error { row = shown; return nil }); err != nil {
 		return nil, err
 	}
 	text, _ := row[1].(string)
@@ -117,5 +117,5 @@ func (st *Statement) showVisibility(show *plan.ShowCreateTable) (sql.Node, error
 			}
 		}
 	}
-	return &finished{columns: show.Schema(st.ctx), row: sql.Row{row[0], strings.Join(lines, "\n")}}, nil
+	return operator.OneRow(show.Schema(st.ctx), sql.Row{row[0], strings.Join(lines, "\n")}), nil
 }

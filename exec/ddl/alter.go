@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"cmp"
@@ -9,7 +9,6 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
-	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -22,26 +21,12 @@ const (
 	indexDependency     sqlerr.Code = 3837
 )
 
-// FollowAlters has follow called at the end of each ALTER TABLE of a stored table, with that as it was. Call it before the first statement.
-func (e *Engine) FollowAlters(follow func(st *Statement, before *schema.Table) error) {
-	e.followAlter = follow
-}
-
 // alter runs ALTER TABLE.
-func (st *Statement) alter(stmt *parse.Statement, alter *ast.AlterTable, args []sql.Expression) error {
-	table, _ := st.findTable(alter.Table) // any error comes again, after those of privileges
-	err := st.alterInSteps(stmt, alter, args)
-	if follow := st.session.engine.followAlter; err == nil && table != nil && !table.IsTemporary() && follow != nil {
-		err = follow(st, table.Definition())
-	}
-	return err
-}
-
-func (st *Statement) alterInSteps(stmt *parse.Statement, alter *ast.AlterTable, args []sql.Expression) error {
+func (st run) alter(stmt *parse.Statement, alter *ast.AlterTable, args []sql.Expression) error {
 	if _, err := rewrite.BeforeBinding(alter, args); err != nil {
 		return err
 	}
-	if err := st.authorize(stmt, alter); err != nil {
+	if err := st.Authorize(stmt, alter); err != nil {
 		return err
 	}
 	rest, name := *alter, alter.Table
@@ -61,22 +46,22 @@ func (st *Statement) alterInSteps(stmt *parse.Statement, alter *ast.AlterTable, 
 	for n := clausesToRunFirst(rest.Statements); n > 0; n = clausesToRunFirst(rest.Statements) {
 		first := rest
 		first.Statements, rest.Statements = rest.Statements[:n], rest.Statements[n:]
-		if _, err := st.nested(withTree(stmt, &first), args); err != nil {
+		if _, err := st.RunPart(withTree(stmt, &first), args); err != nil {
 			return err
 		}
 	}
-	result, err := st.nested(withTree(stmt, &rest), args)
+	result, err := st.RunPart(withTree(stmt, &rest), args)
 	if err != nil {
 		return err
 	}
-	st.held.OK(result.Result)
+	st.SetResult(result)
 	if err := st.alterEach(name, later); err != nil {
 		return err
 	}
 	if err := st.hideIndexes(name, hiddenIndexes(alter.Statements...)); err != nil {
 		return err
 	}
-	for _, clause := range stmt.AlterClauses(st.session.Mode()) {
+	for _, clause := range stmt.AlterClauses(st.Mode()) {
 		if err := st.alterForgotten(name, clause); err != nil {
 			return err
 		}
@@ -85,8 +70,8 @@ func (st *Statement) alterInSteps(stmt *parse.Statement, alter *ast.AlterTable, 
 }
 
 // alterForgotten does a clause that the engine's grammar accepts and forgets.
-func (st *Statement) alterForgotten(name ast.TableName, clause parse.Clause) error {
-	mode := st.session.Mode()
+func (st run) alterForgotten(name ast.TableName, clause parse.Clause) error {
+	mode := st.Mode()
 	if rest, ok := clause.After("ALTER", "INDEX"); ok {
 		return st.setVisible(name, hiddenIndex{name: mode.Unquote(rest[0])}, rest[1].Is("VISIBLE"))
 	}
@@ -103,16 +88,14 @@ func (st *Statement) alterForgotten(name ast.TableName, clause parse.Clause) err
 
 // redefine changes a table in a step of its own. A statement that has steps must change nothing itself:
 // its version of the schema would lack their changes.
-func (st *Statement) redefine(name ast.TableName, change func(*sql.Context, *catalog.Table) error) error {
-	defer st.access.ForgetSchema()
-	_, err := st.query.attempt(st.access.Txn, st.effect, &Collector{}, func(step *Statement) error {
-		table, err := step.existingTable(name)
+func (st run) redefine(name ast.TableName, change func(*sql.Context, *catalog.Table) error) error {
+	return st.Step(func(step Statement) error {
+		table, err := runOf(step).existingTable(name)
 		if err != nil {
 			return err
 		}
-		return change(step.ctx, table)
+		return change(step.Context(), table)
 	})
-	return st.access.Adopt(err)
 }
 
 func withTree(stmt *parse.Statement, tree ast.Statement) *parse.Statement {
@@ -134,7 +117,7 @@ func clausesToRunFirst(clauses []*ast.DDL) int {
 	return 0
 }
 
-func (st *Statement) enforceCheck(name ast.TableName, check string, enforced bool) error {
+func (st run) enforceCheck(name ast.TableName, check string, enforced bool) error {
 	table, err := st.existingTable(name)
 	if err != nil {
 		return err
@@ -149,15 +132,15 @@ func (st *Statement) enforceCheck(name ast.TableName, check string, enforced boo
 	if !enforced {
 		add += " NOT ENFORCED"
 	}
-	if _, err = st.Query(alter + " DROP CHECK " + check); err == nil {
-		_, err = st.Query(add)
+	if err := st.Alter(alter + " DROP CHECK " + check); err != nil {
+		return err
 	}
-	return err
+	return st.Alter(add)
 }
 
 // checkGeneratedSources refuses to drop or rename a column that another is computed from, unless that is redefined too.
-func (st *Statement) checkGeneratedSources(alter *ast.AlterTable) error {
-	table, err := st.findTable(alter.Table)
+func (st run) checkGeneratedSources(alter *ast.AlterTable) error {
+	table, err := st.FindTable(alter.Table)
 	if table == nil {
 		return err
 	}

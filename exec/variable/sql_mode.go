@@ -1,4 +1,4 @@
-package exec
+package variable
 
 import (
 	"slices"
@@ -11,8 +11,8 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// defaultSQLMode is MySQL's.
-const defaultSQLMode = "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"
+// DefaultSQLMode is MySQL's.
+const DefaultSQLMode = "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"
 
 // combinedModes stand for others, which the engine knows only in part.
 var combinedModes = map[string]string{
@@ -51,15 +51,15 @@ func checkSQLMode(t sql.Type, value coltype.Value) (_ coltype.Value, err error) 
 	return strings.Join(modes, ","), nil
 }
 
-// readRealAsFloat keeps to REAL_AS_FLOAT in the columns that a statement defines.
-func (s *Session) readRealAsFloat(stmt ast.Statement) {
+// ReadRealAsFloat keeps to REAL_AS_FLOAT in the columns that a statement defines.
+func ReadRealAsFloat(stmt ast.Statement, sqlMode string) {
 	switch stmt := stmt.(type) {
 	case *ast.AlterTable:
 		for _, clause := range stmt.Statements {
-			s.readRealAsFloat(clause)
+			ReadRealAsFloat(clause, sqlMode)
 		}
 	case *ast.DDL:
-		if stmt.TableSpec == nil || !strings.Contains(s.sqlMode, "REAL_AS_FLOAT") {
+		if stmt.TableSpec == nil || !strings.Contains(sqlMode, "REAL_AS_FLOAT") {
 			return
 		}
 		for _, column := range stmt.TableSpec.Columns {

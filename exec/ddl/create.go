@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"cmp"
@@ -11,37 +11,38 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/operator"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 )
 
 // createTable runs CREATE TABLE, and then alters the table to have what the engine would leave out.
-func (st *Statement) createTable(stmt *parse.Statement, create *ast.DDL, args []sql.Expression) error {
+func (st run) createTable(stmt *parse.Statement, create *ast.DDL, args []sql.Expression) error {
 	plain, later := withoutLateClauses(create)
 	hidden := hiddenIndexes(create)
 	if create.OptLike != nil {
-		if model, _ := st.findTable(create.OptLike.LikeTables[0]); model != nil { // any error comes again when it is bound
+		if model, _ := st.FindTable(create.OptLike.LikeTables[0]); model != nil { // any error comes again when it is bound
 			hidden = hiddenIn(model.Definition())
 		}
 	}
 	if len(later)+len(hidden) == 0 {
-		return st.executeHeld(stmt, args)
+		return st.RunWhole(stmt, args)
 	}
-	existing, err := st.findTable(create.Table)
+	existing, err := st.FindTable(create.Table)
 	if err == nil {
 		_, err = rewrite.BeforeBinding(create, args)
 	}
-	if err = cmp.Or(err, st.authorize(stmt, create)); err != nil {
+	if err = cmp.Or(err, st.Authorize(stmt, create)); err != nil {
 		return err
 	}
 	if existing != nil && existing.IsTemporary() && !create.Temporary {
 		return sql.ErrTableAlreadyExists.New(create.Table.Name.String()) // the next steps would alter that one
 	}
-	result, err := st.nested(withTree(stmt, plain), args)
+	result, err := st.RunPart(withTree(stmt, plain), args)
 	if err != nil {
 		return err
 	}
-	if st.held.OK(result.Result); existing != nil && existing.IsTemporary() == create.Temporary {
+	if st.SetResult(result); existing != nil && existing.IsTemporary() == create.Temporary {
 		return nil // IF NOT EXISTS
 	}
 	if err := st.alterEach(create.Table, later); err != nil {
@@ -51,10 +52,10 @@ func (st *Statement) createTable(stmt *parse.Statement, create *ast.DDL, args []
 }
 
 // alterEach runs clauses of ALTER TABLE in turn, as steps of a statement whose privileges cover them.
-func (st *Statement) alterEach(table ast.TableName, clauses []*ast.DDL) error {
+func (st run) alterEach(table ast.TableName, clauses []*ast.DDL) error {
 	for _, clause := range clauses {
 		clause.Action, clause.Table = ast.AlterStr, table
-		if _, err := st.nested(&parse.Statement{AST: &ast.AlterTable{Table: table, Statements: []*ast.DDL{clause}}, Implied: true}, nil); err != nil {
+		if _, err := st.RunPart(&parse.Statement{AST: &ast.AlterTable{Table: table, Statements: []*ast.DDL{clause}}, Implied: true}, nil); err != nil {
 			return err
 		}
 	}
@@ -104,16 +105,16 @@ func takeConstraints(spec *ast.TableSpec) (clauses []*ast.DDL) {
 }
 
 // createFromSelect creates the table, and returns an INSERT that has the mends which the engine's own would lack.
-func (st *Statement) createFromSelect(n *plan.TableCopier, stmt ast.Statement) (sql.Node, error) {
+func (st run) createFromSelect(n *plan.TableCopier, stmt ast.Statement) (sql.Node, error) {
 	create, ok := n.Destination.(*plan.CreateTable)
 	if !ok {
 		return n, nil
 	}
 	database := create.Database()
 	if existing, err := st.access.Table(st.ctx, database.Name(), create.Name()); err != nil || existing != nil && create.IfNotExists() {
-		return done(0), err
+		return operator.Done(0), err
 	}
-	if err := st.runPlan(st.ctx, create, &Collector{}, nil); err != nil {
+	if err := st.RunPlan(create, nil); err != nil {
 		return nil, err
 	}
 	table, err := st.access.Table(st.ctx, database.Name(), create.Name())
@@ -129,7 +130,7 @@ func (st *Statement) createFromSelect(n *plan.TableCopier, stmt ast.Statement) (
 }
 
 // setOptions gives a table that a query fills the options that the engine has dropped.
-func (st *Statement) setOptions(table *catalog.Table, options []*ast.TableOption) (err error) {
+func (st run) setOptions(table *catalog.Table, options []*ast.TableOption) (err error) {
 	for _, option := range options {
 		first, _ := strconv.ParseUint(option.Value, 10, 64) // the engine has checked it
 		switch {

@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"slices"
