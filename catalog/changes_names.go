@@ -8,7 +8,6 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/codec"
-	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
@@ -27,7 +26,7 @@ func decodeSuccession(encoded []byte) (s succession, _ error) {
 	case 16:
 		s = succession{codec.TableID(binary.BigEndian.Uint64(encoded)), tso.TSO(binary.BigEndian.Uint64(encoded[8:]))}
 	default:
-		return s, fmt.Errorf("%w: %x does not say which table had a name", store.ErrCorrupt, encoded)
+		return s, fmt.Errorf("%w: %x does not say which table had a name", codec.ErrCorrupt, encoded)
 	}
 	return s, nil
 }

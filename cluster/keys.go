@@ -66,7 +66,7 @@ func createIdentity(ctx context.Context, s Store) error {
 func (id identity) config() (*tls.Config, error) {
 	certificate, err := x509.ParseCertificate(id.Certificate)
 	if err != nil {
-		return nil, fmt.Errorf("%w: the nodes' certificate: %w", store.ErrCorrupt, err)
+		return nil, fmt.Errorf("%w: the nodes' certificate: %w", codec.ErrCorrupt, err)
 	}
 	trusted := x509.NewCertPool()
 	trusted.AddCert(certificate)

@@ -108,6 +108,9 @@ func (c *creation) begin(k key) error {
 	if !c.stmt.IgnoreLate {
 		c.q.Repair = &repairing{Within: c.stmt.RepairWithin, Except: c.stmt.RepairExcept}
 	}
+	if every := c.stmt.PartialEvery; every != nil {
+		c.q.Partial = &previewing{Every: *every}
+	}
 	return c.st.Catalog().HoldDatabase(c.ctx, schema)
 }
 

@@ -3,6 +3,7 @@ package cq
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/cqsql/cqsql/exec/jobs"
@@ -147,7 +148,7 @@ func (r *runner) look(ctx context.Context, q *query) error {
 }
 
 func ignoreStale(err error) error {
-	if isStale(err) {
+	if errors.Is(err, errStale) {
 		return nil
 	}
 	return err

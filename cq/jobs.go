@@ -69,7 +69,7 @@ func (r *runner) perform(ctx context.Context, t task, spec jobs.Spec, q *query, 
 	if job != nil {
 		err = job.Wait(ctx)
 	}
-	if job == nil && err == nil || ctx.Err() != nil || isStale(err) {
+	if job == nil && err == nil || ctx.Err() != nil || errors.Is(err, errStale) {
 		return false
 	}
 	kind := t

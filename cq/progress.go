@@ -16,9 +16,6 @@ import (
 func (c *creation) setProgress() (err error) {
 	q, old := c.q, c.old
 	*q.position(), q.Began = c.Watermarks.Watermark(), c.Now().UTC()
-	if every := c.stmt.PartialEvery; every != nil {
-		q.Partial = &previewing{Every: *every}
-	}
 	if q.next, err = q.schedule.FirstNotBefore(c.Now()); err != nil {
 		return refuse("%v", err)
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/store"
@@ -23,14 +22,13 @@ func (q *query) isProvisional() bool { return strings.HasSuffix(q.Token, provisi
 
 // chooseFormat takes the newest that every node can read.
 func (c *creation) chooseFormat() (err error) {
-	q, s := c.q, c.q.schedule
+	q := c.q
 	var lacking string
 	if q.Format, lacking, err = c.newestFormat(c.st); err != nil || q.hasLedger() {
 		return err
 	}
-	durations := []*calendar.Duration{&s.Every, &s.StartOffset, &s.EndOffset, &s.Width, &s.Step, c.stmt.RepairWithin, c.stmt.PartialEvery}
 	switch fill := q.body.Fill; {
-	case q.Format == fixedFormat && slices.ContainsFunc(durations, func(d *calendar.Duration) bool { return d != nil && d.IsCalendar() }):
+	case q.Format == fixedFormat && !q.fitsFormat1():
 		return refuse("calendar durations need %s", lacking)
 	case c.stmt.RepairExcept != nil || fill.For != nil:
 		return refuse("EXCEPT and FILL FOR need %s", lacking)

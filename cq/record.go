@@ -114,16 +114,6 @@ type previewing struct {
 	Position tso.TSO           `json:"position"` // the last partial result has the changes before it
 }
 
-type fixedSchedule struct {
-	Every         time.Duration `json:"everyNs"`
-	StartOffset   time.Duration `json:"startOffsetNs"`
-	EndOffset     time.Duration `json:"endOffsetNs"`
-	Width         time.Duration `json:"widthNs"`
-	Step          time.Duration `json:"stepNs"`
-	Boundary      time.Time     `json:"boundary"`
-	LastExecution time.Time     `json:"lastExecution"`
-}
-
 // calendarSchedule has pointers, so that a missing field is never taken for a zero.
 type calendarSchedule struct {
 	Every            *parts     `json:"every"`
@@ -187,18 +177,6 @@ func (q *query) decodeSchedule() (err error) {
 	return fmt.Errorf("it lacks the schedule of format %d", q.Format)
 }
 
-func (q *query) decodeFixed() (err error) {
-	f, s := q.Fixed, &q.schedule
-	s.Anchor, q.explicitBoundary = f.Boundary.In(s.Zone), !f.Boundary.Equal(time.Unix(0, 0))
-	s.Every.Fixed, s.StartOffset.Fixed, s.EndOffset.Fixed = f.Every, f.StartOffset, f.EndOffset
-	s.Width.Fixed, s.Step.Fixed = f.Width, f.Step
-	if err := s.Check(calendar.Limits{}); err != nil {
-		return err
-	}
-	q.next, err = s.FirstNotBefore(f.LastExecution.Add(time.Nanosecond))
-	return err
-}
-
 func (q *query) decodeCalendar() error {
 	c, s := q.Calendar, &q.schedule
 	if c.Anchor == nil || c.ExplicitBoundary == nil || c.Next == nil || *c.Next < 0 {
@@ -218,21 +196,13 @@ func (q *query) decodeCalendar() error {
 
 // encode returns the record, in the format that it was created in.
 func (q *query) encode() ([]byte, error) {
+	if q.Format == fixedFormat {
+		return q.encodeFixed()
+	}
 	s, anchor := q.schedule, q.schedule.Anchor.UTC()
-	if q.Format >= calendarFormat {
-		q.Calendar = &calendarSchedule{
-			Every: partsOf(s.Every), StartOffset: partsOf(s.StartOffset), EndOffset: partsOf(s.EndOffset),
-			Width: partsOf(s.Width), Step: partsOf(s.Step), Anchor: &anchor, ExplicitBoundary: &q.explicitBoundary, Next: &q.next,
-		}
-		return json.Marshal(q.record)
-	}
-	last, err := s.Execution(q.next - 1)
-	if err != nil {
-		return nil, err
-	}
-	q.Fixed = &fixedSchedule{
-		Every: s.Every.Fixed, StartOffset: s.StartOffset.Fixed, EndOffset: s.EndOffset.Fixed, Width: s.Width.Fixed, Step: s.Step.Fixed,
-		Boundary: anchor, LastExecution: last.UTC(),
+	q.Calendar = &calendarSchedule{
+		Every: partsOf(s.Every), StartOffset: partsOf(s.StartOffset), EndOffset: partsOf(s.EndOffset),
+		Width: partsOf(s.Width), Step: partsOf(s.Step), Anchor: &anchor, ExplicitBoundary: &q.explicitBoundary, Next: &q.next,
 	}
 	return json.Marshal(q.record)
 }

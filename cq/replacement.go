@@ -92,10 +92,7 @@ func (r *replacement) eachStored(span wallclock.Span, visit func(row []byte) err
 }
 
 func (r *replacement) seriesKey(value string) string {
-	if collator := r.target.columns[r.series].Collator; collator != nil {
-		return string(collator.AppendKey(nil, value))
-	}
-	return value
+	return string(r.target.columns[r.series].Collator.AppendKey(nil, value))
 }
 
 // seriesFilter returns SQL for: a row of the source is in one of the groups that are wanted.

@@ -225,7 +225,7 @@ func Verify(ctx context.Context, reader store.Reader) error {
 			if _, found, err := reader.Get(ctx, use); err != nil {
 				return err
 			} else if !found {
-				return fmt.Errorf("%w: a table does not know that continuous query %s uses it", store.ErrCorrupt, k)
+				return fmt.Errorf("%w: a table does not know that continuous query %s uses it", codec.ErrCorrupt, k)
 			}
 		}
 		return nil

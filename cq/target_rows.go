@@ -139,11 +139,8 @@ func (t *targetRows) fingerprint() fingerprint {
 func (t *targetRows) group() string {
 	t.buffer = t.buffer[:0]
 	for i, c := range t.columns {
-		if cell := t.cells[i]; c.isKey {
-			if c.Collator != nil && !cell.Null {
-				cell.Bytes = c.Collator.AppendKey(nil, string(cell.Bytes))
-			}
-			t.buffer = appendCell(t.buffer, cell)
+		if c.isKey {
+			t.buffer = c.AppendKey(t.buffer, t.cells[i])
 		}
 	}
 	return string(t.buffer)

@@ -107,7 +107,7 @@ func (m *Manager) catchUpOne(ctx context.Context, q *query, by kill.Account, unt
 	if ctx.Err() != nil {
 		return againAt, err
 	}
-	if isStale(err) || r.isSuspended() {
+	if errors.Is(err, errStale) || r.isSuspended() {
 		return m.Now().Add(moment), nil
 	}
 	if now, _ := m.current(ctx, q.key()); now == nil || now.Token != q.Token || now.Paused {

@@ -146,9 +146,6 @@ func (w *writer) passChanges() error {
 	return s.apply(w.st.Context())
 }
 
-// isStale reports whether err, as a session returns it, is errStale.
-func isStale(err error) bool { return err != nil && err.Error() == errStale.Error() }
-
 // checkPrivileges is for work that may find nothing to do. The statements check them too.
 func (w *writer) checkPrivileges() error {
 	if _, err := w.st.Catalog().Schema(w.st.Context()); err != nil { // brings the grants up to date

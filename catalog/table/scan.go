@@ -72,14 +72,14 @@ func (t *Table) Select(ctx context.Context, index *schema.Keys, boxes []Box, dir
 }
 
 // Seek is Select for the rows whose first columns equal some cells and, unless between is nil, whose next lies there.
-func (t *Table) Seek(ctx context.Context, index *schema.Keys, equal []codec.Cell, between *coltype.Range, direction store.Direction) (Scan, error) {
+func (t *Table) Seek(ctx context.Context, index *schema.Keys, equal []codec.Cell, between *Values, direction store.Direction) (Scan, error) {
 	if !index.Unique || len(equal) < len(index.Parts) {
 		box := make(Box, len(equal), len(equal)+1)
 		for i := range equal {
 			box[i].Ranges = []coltype.Range{{Low: &equal[i], High: &equal[i]}}
 		}
 		if between != nil {
-			box = append(box, Values{Ranges: []coltype.Range{*between}})
+			box = append(box, *between)
 		}
 		return t.Select(ctx, index, []Box{box}, direction)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -22,9 +23,9 @@ const mostRows, mostBytes = 1000, 256 << 10
 
 // lookup is a WHERE that an index answers exactly: some of its first columns equal constants, and the next may lie between two.
 type lookup struct {
-	index     *schema.Keys
-	equal     []int // constants
-	low, high *condition
+	index   *schema.Keys
+	equal   []int // constants
+	between []condition
 }
 
 type condition struct {
@@ -87,7 +88,11 @@ func lookupIn(index *schema.Keys, conditions []condition) (lookup, bool) {
 		}
 		equal := find(ast.EqualStr)
 		if equal == nil {
-			l.low, l.high = find(ast.GreaterEqualStr, ast.GreaterThanStr), find(ast.LessEqualStr, ast.LessThanStr)
+			for _, bound := range []*condition{find(ast.GreaterEqualStr, ast.GreaterThanStr), find(ast.LessEqualStr, ast.LessThanStr)} {
+				if bound != nil {
+					l.between = append(l.between, *bound)
+				}
+			}
 			break
 		}
 		l.equal = append(l.equal, equal.constant)
@@ -126,43 +131,50 @@ func (l *lookup) each(ctx *sql.Context, table *catalog.Table, values Values, bac
 	return err
 }
 
-func (l *lookup) bounds(ctx *sql.Context, values Values) (equal []codec.Cell, between *coltype.Range, ok bool) {
+var rangeOperators = map[string]sql.IndexScanOp{
+	ast.LessThanStr: sql.IndexScanOpLt, ast.LessEqualStr: sql.IndexScanOpLte, ast.GreaterThanStr: sql.IndexScanOpGt, ast.GreaterEqualStr: sql.IndexScanOpGte,
+}
+
+func (l *lookup) bounds(ctx *sql.Context, values Values) (equal []codec.Cell, between *table.Values, ok bool) {
 	equal = make([]codec.Cell, len(l.equal))
+	var err error
 	for i, constant := range l.equal {
-		if equal[i], ok = exactCell(ctx, l.index.Parts[i].Type, values, constant); !ok {
+		t := l.index.Parts[i].Type
+		value, ok := exactValue(ctx, t, values, constant)
+		if !ok {
+			return nil, nil, false
+		}
+		if equal[i], err = t.Cell(ctx, value, wallclock.ZoneOf(ctx)); err != nil {
 			return nil, nil, false
 		}
 	}
-	if l.low == nil && l.high == nil {
+	if l.between == nil {
 		return equal, nil, true
 	}
-	t, between := l.index.Parts[len(equal)].Type, &coltype.Range{}
-	lowOK, highOK := true, true
-	if l.low != nil {
-		between.Low, between.LowOpen = new(codec.Cell), l.low.operator == ast.GreaterThanStr
-		*between.Low, lowOK = exactCell(ctx, t, values, l.low.constant)
+	t := l.index.Parts[len(equal)].Type
+	wanted := t.NotNull()
+	for _, c := range l.between {
+		value, ok := exactValue(ctx, t, values, c.constant)
+		if ok {
+			wanted, ok = wanted.And(ctx, rangeOperators[c.operator], value)
+		}
+		if !ok {
+			return nil, nil, false
+		}
 	}
-	if l.high != nil {
-		between.High, between.HighOpen = new(codec.Cell), l.high.operator == ast.LessThanStr
-		*between.High, highOK = exactCell(ctx, t, values, l.high.constant)
-	}
-	return equal, between, lowOK && highOK
+	ranges, err := wanted.Ranges(ctx)
+	return equal, &table.Values{Ranges: ranges}, err == nil
 }
 
-// exactCell returns a constant as a column stores it, if that is the very same value.
-func exactCell(ctx *sql.Context, t *coltype.Type, values Values, constant int) (_ codec.Cell, ok bool) {
+// exactValue returns a constant as a column holds it, if that is the very same value.
+func exactValue(ctx *sql.Context, t *coltype.Type, values Values, constant int) (_ coltype.Value, ok bool) {
 	given, ok := values.at(constant, t.Class)
-	zone := wallclock.ZoneOf(ctx)
 	// Where clocks change, a reading can stand for two instants.
-	if !ok || given == nil || t.Class == coltype.Instant && !zone.IsFixed() {
-		return codec.Cell{}, false
+	if !ok || given == nil || t.Class == coltype.Instant && !wallclock.ZoneOf(ctx).IsFixed() {
+		return nil, false
 	}
 	stored, err := t.Convert(ctx, given)
-	if err != nil || !isSame(ctx, given, stored) {
-		return codec.Cell{}, false
-	}
-	cell, err := t.Cell(ctx, stored, zone)
-	return cell, err == nil
+	return stored, err == nil && isSame(ctx, given, stored)
 }
 
 func isSame(ctx *sql.Context, given, stored coltype.Value) bool {

@@ -7,14 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/exec/aggregate"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
@@ -179,8 +178,7 @@ func (s *selection) limitOf(values Values) (int, bool) {
 // appendKey appends bytes that are in the order of a row's columns.
 func appendKey(key []byte, rows *schema.Rows, columns []int, stored []byte) []byte {
 	for _, column := range columns {
-		t := rows.Types[column]
-		key = codec.NewKeyPart(t.Form, true).Append(key, t.KeyCell(rows.Layout.Field(column).Cell(stored), 0, false))
+		key = rows.Types[column].AppendKey(key, rows.Layout.Field(column).Cell(stored))
 	}
 	return key
 }
@@ -217,29 +215,21 @@ func (c *compiler) totals(items ast.SelectExprs, l lookup) bool {
 }
 
 func (t *totals) run(ctx *sql.Context, table *catalog.Table, values Values) (Result, error) {
-	const largest = math.MaxInt64 / mostRows
-	layout, count := table.Rows().Layout, int64(0)
-	sums, summed := make([]int64, len(t.columns)), make([]bool, len(t.columns))
+	layout, totals := table.Rows().Layout, make([]aggregate.Total, len(t.columns))
 	err := t.each(ctx, table, values, false, func(stored []byte) (bool, error) {
-		count++
 		for i, column := range t.columns {
-			if column < 0 || layout.Field(column).IsNull(stored) {
-				continue
+			if column < 0 {
+				totals[i].Count++
+			} else if field := layout.Field(column); !field.IsNull(stored) {
+				totals[i].AddSigned(int64(field.Bits(stored)))
 			}
-			n := int64(layout.Field(column).Bits(stored))
-			if n > largest || n < -largest {
-				return false, ErrDeclined
-			}
-			sums[i], summed[i] = sums[i]+n, true
 		}
 		return true, nil
 	})
 	row := make(sql.Row, len(t.columns))
-	for i, column := range t.columns {
-		if column < 0 {
-			row[i] = count
-		} else if summed[i] {
-			row[i] = apd.New(sums[i], 0)
+	for i := 0; i < len(row) && err == nil; i++ {
+		if row[i], totals[i].Exact = totals[i].Count, true; t.columns[i] >= 0 {
+			row[i], err = totals[i].Sum()
 		}
 	}
 	return Result{Rows: []sql.Row{row}}, err

@@ -9,18 +9,23 @@ import (
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/lock"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/txn"
 	"github.com/cqsql/cqsql/kill"
 )
 
-// Explain gives an error from any layer MySQL's number for it.
+// Explain gives an error from any layer MySQL's number for it, and keeps it as the cause.
 func Explain(err error) *sqlerr.Error {
 	err = sql.UnwrapError(err)
 	if numbered, ok := errors.AsType[*sqlerr.Error](err); ok {
 		return numbered
 	}
+	return explain(err).Because(err)
+}
+
+func explain(err error) *sqlerr.Error {
 	if tooLarge, ok := errors.AsType[*txn.TooLargeError](err); ok {
 		return sqlerr.New(sqlerr.TransactionTooLarge, "%v: see max_transaction_size (--max-transaction-size)", tooLarge)
 	}
@@ -60,7 +65,7 @@ var knownErrors = []struct {
 	{store.ErrDiskFull, sqlerr.DiskFull, ""},
 	{store.ErrKeyTooLong, sqlerr.KeyTooLong, ""},
 	{nodes.ErrGone, sqlerr.NodeUnreachable, ""},
-	{store.ErrCorrupt, sqlerr.StorageFailed, ""},
+	{codec.ErrCorrupt, sqlerr.StorageFailed, ""},
 }
 
 // Interrupted is MySQL's message for a statement that was killed.

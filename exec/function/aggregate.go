@@ -4,10 +4,12 @@ import (
 	"errors"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/exec/aggregate"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -103,7 +105,7 @@ func (a *Aggregate) Type(ctx *sql.Context) sql.Type {
 	}
 	const roomForSum = 22
 	if digits += roomForSum; a.Kind == Avg {
-		digits, scale = digits-roomForSum+averageDigits, scale+averageDigits
+		digits, scale = digits-roomForSum+aggregate.AverageDigits, scale+aggregate.AverageDigits
 	}
 	return types.MustCreateDecimalType(uint8(min(digits, types.DecimalTypeMaxPrecision)), uint8(min(scale, types.DecimalTypeMaxScale)))
 }
@@ -172,7 +174,7 @@ func (a *Aggregate) NewBuffer(ctx *sql.Context) (sql.AggregationBuffer, error) {
 	if a.Kind == First || a.Kind == Last {
 		return newEdgeBuffer(ctx, a.Kind, arg, a.args[1]), err
 	}
-	return &totalBuffer{arg: arg, kind: a.Kind, total: Total{Exact: a.IsExact(ctx)}}, err
+	return &totalBuffer{arg: arg, kind: a.Kind, total: aggregate.Total{Exact: a.IsExact(ctx)}}, err
 }
 
 // NewWindowFunction fails: our own operator computes a Windowed.
@@ -221,3 +223,29 @@ func (b *edgeBuffer) Update(ctx *sql.Context, row sql.Row) error {
 
 func (b *edgeBuffer) Eval(*sql.Context) (Value, error) { return b.value, nil }
 func (b *edgeBuffer) Dispose(*sql.Context)             {}
+
+// totalBuffer is the SUM or AVG of one group.
+type totalBuffer struct {
+	arg   sql.Expression
+	kind  AggregateKind
+	total aggregate.Total
+}
+
+func (b *totalBuffer) Update(ctx *sql.Context, row sql.Row) error {
+	v, err := b.arg.Eval(ctx, row)
+	if err != nil {
+		return err
+	}
+	return b.total.Add(ctx, v)
+}
+
+func (b *totalBuffer) Eval(*sql.Context) (Value, error) { return b.kind.Of(&b.total) }
+func (b *totalBuffer) Dispose(ctx *sql.Context)         { expression.Dispose(ctx, b.arg) }
+
+// Of returns the SUM or the AVG of a total.
+func (k AggregateKind) Of(total *aggregate.Total) (Value, error) {
+	if k == Avg {
+		return total.Average()
+	}
+	return total.Sum()
+}

@@ -1,10 +1,11 @@
 package function
 
 import (
-	"encoding/binary"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
 )
 
 // seen is the different lists of values that one group has had.
@@ -16,9 +17,7 @@ type seen struct {
 
 // add makes a value part of the next list.
 func (s *seen) add(ctx *sql.Context, v Value, t sql.Type) (err error) {
-	start := len(s.key)
-	s.key, err = appendKey(ctx, s.key, v, t)
-	s.key = binary.AppendUvarint(s.key, uint64(len(s.key)-start))
+	s.key, err = coltype.KeyEncoderOf(t).Append(ctx, s.key, v)
 	return err
 }
 

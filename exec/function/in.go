@@ -6,6 +6,8 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
 )
 
 // membership is x IN (list), as a function of x and the members. The engine's
@@ -53,7 +55,7 @@ func (set memberSet) key(a *operands, i int, v Value) []byte {
 	if a.stopped() {
 		return nil
 	}
-	key, err := appendKey(a.ctx, nil, coerced, set.typ)
+	key, err := coltype.KeyEncoderOf(set.typ).Append(a.ctx, nil, coerced)
 	a.check(err)
 	return key
 }

@@ -95,23 +95,3 @@ func (o order) equal(a *operands, x, y Value) bool {
 	a.null = false
 	return equal
 }
-
-// appendKey appends bytes that are the same for equal values of one type.
-func appendKey(ctx *sql.Context, key []byte, v Value, t sql.Type) ([]byte, error) {
-	switch typed := v.(type) {
-	case time.Time:
-		if t.Type() != sqltypes.Timestamp {
-			typed = unmarked(typed)
-		}
-		return typed.AppendBinary(key)
-	case *apd.Decimal:
-		reduced, _ := new(apd.Decimal).Reduce(typed)
-		return reduced.Append(key, 'f'), nil
-	case float32:
-		return appendKey(ctx, key, float64(typed), t)
-	case float64:
-		v = typed + 0 // -0 is 0
-	}
-	text, err := toText(ctx, v, t)
-	return coltype.CollatorOf(t).AppendKey(key, text), err
-}

@@ -6,6 +6,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
+
+	"github.com/cqsql/cqsql/exec/aggregate"
 )
 
 // shape is how many digits an exact number can have before and after its point.
@@ -13,9 +15,11 @@ type shape struct{ whole, scale int }
 
 func (x shape) union(y shape) shape { return shape{max(x.whole, y.whole), max(x.scale, y.scale)} }
 
-func sumShape(x, y shape) shape      { return shape{max(x.whole, y.whole) + 1, max(x.scale, y.scale)} }
-func productShape(x, y shape) shape  { return shape{x.whole + y.whole, x.scale + y.scale} }
-func quotientShape(x, y shape) shape { return shape{x.whole + y.scale, x.scale + averageDigits} }
+func sumShape(x, y shape) shape     { return shape{max(x.whole, y.whole) + 1, max(x.scale, y.scale)} }
+func productShape(x, y shape) shape { return shape{x.whole + y.whole, x.scale + y.scale} }
+func quotientShape(x, y shape) shape {
+	return shape{x.whole + y.scale, x.scale + aggregate.AverageDigits}
+}
 
 // decimalType returns the nearest DECIMAL.
 func (x shape) decimalType() sql.Type {

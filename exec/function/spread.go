@@ -5,6 +5,8 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/exec/aggregate"
 )
 
 // The engine's have the type of their argument, so that those of integers are rounded.
@@ -50,7 +52,7 @@ func (b *spreadBuffer) Eval(*sql.Context) (Value, error) {
 	if b.root {
 		variance = math.Sqrt(variance)
 	}
-	return variance, checkTotal(variance)
+	return variance, aggregate.CheckFinite(variance)
 }
 
 func (b *spreadBuffer) Dispose(*sql.Context) {}

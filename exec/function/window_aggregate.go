@@ -3,11 +3,11 @@ package function
 import (
 	"slices"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/exec/aggregate"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -48,11 +48,10 @@ func frameTotal(kind AggregateKind) windowBinder {
 		}
 		plain := &Aggregate{call: call{s.name, []sql.Expression{arg}}, Kind: kind}
 		return plain.Type(s.ctx), func(ctx *sql.Context, p Partition) (Results, error) {
-			before := make([]Total, len(p.Rows)+1)
+			before := make([]aggregate.Total, len(p.Rows)+1)
 			before[0].Exact = plain.IsExact(ctx)
 			err := eachValue(ctx, arg, p.Rows, func(i int, v Value) error {
-				before[i+1] = Total{Exact: before[i].Exact, Count: before[i].Count, Float: before[i].Float}
-				before[i+1].Decimal.Set(&before[i].Decimal)
+				before[i+1] = before[i]
 				return before[i+1].Add(ctx, v)
 			})
 			return func(i int) (Value, error) { return between(&before[p.Frames[i].Start], &before[p.Frames[i].End], kind) }, err
@@ -60,14 +59,12 @@ func frameTotal(kind AggregateKind) windowBinder {
 	}
 }
 
-func between(before, after *Total, kind AggregateKind) (Value, error) {
-	total := Total{Exact: after.Exact, Count: after.Count - before.Count, Float: after.Float}
-	total.Float.Add(-before.Float.Rounded)
-	total.Float.Lost -= before.Float.Lost
-	if _, err := apd.BaseContext.Sub(&total.Decimal, &after.Decimal, &before.Decimal); err != nil {
+func between(before, after *aggregate.Total, kind AggregateKind) (Value, error) {
+	total := *after
+	if err := total.Merge(before.Negated()); err != nil {
 		return nil, err
 	}
-	return total.Result(kind)
+	return kind.Of(&total)
 }
 
 // bindFrameAggregate binds any other aggregate. It collects each frame, going on from the last if that only grew.

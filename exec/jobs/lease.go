@@ -21,7 +21,7 @@ func Leases(ctx context.Context, from store.Reader) (map[kill.NodeID]nodes.Lease
 	leases := map[kill.NodeID]nodes.Lease{}
 	return leases, store.Each(ctx, from, store.PrefixSpan([]byte{codec.PrefixLeases}), func(key, value []byte) (err error) {
 		if len(key) != len(leaseKey(0)) {
-			return fmt.Errorf("%w: %x is not the key of a lease", store.ErrCorrupt, key)
+			return fmt.Errorf("%w: %x is not the key of a lease", codec.ErrCorrupt, key)
 		}
 		leases[kill.NodeID(binary.BigEndian.Uint32(key[1:]))], err = store.DecodeRecord[nodes.Lease]("a lease", value)
 		return err

@@ -1,10 +1,13 @@
 package operator
 
 import (
+	"time"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/function"
@@ -72,4 +75,30 @@ func IsRepeatable(ctx *sql.Context, e sql.Expression) bool {
 		}
 		return false
 	})
+}
+
+// Restrict adds the comparison to a restriction of its column, if the column's order is the one that it goes by.
+func (c Comparison) Restrict(ctx *sql.Context, r coltype.Restriction) (coltype.Restriction, bool) {
+	if !ComparesAsStored(c.Column.Type(ctx), c.Type) {
+		return r, false
+	}
+	if wall, ok := c.Value.(time.Time); ok && !types.IsTimestampType(c.Type) {
+		c.Value = wall.Round(time.Microsecond) // only two TIMESTAMPs compare as instants
+	}
+	return r.And(ctx, c.Operator, c.Value)
+}
+
+// ComparesAsStored reports whether a constant of one type is compared with a column as a value of the column's class.
+func ComparesAsStored(column, constant sql.Type) bool {
+	switch {
+	case types.IsTime(column):
+		return types.IsTime(constant)
+	case types.IsTextOnly(column):
+		return types.IsTextOnly(constant)
+	case types.IsFloat(column):
+		return types.IsInteger(constant) || types.IsDecimal(constant) || types.IsFloat(constant)
+	case types.IsDecimal(column):
+		return types.IsInteger(constant) || types.IsDecimal(constant)
+	}
+	return types.IsInteger(column) && types.IsInteger(constant)
 }

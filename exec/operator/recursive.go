@@ -37,7 +37,7 @@ func (b Builder) recursiveCTE(ctx *sql.Context, n *plan.RecursiveCte, outer sql.
 		return nil, err
 	}
 	r := &recursiveIter{node: n, engine: b.Engine, outer: outer, made: roundRows{account: budget.Open(ctx)}}
-	r.maxRounds, _ = asInt64(depth)
+	r.maxRounds, _ = coltype.AsInt64(depth)
 	if n.Union().Distinct {
 		r.seen = newRowSet(ctx, n.Schema(ctx))
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
@@ -123,46 +124,17 @@ func (c *sortColumn) compare(ctx *sql.Context, a, b *sortKey) (int, error) {
 	return c.valueType.Compare(ctx, a.value, b.value)
 }
 
-const signBit = 1 << 63
-
 func rankSigned(v coltype.Value) (uint64, bool) {
-	n, ok := asInt64(v)
-	return uint64(n) ^ signBit, ok
+	n, ok := coltype.AsInt64(v)
+	return codec.SignedOrder.Rank(uint64(n)), ok
 }
 
 func rankUnsigned(v coltype.Value) (uint64, bool) {
 	if n, ok := v.(uint64); ok {
 		return n, true
 	}
-	n, ok := asInt64(v)
+	n, ok := coltype.AsInt64(v)
 	return uint64(n), ok && n >= 0
-}
-
-func asInt64(v coltype.Value) (int64, bool) {
-	switch n := v.(type) {
-	case int64:
-		return n, true
-	case int32:
-		return int64(n), true
-	case int16:
-		return int64(n), true
-	case int8:
-		return int64(n), true
-	case int:
-		return int64(n), true
-	case uint32:
-		return int64(n), true
-	case uint16:
-		return int64(n), true
-	case uint8:
-		return int64(n), true
-	case bool:
-		if n {
-			return 1, true
-		}
-		return 0, true
-	}
-	return 0, false
 }
 
 func rankFloat(v coltype.Value) (uint64, bool) {
@@ -170,27 +142,24 @@ func rankFloat(v coltype.Value) (uint64, bool) {
 	if narrow, isNarrow := v.(float32); isNarrow {
 		x, ok = float64(narrow), true
 	}
-	if x < 0 {
-		return ^math.Float64bits(x), ok
-	}
-	return math.Float64bits(x) | signBit, ok
+	return codec.FloatOrder.Rank(math.Float64bits(x)), ok
 }
 
 func rankTime(v coltype.Value) (uint64, bool) {
 	wall, ok := v.(time.Time)
-	return uint64(wall.UnixMicro()) ^ signBit, ok && wall.Nanosecond()%int(time.Microsecond) == 0
+	return codec.SignedOrder.Rank(uint64(wall.UnixMicro())), ok && wall.Nanosecond()%int(time.Microsecond) == 0
 }
 
 func rankDate(v coltype.Value) (uint64, bool) {
 	wall, ok := v.(time.Time)
-	return uint64(wall.Truncate(24*time.Hour).Unix()) ^ signBit, ok
+	return codec.SignedOrder.Rank(uint64(wall.Truncate(24 * time.Hour).Unix())), ok
 }
 
 func instantRanker(zone *wallclock.Zone) func(coltype.Value) (uint64, bool) {
 	return func(v coltype.Value) (uint64, bool) {
 		wall, ok := v.(time.Time)
 		instant, exists := zone.Instant(wall)
-		return uint64(instant) ^ signBit, ok && exists
+		return codec.SignedOrder.Rank(uint64(instant)), ok && exists
 	}
 }
 

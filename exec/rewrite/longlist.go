@@ -176,11 +176,7 @@ func choiceOf(ctx *sql.Context, read operator.TableRead, conditions []sql.Expres
 
 // lookup returns a range for each distinct point, within what the conditions allow of the later columns.
 func (p *points) lookup(ctx *sql.Context, read operator.TableRead, conditions []sql.Expression) (sql.IndexLookup, error) {
-	bounds := keyBounds{primary: p.index, table: read, builder: sql.NewMySQLIndexBuilder(ctx, p.index)}
-	for _, condition := range conditions {
-		bounds.add(ctx, condition)
-	}
-	later := bounds.builder.Ranges(ctx)
+	later, _ := boundsOf(ctx, read, p.index, conditions)
 	columns, names := make([]sql.Expression, p.columns), p.index.Expressions()
 	for i, c := range p.values[0] {
 		columns[i] = c.Column.WithIndex(i)
@@ -198,9 +194,8 @@ func (p *points) lookup(ctx *sql.Context, read operator.TableRead, conditions []
 			return sql.IndexLookup{}, cmp.Or(err, ctx.Err())
 		}
 		if own := builder.Ranges(ctx); len(own) == 1 && !seen[string(key)] {
-			if seen[string(key)] = true; len(later) == 1 {
-				copy(own[0][p.columns:], later[0][p.columns:])
-			}
+			seen[string(key)] = true
+			copy(own[0][p.columns:], later[p.columns:])
 			ranges = append(ranges, own[0])
 		}
 	}

@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -30,53 +29,28 @@ func skipScan(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity
 	if err != nil {
 		return nil, same, err
 	}
-	bounds := keyBounds{primary: indexes[0], table: read, builder: sql.NewMySQLIndexBuilder(ctx, indexes[0])}
-	for _, condition := range expression.SplitConjunction(ctx, filter.Expression) {
-		bounds.add(ctx, condition)
-	}
-	if !bounds.found {
+	bounds, found := boundsOf(ctx, read, indexes[0], expression.SplitConjunction(ctx, filter.Expression))
+	if !found {
 		return node, same, nil
 	}
-	lookup, err := bounds.builder.Build(ctx)
-	if err != nil {
-		return nil, same, err
-	}
-	node, err = withLookup(ctx, node, read, lookup)
+	node, err = withLookup(ctx, node, read, sql.NewIndexLookup(indexes[0], sql.MySQLRangeCollection{bounds}, false, false, false, false))
 	return node, changed, err
 }
 
-type keyBounds struct {
-	primary sql.Index
-	table   operator.TableRead
-	builder *sql.MySQLIndexBuilder
-	found   bool
-}
-
-// add narrows the key by a comparison of one of its columns with a constant of the same kind.
-func (b *keyBounds) add(ctx *sql.Context, condition sql.Expression) {
-	c, ok := operator.AsComparison(ctx, condition)
-	if !ok || !b.table.Owns(c.Column) || c.Value == nil || !sameKind(c.Column.Type(ctx), c.Type) {
-		return
+// boundsOf returns what some conditions leave of each column of an index, and whether any has left something out.
+func boundsOf(ctx *sql.Context, read operator.TableRead, index sql.Index, conditions []sql.Expression) (bounds sql.MySQLRange, found bool) {
+	for _, name := range index.Expressions() {
+		name = name[len(index.Table())+1:]
+		wanted := read.Table.Rows().Types[read.Table.Definition().ColumnNamed(name)].Unrestricted()
+		for _, condition := range conditions {
+			if c, ok := operator.AsComparison(ctx, condition); ok && read.Owns(c.Column) && strings.EqualFold(c.Column.Name(), name) {
+				wanted, ok = c.Restrict(ctx, wanted)
+				found = found || ok
+			}
+		}
+		bounds = append(bounds, wanted.Range)
 	}
-	key := strings.ToLower(b.table.Table.Name() + "." + c.Column.Name())
-	if !slices.ContainsFunc(b.primary.Expressions(), func(e string) bool { return strings.EqualFold(e, key) }) {
-		return
-	}
-	switch c.Operator {
-	case sql.IndexScanOpEq:
-		b.builder.Equals(ctx, key, c.Type, c.Value)
-	case sql.IndexScanOpGt:
-		b.builder.GreaterThan(ctx, key, c.Type, c.Value)
-	case sql.IndexScanOpGte:
-		b.builder.GreaterOrEqual(ctx, key, c.Type, c.Value)
-	case sql.IndexScanOpLt:
-		b.builder.LessThan(ctx, key, c.Type, c.Value)
-	case sql.IndexScanOpLte:
-		b.builder.LessOrEqual(ctx, key, c.Type, c.Value)
-	default:
-		return
-	}
-	b.found = true
+	return bounds, found
 }
 
 func sameKind(a, b sql.Type) bool {

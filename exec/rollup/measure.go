@@ -4,15 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"math"
-	"math/bits"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/encodings"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/exec/aggregate"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -26,10 +25,10 @@ type measure struct {
 
 	// The best value is the one with the greatest time and then the greatest
 	// rank, each inverted by flip. MIN and MAX have no time.
-	order     ordering
+	order     codec.Order
 	flip      uint64
 	time      *codec.Field
-	timeOrder ordering
+	timeOrder codec.Order
 }
 
 type method uint8
@@ -46,10 +45,14 @@ const (
 
 // state is a measure's progress in one group.
 type state struct {
-	count     int64  // of the values that are not NULL
-	low, high uint64 // a 128-bit sum; or the best value's Bits, and its time's rank
-	floats    function.FloatSum
-	best      []byte
+	aggregate.Total // which counts the values that are not NULL for every measure
+	best
+}
+
+// best is the value that MIN, MAX, FIRST or LAST has so far, and its time's rank.
+type best struct {
+	when, bits uint64
+	bytes      []byte
 }
 
 func (q *query) compileMeasure(ctx *sql.Context, e sql.Aggregation) (m measure, ok bool) {
@@ -118,7 +121,7 @@ func (q *query) chooseByTime(m *measure, time sql.Expression) bool {
 
 func (m *measure) add(s *state, row []byte) {
 	if m.method == countRows {
-		s.count++
+		s.Count++
 		return
 	}
 	if m.IsNull(row) {
@@ -126,19 +129,21 @@ func (m *measure) add(s *state, row []byte) {
 	}
 	switch m.method {
 	case sumFloats:
-		s.floats.Add(math.Float64frombits(m.Bits(row)))
+		s.AddFloat(math.Float64frombits(m.Bits(row)))
+		return
 	case sumSigned:
-		value := m.Bits(row)
-		s.add128(value, uint64(int64(value)>>63))
+		s.AddSigned(int64(m.Bits(row)))
+		return
 	case sumUnsigned:
-		s.add128(m.Bits(row), 0)
+		s.AddUnsigned(m.Bits(row))
+		return
 	case bestNumber, bestBytes:
 		var when uint64
 		if m.time != nil {
 			if m.time.IsNull(row) {
 				return
 			}
-			when = m.timeOrder.rank(m.time.Bits(row)) ^ m.flip
+			when = m.timeOrder.Rank(m.time.Bits(row)) ^ m.flip
 		}
 		if m.method == bestNumber {
 			m.offerNumber(s, when, m.Bits(row))
@@ -146,24 +151,18 @@ func (m *measure) add(s *state, row []byte) {
 			m.offerBytes(s, when, m.Bytes(row))
 		}
 	}
-	s.count++
-}
-
-func (s *state) add128(low, high uint64) {
-	var carry uint64
-	s.low, carry = bits.Add64(s.low, low, 0)
-	s.high += high + carry
+	s.Count++
 }
 
 func (m *measure) offerNumber(s *state, when, value uint64) {
-	if s.count == 0 || when > s.high || when == s.high && m.order.rank(value)^m.flip > m.order.rank(s.low)^m.flip {
-		s.high, s.low = when, value
+	if s.Count == 0 || when > s.when || when == s.when && m.order.Rank(value)^m.flip > m.order.Rank(s.bits)^m.flip {
+		s.when, s.bits = when, value
 	}
 }
 
 func (m *measure) offerBytes(s *state, when uint64, value []byte) {
-	if s.count == 0 || when > s.high || when == s.high && m.compareBytes(value, s.best) == 1-2*int(m.flip&1) {
-		s.high, s.best = when, append(s.best[:0], value...)
+	if s.Count == 0 || when > s.when || when == s.when && m.compareBytes(value, s.bytes) == 1-2*int(m.flip&1) {
+		s.when, s.bytes = when, append(s.bytes[:0], value...)
 	}
 }
 
@@ -173,38 +172,29 @@ func (m *measure) compareBytes(a, b []byte) int {
 }
 
 func (m *measure) merge(s, other *state) {
-	if other.count == 0 {
+	if other.Count == 0 {
 		return
 	}
 	switch m.method {
-	case sumFloats:
-		s.floats.Add(other.floats.Rounded)
-		s.floats.Lost += other.floats.Lost
-	case sumSigned, sumUnsigned:
-		s.add128(other.low, other.high)
 	case bestNumber:
-		m.offerNumber(s, other.high, other.low)
+		m.offerNumber(s, other.when, other.bits)
 	case bestBytes:
-		m.offerBytes(s, other.high, other.best)
+		m.offerBytes(s, other.when, other.bytes)
 	}
-	s.count += other.count
+	_ = s.Merge(&other.Total) // only a term that is no integer or float could fail
 }
 
 func (m *measure) result(ctx *sql.Context, s *state, zone *wallclock.Zone) (coltype.Value, error) {
 	switch m.method {
 	case countRows, countValues:
-		return s.count, nil
+		return s.Count, nil
 	case bestNumber, bestBytes:
-		return m.Value(ctx, codec.Cell{Null: s.count == 0, Bits: s.low, Bytes: s.best}, zone)
+		return m.Value(ctx, codec.Cell{Null: s.Count == 0, Bits: s.bits, Bytes: s.bytes}, zone)
 	}
-	total := function.Total{Exact: m.method != sumFloats, Count: s.count, Float: s.floats}
-	if total.Exact {
-		var sum, low apd.BigInt
-		sum.Lsh(sum.SetInt64(int64(s.high)), 64).Add(&sum, low.SetUint64(s.low))
-		total.Decimal.Set(apd.NewWithBigInt(&sum, 0))
-		if t, ok := m.SQL.(sql.DecimalType); ok {
-			total.Decimal.Exponent = -int32(t.Scale())
-		}
+	total := s.Total
+	total.Exact = m.method != sumFloats
+	if t, ok := m.SQL.(sql.DecimalType); ok {
+		total.Scale = t.Scale()
 	}
-	return total.Result(m.kind)
+	return m.kind.Of(&total)
 }

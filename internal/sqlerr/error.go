@@ -13,12 +13,23 @@ type Error struct {
 	Message string
 	// State overrides the code's own SQLSTATE, as SIGNAL may.
 	State string
+
+	cause error
 }
 
 // New returns an error with a formatted message.
 func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
+
+// Because returns a copy in whose chain errors.Is finds what led to it. Clients and other nodes see only the rest.
+func (e *Error) Because(cause error) *Error {
+	caused := *e
+	caused.cause = cause
+	return &caused
+}
+
+func (e *Error) Unwrap() error { return e.cause }
 
 func (e *Error) Error() string { return e.Message }
 
@@ -35,7 +46,7 @@ func From(err error) *Error {
 	if found, ok := errors.AsType[*Error](err); ok {
 		return found
 	}
-	return &Error{Code: Unknown, Message: err.Error()}
+	return &Error{Code: Unknown, Message: err.Error(), cause: err}
 }
 
 // Is reports whether err's chain holds an Error with that code.

@@ -101,7 +101,7 @@ func tablePrefix(table codec.TableID) []byte {
 
 func tsoOf(key []byte) (tso.TSO, error) {
 	if len(key) != keyLen {
-		return 0, fmt.Errorf("%w: %x is not the key of a change record", store.ErrCorrupt, key)
+		return 0, fmt.Errorf("%w: %x is not the key of a change record", codec.ErrCorrupt, key)
 	}
 	return tso.TSO(binary.BigEndian.Uint64(key[tablePrefixLen:])), nil
 }

@@ -151,7 +151,7 @@ func TestBadRecordsAreRefused(t *testing.T) {
 	s := storetest.InMemory(t)
 	require.ErrorContains(t, readChunk(t, s, []byte{2}), "a change record has format version 2")
 	for _, chunk := range []string{"", "\x00", "\x01\x09\x00", "\x01\x01", "\x01\x01\x00\x05k", "\x01\x01\x00\x01k"} {
-		require.ErrorIs(t, readChunk(t, s, []byte(chunk)), store.ErrCorrupt, "%q", chunk)
+		require.ErrorIs(t, readChunk(t, s, []byte(chunk)), codec.ErrCorrupt, "%q", chunk)
 	}
 }
 
@@ -161,7 +161,7 @@ func FuzzReader(f *testing.F) {
 	f.Add([]byte("\x01\x00\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"))
 	f.Fuzz(func(t *testing.T, entries []byte) {
 		if err := readChunk(t, s, append([]byte{1}, entries...)); err != nil {
-			require.ErrorIs(t, err, store.ErrCorrupt)
+			require.ErrorIs(t, err, codec.ErrCorrupt)
 		}
 	})
 }

@@ -77,7 +77,7 @@ func lastChange(at store.Iterator) (tso.TSO, error) {
 
 func decodeMark(mark []byte) (tso.TSO, error) {
 	if len(mark) != 1+8 || mark[0] != formatVersion {
-		return 0, fmt.Errorf("%w: %x is not a mark of expired history", store.ErrCorrupt, mark)
+		return 0, fmt.Errorf("%w: %x is not a mark of expired history", codec.ErrCorrupt, mark)
 	}
 	return tso.TSO(binary.BigEndian.Uint64(mark[1:])), nil
 }

@@ -109,5 +109,5 @@ func (r *Reader) field() []byte {
 }
 
 func (r *Reader) corrupt() {
-	r.err = fmt.Errorf("%w: the change record %x cannot be decoded", store.ErrCorrupt, r.chunks.Key())
+	r.err = fmt.Errorf("%w: the change record %x cannot be decoded", codec.ErrCorrupt, r.chunks.Key())
 }

@@ -48,17 +48,45 @@ func (p KeyPart) Append(key []byte, cell Cell) []byte {
 	return append(key, word[8-p.width:]...)
 }
 
-// sortable returns bits whose unsigned order is the order of the values.
 func (s shape) sortable(bits uint64) uint64 {
+	if s.signed {
+		return bits ^ 1<<(8*s.width-1)
+	}
+	return s.order().Rank(bits)
+}
+
+// Order turns a number's Bits into its rank, whose unsigned order is that of the values.
+type Order uint8
+
+// The orders.
+const (
+	UnsignedOrder Order = iota
+	SignedOrder
+	FloatOrder
+)
+
+// Order returns that of a form which is not Bytes.
+func (f Form) Order() Order { return shapes[f].order() }
+
+func (s shape) order() Order {
 	switch {
 	case s.signed:
-		return bits ^ 1<<(8*s.width-1)
-	case !s.float:
-		return bits
+		return SignedOrder
+	case s.float:
+		return FloatOrder
+	}
+	return UnsignedOrder
+}
+
+// Rank returns the rank of a number. That of -0 is that of 0.
+func (o Order) Rank(bits uint64) uint64 {
+	switch {
+	case o != FloatOrder:
+		return bits ^ uint64(o)<<63
 	case bits > signBit:
 		return ^bits
 	}
-	return bits | signBit // makes -0 and 0 one key
+	return bits | signBit
 }
 
 func appendEscaped(key, value []byte) []byte {

@@ -11,7 +11,7 @@ const rowFormat = 1
 
 const offsetWidth = 4
 
-// ErrCorrupt is wrapped by errors about stored bytes that make no sense.
+// ErrCorrupt marks stored bytes that cannot be what this program wrote, whether a checksum or a decoder has found them.
 var ErrCorrupt = errors.New("stored data is corrupt")
 
 // Layout places a table's columns in a row, so that any one can be read

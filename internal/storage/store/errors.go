@@ -1,10 +1,6 @@
 package store
 
-import (
-	"errors"
-
-	"github.com/cqsql/cqsql/internal/storage/codec"
-)
+import "errors"
 
 // Refusals. A batch that gets one of these did not land and never will.
 var (
@@ -18,9 +14,6 @@ var (
 
 // ErrUnavailable marks a failure to reach the store, or of the store itself, that may pass.
 var ErrUnavailable = errors.New("the store is unavailable")
-
-// ErrCorrupt marks stored bytes that cannot be what this program wrote, whether a checksum or a decoder has found them.
-var ErrCorrupt = codec.ErrCorrupt
 
 type notCommittedError struct{ error }
 

@@ -58,7 +58,7 @@ func ReadNumber(ctx context.Context, s Store, key []byte) (uint64, error) {
 	case len(value) > 0 && value[0] > numberVersion:
 		return 0, &FormatError{What: fmt.Sprintf("the number %q", key), Found: uint64(value[0]), Known: numberVersion}
 	case len(value) != numberLen || value[0] != numberVersion:
-		return 0, fmt.Errorf("%w: the number %q is %x", ErrCorrupt, key, value)
+		return 0, fmt.Errorf("%w: the number %q is %x", codec.ErrCorrupt, key, value)
 	}
 	return binary.BigEndian.Uint64(value[1:]), nil
 }

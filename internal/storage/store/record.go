@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+
+	"github.com/cqsql/cqsql/internal/storage/codec"
 )
 
 // A small record is stored as this byte and then JSON.
@@ -20,12 +22,12 @@ func DecodeRecord[T any](what string, encoded []byte) (record T, err error) {
 	switch {
 	case encoded == nil:
 	case len(encoded) == 0 || encoded[0] == 0:
-		err = fmt.Errorf("%w: %s has no version", ErrCorrupt, what)
+		err = fmt.Errorf("%w: %s has no version", codec.ErrCorrupt, what)
 	case encoded[0] > recordVersion:
 		err = &FormatError{What: what, Found: uint64(encoded[0]), Known: recordVersion}
 	default:
 		if err = json.Unmarshal(encoded[1:], &record); err != nil {
-			err = fmt.Errorf("%w: %s: %w", ErrCorrupt, what, err)
+			err = fmt.Errorf("%w: %s: %w", codec.ErrCorrupt, what, err)
 		}
 	}
 	return record, err

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/store/storetest"
 )
@@ -39,5 +40,5 @@ func TestStoredNumbers(t *testing.T) {
 	}
 	require.ErrorContains(t, set("\x01\x00\x00\x00\x00\x00\x00\x00\x02"), "the store has format version 2")
 	require.ErrorContains(t, set("\x02"), `the number "mformat" has format version 2`)
-	require.ErrorIs(t, set("\x01\x00"), store.ErrCorrupt)
+	require.ErrorIs(t, set("\x01\x00"), codec.ErrCorrupt)
 }

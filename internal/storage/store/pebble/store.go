@@ -18,6 +18,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/rs/zerolog"
 
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
@@ -211,9 +212,9 @@ func translate(err error) error {
 	damage := pebble.ExtractDataCorruptionInfo(err)
 	switch errno, ofSystem := errors.AsType[syscall.Errno](err); {
 	case damage != nil:
-		return fmt.Errorf("%w: %s: %w", store.ErrCorrupt, damage.Path, damage.Details)
+		return fmt.Errorf("%w: %s: %w", codec.ErrCorrupt, damage.Path, damage.Details)
 	case pebble.IsCorruptionError(err):
-		return fmt.Errorf("%w: %w", store.ErrCorrupt, err)
+		return fmt.Errorf("%w: %w", codec.ErrCorrupt, err)
 	case errno == syscall.ENOSPC:
 		return fmt.Errorf("%w: %w", store.ErrDiskFull, err)
 	case ofSystem:

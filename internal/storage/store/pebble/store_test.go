@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/store/pebble"
 	"github.com/cqsql/cqsql/internal/storage/store/storetest"
@@ -277,7 +278,7 @@ func TestEveryFailedReadOfAnOlderVersionIsNamed(t *testing.T) {
 		"scan": func(snap store.Snapshot) error {
 			return store.Each(t.Context(), snap, rows, func(_, value []byte) error {
 				if string(value) != "old" {
-					return store.ErrCorrupt
+					return codec.ErrCorrupt
 				}
 				return nil
 			})

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql/e2e/harness/pgtest"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/store/postgres"
 	"github.com/cqsql/cqsql/internal/storage/store/storetest"
@@ -157,5 +158,5 @@ func TestADamagedPageIsCorruption(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, bytes.Repeat([]byte{0xff}, 8192), 0o600))
 	require.NoError(t, server.Start(t.Context()))
 	_, _, err = store.Get(t.Context(), s, []byte("k"))
-	require.ErrorIs(t, err, store.ErrCorrupt)
+	require.ErrorIs(t, err, codec.ErrCorrupt)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
@@ -64,7 +65,7 @@ func explain(ctx context.Context, err error) error {
 	case code == diskFull && provesRollback(err):
 		return fmt.Errorf("%w: PostgreSQL: %w", store.ErrDiskFull, err)
 	case code == dataCorrupted, code == indexCorrupted:
-		return fmt.Errorf("%w: PostgreSQL: %w", store.ErrCorrupt, err)
+		return fmt.Errorf("%w: PostgreSQL: %w", codec.ErrCorrupt, err)
 	case code == tooManyConnections:
 		return fmt.Errorf("%w: PostgreSQL is at its max_connections: %w", store.ErrExhausted, err)
 	}
