@@ -93,7 +93,7 @@ func (d dialect) write(t *rapid.T, rows []reading) string {
 		text += d.line(r.at.Format(d.layout), r.site, d.number(r.amount)) + pick(t, "blank line", "", "", d.lineEnd)
 	}
 	text, err := pick[encoding.Encoding](t, "encoding", unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252,
-		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)).NewEncoder().String(text)
+		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)).NewEncoder().String(text)
 	require.NoError(t, err)
 	if !pick(t, "gzip", false, true) {
 		return text

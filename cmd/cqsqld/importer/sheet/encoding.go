@@ -2,124 +2,56 @@ package sheet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/transform"
 )
 
-const (
-	utf8Name      = "utf-8"
-	byteOrderMark = "\ufeff"
-)
-
-// otherFormats are the first bytes of what people take for a data file, and is not text.
-var otherFormats = map[string]string{
-	"PK\x03\x04":       "a zip archive or an Excel workbook: unpack it, or save it as CSV",
-	"\xd0\xcf\x11\xe0": "an Excel workbook: save it as CSV",
-	"PAR1\x15":         "Parquet: export it as CSV",
-	"\x28\xb5\x2f\xfd": "compressed with zstd: unpack it, or pipe it to -",
-	"\xfd7zXZ":         "compressed with xz: unpack it, or pipe it to -",
-	"BZh91AY":          "compressed with bzip2: unpack it, or pipe it to -",
-	`{"`:               "JSON: convert it to CSV",
-	`[{`:               "JSON: convert it to CSV",
-}
-
-var lineProtocol = regexp.MustCompile(`^(?:(?:#|CREATE DATABASE ).*\n)*[\w.-]+(?:,[^\s,=]+=[^\s,]+)* [^\s,=]+=\S+ \d{10,19}\s`)
-
-func (f *File) detectEncoding(ctx context.Context) error {
-	content, err := f.bytes(ctx)
+// chooseEncoding takes the encoding that is named, or else the library's.
+func (f *File) chooseEncoding(content io.ByteReader) error {
+	sample, err := firstBeyondASCII(content)
 	if err != nil {
 		return err
 	}
-	start, _ := content.Peek(1024) // it may be shorter, and a failure comes again
-	for magic, what := range otherFormats {
-		if bytes.HasPrefix(start, []byte(magic)) {
-			return fmt.Errorf("the file is %s", what)
-		}
-	}
-	if lineProtocol.Match(start) {
-		return errors.New("the file is InfluxDB's line protocol: export it as CSV")
-	}
-	if f.Encoding = f.options.Encoding; f.Encoding == "" {
-		f.Encoding = unicodeForm(start)
-	}
-	if f.Encoding == "" {
-		if f.Encoding, err = narrowEncoding(content); err != nil {
-			return err
-		}
-	}
-	named, err := htmlindex.Get(f.Encoding)
-	if err != nil {
-		return fmt.Errorf("--encoding=%s is not known: write a name such as utf-8, windows-1250 or shift_jis", f.Encoding)
-	}
-	if f.Encoding, _ = htmlindex.Name(named); f.Encoding != utf8Name { // what Get gives has a name
-		f.encoding = named
+	// The library drops a last character, and calls ASCII Windows-1252. This ending changes no other answer.
+	_, detected, marked := charset.DetermineEncoding(append(sample, " é\n"...), "")
+	switch f.encoding, f.Encoding = charset.Lookup(cmp.Or(f.options.Encoding, detected)); {
+	case f.encoding == nil:
+		return fmt.Errorf("--encoding=%s is not known: write a name such as utf-8, windows-1250 or shift_jis", f.options.Encoding)
+	case marked && f.Encoding != detected:
+		return fmt.Errorf("line 1 has the byte-order mark of %s: leave out --encoding", strings.ToUpper(detected))
+	case f.Encoding == "utf-8":
+		f.encoding = nil
 	}
 	return nil
 }
 
-// unicodeForm tells an encoding by its byte-order mark, or UTF-16 by where its zero bytes are.
-func unicodeForm(start []byte) string {
-	var zeros [2]int
-	for i, b := range start {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch {
-	case bytes.HasPrefix(start, []byte(byteOrderMark)):
-		return utf8Name
-	case bytes.HasPrefix(start, []byte("\xff\xfe")), zeros[1] > len(start)/4:
-		return "utf-16le"
-	case bytes.HasPrefix(start, []byte("\xfe\xff")), zeros[0] > len(start)/4:
-		return "utf-16be"
-	}
-	return ""
-}
-
-// narrowEncoding reads everything to choose between UTF-8 and Windows-1252.
-func narrowEncoding(content io.Reader) (string, error) {
-	const longestWesternRun = 3 // of letters beyond ASCII; other scripts make whole words of them
-	var good, bad, firstBad int // lines beyond ASCII
-	lines := newLines(content)
-	for number := 1; lines.Scan(); number++ {
-		run := longestRunBeyondASCII(lines.Bytes())
-		switch {
-		case run == 0:
-		case utf8.Valid(lines.Bytes()):
-			good++
-		case run > longestWesternRun:
-			return "", fmt.Errorf("line %d is neither UTF-8 nor Western European text: name the encoding with --encoding", number)
+// firstBeyondASCII returns the first run of such bytes, however late it comes, as the library reads only a kilobyte.
+// The byte before the run is kept, so that only the start of a file can pass for a byte-order mark.
+func firstBeyondASCII(content io.ByteReader) (run []byte, err error) {
+	const enough = 1024
+	for found := false; len(run) < enough; {
+		switch b, err := content.ReadByte(); {
+		case errors.Is(err, io.EOF):
+			return run, nil
+		case err != nil:
+			return nil, err
+		case b >= utf8.RuneSelf:
+			run, found = append(run, b), true
+		case found:
+			return run, nil
 		default:
-			if bad++; bad == 1 {
-				firstBad = number
-			}
+			run = append(run[:0], b)
 		}
 	}
-	switch {
-	case lines.Err() != nil || bad == 0:
-		return utf8Name, lines.Err()
-	case good*20 > bad: // more than chance would give
-		return "", fmt.Errorf("line %d is not UTF-8, though others are: mend it, or name the encoding with --encoding", firstBad)
-	}
-	return "windows-1252", nil
-}
-
-func longestRunBeyondASCII(line []byte) (longest int) {
-	run := 0
-	for _, b := range line {
-		if run++; b < utf8.RuneSelf {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	return longest
+	return run, nil
 }
 
 // text starts a reading of the content as UTF-8.
@@ -131,4 +63,34 @@ func (f *File) text(ctx context.Context) (io.Reader, error) {
 	return transform.NewReader(content, f.encoding.NewDecoder()), nil
 }
 
-var errEncoding = errors.New("the text is not in the file's encoding: name the right one with --encoding")
+// refuseMisfits reads all the text, and fails at the first line that the encoding would garble.
+func (f *File) refuseMisfits(ctx context.Context) error {
+	text, err := f.text(ctx)
+	if err != nil {
+		return err
+	}
+	lines := newLines(text)
+	for number := 1; lines.Scan() && lines.Err() == nil; number++ { // a failure may cut a character in two
+		if number > f.options.SkipLines && !f.fits(lines.Bytes()) {
+			return fmt.Errorf("line %d is not %s text: mend it, or name the file's encoding with --encoding", number, strings.ToUpper(f.Encoding))
+		}
+	}
+	return lines.Err()
+}
+
+// fits reports whether a decoded line is what the file meant.
+func (f *File) fits(line []byte) bool {
+	named := f.options.Encoding != ""
+	switch {
+	case !named && bytes.IndexByte(line, 0) >= 0: // as UTF-16 with no byte-order mark has
+		return false
+	case f.encoding == nil:
+		return utf8.Valid(line)
+	case bytes.ContainsRune(line, utf8.RuneError):
+		return false
+	case named || f.Encoding != "windows-1252" || utf8.RuneCount(line) == len(line):
+		return true
+	}
+	written, err := f.encoding.NewEncoder().Bytes(line)
+	return err == nil && !utf8.Valid(written) // its decoder would take a line of UTF-8 without complaint
+}

@@ -64,7 +64,10 @@ func Open(ctx context.Context, path string, stdin io.Reader, options Options) (*
 		err = f.open(path)
 	}
 	if err == nil {
-		err = f.detect(ctx)
+		if err = f.detect(ctx); errors.Is(err, io.ErrUnexpectedEOF) {
+			err = errors.New("the gzip data is cut short")
+		}
+		err = f.ErrorAt(0, "", err)
 	}
 	if err != nil {
 		f.Close()
@@ -116,16 +119,25 @@ func (f *File) detect(ctx context.Context) error {
 	var magic [2]byte
 	_, _ = f.content.ReadAt(magic[:], 0) // a shorter file is not gzip, and any other failure comes again
 	f.Gzipped = string(magic[:]) == "\x1f\x8b"
-	if err := f.detectEncoding(ctx); errors.Is(err, io.ErrUnexpectedEOF) {
-		return f.ErrorAt(0, "", errors.New("the gzip data is cut short"))
-	} else if err != nil {
-		return f.ErrorAt(0, "", err)
+	content, err := f.bytes(ctx)
+	if err != nil {
+		return err
+	}
+	start, _ := content.Peek(1024) // it may be shorter, and a failure comes again
+	if err := refuseOtherFormats(start); err != nil {
+		return err
+	}
+	if err := f.chooseEncoding(content); err != nil {
+		return err
+	}
+	if err := f.refuseMisfits(ctx); err != nil {
+		return err
 	}
 	head, err := f.head(ctx)
 	if err == nil {
 		f.Layout, err = detectLayout(head, f.options)
 	}
-	return f.ErrorAt(0, "", err)
+	return err
 }
 
 // head returns the whole lines at the start of the text.

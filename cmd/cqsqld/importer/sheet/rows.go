@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 // Rows is one reading of a file's rows of data.
@@ -73,11 +72,6 @@ func (r *Rows) take(row Row) error {
 		row.Cells = append(row.Cells, Cell{})
 	}
 	r.Row = Row{Line: row.Line, Cells: row.Cells[:width]}
-	for i, c := range r.Cells {
-		if !utf8.ValidString(c.Text) || f.encoding != nil && strings.Contains(c.Text, string(utf8.RuneError)) {
-			return f.ErrorAt(row.Line, f.Names[i], errEncoding)
-		}
-	}
 	return nil
 }
 

@@ -8,7 +8,10 @@ import (
 	"strings"
 )
 
-const maxRecord = 64 << 20
+const (
+	maxRecord     = 64 << 20
+	byteOrderMark = "\ufeff"
+)
 
 // Cell is one field of a row, without its quotes or the spaces outside them.
 type Cell struct {
