@@ -54,7 +54,7 @@ func (c *converter) appendRow(out []byte, row sheet.Row) ([]byte, error) {
 }
 
 func (c *converter) value(f *field, cells []sheet.Cell) (string, error) {
-	written := strings.TrimSpace(cells[f.at].Text)
+	written := f.written(cells)
 	switch kind := f.column.kind; {
 	case kind == text:
 		return c.text(f, cells[f.at]), nil
@@ -62,7 +62,7 @@ func (c *converter) value(f *field, cells []sheet.Cell) (string, error) {
 		return null, nil
 	case kind == clock:
 		return timeOfDay(written)
-	case kind.isTime() || f.epoch != "":
+	case f.holdsTimes():
 		return c.time(f, cells)
 	}
 	n, ok := cell.ParseNumber(written, f.mark)
@@ -141,7 +141,7 @@ func (c *converter) time(f *field, cells []sheet.Cell) (string, error) {
 	}
 	column, t := f.column, m.wall
 	switch {
-	case column.kind == instant || column.kind.isNumber() || column.kind == local && column.comment == inUTC:
+	case column.kind == instant || column.kind.isNumber() || column.holdsUTC():
 		t, err = c.instant(f, m, cells)
 		t = t.UTC()
 	case m.zone == nil || column.kind == date && isMidnight(t):
@@ -164,7 +164,7 @@ func (c *converter) time(f *field, cells []sheet.Cell) (string, error) {
 		return t.Format(time.DateOnly), nil
 	case column.kind == local:
 		return t.Format(layout), nil
-	case t.Unix() < 1 || t.Unix() > math.MaxInt32:
+	case !fitsTimestamp(t.Unix()):
 		return "", fmt.Errorf("%s UTC is outside the years 1970 to 2038 of a TIMESTAMP: make the column a DATETIME", t.Format(layout))
 	}
 	return t.Format(layout) + "+00:00", nil

@@ -63,7 +63,7 @@ func (j *job) inferKinds() error {
 			}
 		}
 	}
-	if !slices.ContainsFunc(j.sources, func(s *source) bool { return s.rows > 0 }) {
+	if j.rowCount() == 0 {
 		return j.sources[0].ErrorAt(0, "", fmt.Errorf("there are no rows from which to design the table %s.%s", j.Database, j.Table))
 	}
 	return nil
@@ -143,7 +143,7 @@ func (j *job) chooseTimeType(ctx context.Context, c *column, fields []*field) er
 		}
 	}
 	c.scale = min(maxSecondPlaces, (all.places+2)/3*3)
-	inRange := all.seconds.least >= 1 && all.seconds.most <= math.MaxInt32
+	inRange := fitsTimestamp(int64(all.seconds.least)) && fitsTimestamp(int64(all.seconds.most))
 	switch {
 	case !all.hasClock:
 		c.kind, c.sqlType = date, "DATE"

@@ -44,7 +44,7 @@ func (j *job) chooseKey(ctx context.Context) error {
 
 func (j *job) findSeries(ctx context.Context) (err error) {
 	for _, f := range j.loaded() {
-		if f.column.kind.isTime() || f.epoch != "" {
+		if f.holdsTimes() {
 			if err := j.measure(ctx, f, &extent{}); err != nil {
 				return err
 			}
@@ -71,7 +71,7 @@ func (j *job) takeKey() error {
 func (j *job) timeColumn() (best *column) {
 	bestScore := -1
 	for _, f := range j.loaded() {
-		if !f.column.kind.isTime() && f.epoch == "" {
+		if !f.holdsTimes() {
 			continue
 		}
 		score := 0

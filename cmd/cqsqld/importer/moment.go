@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/cqsql/cqsql/cmd/cqsqld/importer/cell"
@@ -31,7 +30,7 @@ type moment struct {
 
 // readMoment reads a field's time, if the row has one.
 func (j *job) readMoment(f *field, cells []sheet.Cell) (m moment, ok bool, err error) {
-	written := strings.TrimSpace(cells[f.at].Text)
+	written := f.written(cells)
 	if j.isMissing(written) {
 		return m, false, nil
 	}
@@ -40,7 +39,7 @@ func (j *job) readMoment(f *field, cells []sheet.Cell) (m moment, ok bool, err e
 		return m, false, err
 	}
 	if f.clock != nil {
-		written = strings.TrimSpace(cells[f.clock.at].Text)
+		written = f.clock.written(cells)
 		if d.Clock, m.hasClock = cell.ParseClock(written); !m.hasClock {
 			return m, false, fmt.Errorf("%.80q, in column %q, is not a time of day", written, f.clock.label())
 		}

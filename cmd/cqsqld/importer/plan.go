@@ -29,7 +29,7 @@ func (j *job) plan(ctx context.Context) error {
 		if err := j.settle(f); err != nil {
 			return err
 		}
-		if f.column.kind.isTime() || f.epoch != "" {
+		if f.holdsTimes() {
 			f.findQualifiers()
 			f.hint = f.zoneHint()
 		}
@@ -46,9 +46,7 @@ func (j *job) plan(ctx context.Context) error {
 func (j *job) checkNames() error {
 	for flag, names := range map[string][]string{"--text": j.Text, "--time-column": {j.TimeColumn}} {
 		for _, name := range names {
-			has := func(s *source) bool {
-				return slices.ContainsFunc(s.fields, func(f *field) bool { return f.isIn(name) })
-			}
+			has := func(s *source) bool { return s.find(func(f *field) bool { return f.isIn(name) }) != nil }
 			if name != "" && !slices.ContainsFunc(j.sources, has) {
 				return fmt.Errorf("%s names %q, which is not a column of %s", flag, name, j.sources[0].Name)
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cqsql/cqsql/cmd/cqsqld/importer/cell"
@@ -29,10 +28,7 @@ func (f *field) findQualifiers() {
 // next returns the field after f and its time of day, or nil.
 func (f *field) next() *field {
 	last := max(f.at, cmp.Or(f.clock, f).at)
-	if at := slices.IndexFunc(f.source.fields, func(other *field) bool { return other.at == last+1 }); at >= 0 {
-		return f.source.fields[at]
-	}
-	return nil
+	return f.source.find(func(other *field) bool { return other.at == last+1 })
 }
 
 // isQualifier reports whether the field is read as a part of another's times.
@@ -43,7 +39,7 @@ func (f *field) isQualifier() bool {
 // qualify applies a row's qualifiers to its time of day.
 func (f *field) qualify(clock *cell.Clock, cells []sheet.Cell) error {
 	for _, q := range f.qualifiers {
-		if written := strings.TrimSpace(cells[q.at].Text); !clock.Qualify(written) {
+		if written := q.written(cells); !clock.Qualify(written) {
 			return fmt.Errorf("%.80q, in column %q, does not go with the time of day", written, q.label())
 		}
 	}

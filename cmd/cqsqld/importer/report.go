@@ -82,7 +82,7 @@ func (j *job) notes(f *field) (notes []string) {
 	case c.kind == text:
 		notes = append(notes, j.textNotes(f)...)
 	case f.values == 0:
-	case c.kind.isTime() || f.epoch != "":
+	case f.holdsTimes():
 		notes = append(notes, j.timeNotes(f)...)
 	case n.unit != "":
 		notes = append(notes, "numbers, stored without their "+n.unit)
@@ -141,17 +141,17 @@ func (j *job) timeNotes(f *field) (notes []string) {
 		slices.ContainsFunc(f.qualifiers, func(q *field) bool { return q.namesZone })
 	switch declared := f.declaredZone(); {
 	case c.kind == date:
-	case c.kind == local && c.comment != inUTC && (zoned || declared != nil || f.dates.zoned > 0):
+	case c.holdsWallClock() && (zoned || declared != nil || f.dates.zoned > 0):
 		notes = append(notes, fmt.Sprintf("converted to the clocks of %s (--time-zone)", j.localZone))
 	case zoned:
 	case declared != nil:
 		notes = append(notes, fmt.Sprintf("times in %s, as the header says", declared))
-	case c.kind == local && c.comment != inUTC && !j.table.exists:
+	case c.holdsWallClock() && !j.table.exists:
 		notes = append(notes, "times in no zone, stored as written; --time-zone would make them instants")
-	case c.kind != local || c.comment == inUTC:
+	case !c.holdsWallClock():
 		notes = append(notes, fmt.Sprintf("times in %s (--time-zone)", j.localZone))
 	}
-	if c.kind == local && c.comment == inUTC {
+	if c.holdsUTC() {
 		notes = append(notes, "stored in UTC, as a TIMESTAMP holds only 1970 to 2038")
 	}
 	return notes

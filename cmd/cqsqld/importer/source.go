@@ -51,6 +51,12 @@ func (f *field) label() string {
 	return f.name
 }
 
+// written returns the field's text in a row, without the blanks that quotes may hold.
+func (f *field) written(cells []sheet.Cell) string { return strings.TrimSpace(cells[f.at].Text) }
+
+// holdsTimes reports whether a loaded field is read as times, if only to be stored as numbers.
+func (f *field) holdsTimes() bool { return f.column.kind.isTime() || f.epoch != "" }
+
 func (f *field) errorAt(line int, format string, args ...any) error {
 	return f.source.ErrorAt(line, f.label(), fmt.Errorf(format, args...))
 }
@@ -67,7 +73,12 @@ func (s *source) loaded() []*field {
 
 // fieldFor returns the field that goes into a column, or nil.
 func (s *source) fieldFor(c *column) *field {
-	if at := slices.IndexFunc(s.fields, func(f *field) bool { return f.column == c }); at >= 0 {
+	return s.find(func(f *field) bool { return f.column == c })
+}
+
+// find returns the first field that matches, or nil.
+func (s *source) find(matches func(*field) bool) *field {
+	if at := slices.IndexFunc(s.fields, matches); at >= 0 {
 		return s.fields[at]
 	}
 	return nil
@@ -81,7 +92,7 @@ func (s *source) survey(ctx context.Context, options *Options) error {
 	for ; rows.Next(); s.rows++ {
 		for _, f := range s.fields {
 			f.add(rows.Cells[f.at], rows.Line, s.rows, options)
-			if f.namesZone && new(cell.Clock).Qualify(strings.TrimSpace(rows.Cells[f.at].Text)) {
+			if f.namesZone && new(cell.Clock).Qualify(f.written(rows.Cells)) {
 				f.zones++
 			}
 		}

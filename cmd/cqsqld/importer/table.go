@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -36,6 +37,8 @@ const (
 func (k kind) isTime() bool   { return k >= date }
 func (k kind) isNumber() bool { return k == exact || k == float }
 
+func fitsTimestamp(unixSeconds int64) bool { return 1 <= unixSeconds && unixSeconds <= math.MaxInt32 }
+
 // inUTC is the comment on a DATETIME that holds instants, because they are beyond a TIMESTAMP's range.
 const inUTC = "UTC"
 
@@ -53,6 +56,9 @@ type column struct {
 }
 
 func (c *column) isRequired() bool { return c.notNull && !c.hasDefault && !c.automatic && !c.generated }
+
+func (c *column) holdsUTC() bool       { return c.kind == local && c.comment == inUTC }
+func (c *column) holdsWallClock() bool { return c.kind == local && c.comment != inUTC }
 
 // table is where the rows go.
 type table struct {
