@@ -21,6 +21,7 @@ import (
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/nodes"
+	"github.com/cqsql/cqsql/internal/rig"
 	"github.com/cqsql/cqsql/internal/storage/backup"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
@@ -57,6 +58,8 @@ var ErrClosed = inproc.ErrClosed
 // Open opens the database in config.DataDir, or joins the one in config.Store, and starts its
 // continuous queries. It creates one that is missing. A folder that another Engine has open is refused.
 func Open(ctx context.Context, config Config) (*Engine, error) {
+	rigged := rig.From(ctx)
+	config.now, config.zoneRules = rigged.Now, rigged.ZoneRules
 	if err := config.complete(); err != nil {
 		return nil, err
 	}
@@ -64,11 +67,17 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := config.openStore(ctx)
-	if err != nil {
-		return nil, err
+	s := rigged.Store
+	if s == nil {
+		if s, err = config.openStore(ctx); err != nil {
+			return nil, err
+		}
 	}
-	return openOn(ctx, config, zone, s)
+	e := &Engine{config: config, events: metrics.NewEvents(), closers: []func() error{s.Close}}
+	if err := e.start(ctx, zone, s); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	return e, nil
 }
 
 func (c *Config) openStore(ctx context.Context) (store.Store, error) {
@@ -83,15 +92,6 @@ func (c *Config) openStore(ctx context.Context) (store.Store, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-// openOn starts the parts on a store, which the Engine then owns.
-func openOn(ctx context.Context, config Config, zone *time.Location, s store.Store) (*Engine, error) {
-	e := &Engine{config: config, events: metrics.NewEvents(), closers: []func() error{s.Close}}
-	if err := e.start(ctx, zone, s); err != nil {
-		return nil, errors.Join(err, e.Close())
-	}
-	return e, nil
 }
 
 func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) (err error) {

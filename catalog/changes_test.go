@@ -1,4 +1,4 @@
-package cqsql_test
+package catalog_test
 
 import (
 	"context"
@@ -17,20 +17,21 @@ import (
 	"github.com/cqsql/cqsql"
 	"github.com/cqsql/cqsql/e2e/harness/pgtest"
 	"github.com/cqsql/cqsql/e2e/harness/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/world"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/store/storetest"
 )
 
 // faultyWorld has a table t, on a store that fails on demand.
 type faultyWorld struct {
-	*world
+	*world.World
 	faulty *storetest.Faulty
 }
 
 func newFaultyWorld(t *testing.T, beneath func(store.Store) store.Store) *faultyWorld {
 	t.Helper()
 	w := &faultyWorld{}
-	w.world = newWrappedWorld(t, "2024-03-01T00:00:00Z", cqsql.Config{}, func(s store.Store) store.Store {
+	w.World = world.NewWrapped(t, "2024-03-01T00:00:00Z", cqsql.Config{}, func(s store.Store) store.Store {
 		if beneath != nil {
 			s = beneath(s)
 		}
@@ -41,7 +42,7 @@ func newFaultyWorld(t *testing.T, beneath func(store.Store) store.Store) *faulty
 	return w
 }
 
-func (w *faultyWorld) client() *sqltest.Client { return sqltest.Use(w.t, w.engine.DB("test")) }
+func (w *faultyWorld) client() *sqltest.Client { return sqltest.Use(w.T, w.Engine.DB("test")) }
 
 func (w *faultyWorld) insertedBefore(end string) []string {
 	return w.Rows("SELECT id FROM t@incr('endTso' = ?)", end)
@@ -140,9 +141,9 @@ func TestWindowsFollowEachOtherWhenTheClockIsSetBack(t *testing.T) {
 	w := newFaultyWorld(t, nil)
 	w.Exec("INSERT INTO t VALUES (1, 1)")
 	done := w.Row("SELECT COMMIT_WATERMARK()")
-	w.ahead.Add(int64(-time.Hour))
+	w.Ahead.Add(int64(-time.Hour))
 	w.Exec("INSERT INTO t VALUES (2, 2)")
-	w.crash(-time.Hour)
+	w.Crash(-time.Hour)
 	w.Exec("INSERT INTO t VALUES (3, 3)")
 	assert.Equal(t, []string{"1"}, w.insertedBefore(done))
 	assert.Equal(t, []string{"2", "3"}, w.Rows("SELECT id FROM t@incr('startTso' = ?)", done))
@@ -167,7 +168,7 @@ func TestAWindowDoesNotRunFromOneTableIntoAnother(t *testing.T) {
 			w.Exec("INSERT INTO u VALUES (2, 2);" + statements)
 			taken := w.Row("SELECT LAST_COMMIT_TSO()")
 			w.Exec("INSERT INTO t VALUES (3, 3); RENAME TABLE t TO away; RENAME TABLE away TO t; MAINTAIN TABLE t")
-			w.crash(0)
+			w.Crash(0)
 			assert.Contains(t, w.Fails(1210, "SELECT id FROM t@incr('startTso' = ?)", before), "(TSO "+taken+")")
 			w.Fails(1210, "SELECT id FROM t@incr('startTso' = ?)", taken)
 			w.Fails(1210, "SELECT id FROM t@incr('endTso' = ?)", before)
@@ -203,14 +204,14 @@ func (c *consumer) catchUp(w *faultyWorld) {
 		row := strings.Split(line, " | ")
 		id, v, op := row[0], row[1], row[2]
 		if op == "INSERT" || op == "UPDATE_AFTER" {
-			require.NotContains(w.t, c.rows, id, query)
+			require.NotContains(w.T, c.rows, id, query)
 			c.rows[id] = v
 		} else {
-			require.Equal(w.t, c.rows[id], v, query)
+			require.Equal(w.T, c.rows[id], v, query)
 			delete(c.rows, id)
 		}
 		if touched[id]++; c.kind == "MIN_DELTA" && op != "UPDATE_AFTER" {
-			require.Equal(w.t, 1, touched[id], query)
+			require.Equal(w.T, 1, touched[id], query)
 		}
 	}
 }
@@ -255,7 +256,7 @@ func TestConsumersRebuildATableThroughFaultsAndCrashes(t *testing.T) {
 					w.faulty.Deliver(t.Context())
 				}
 				writers.Wait()
-				w.crash(time.Duration(r.IntN(20)-10) * time.Minute)
+				w.Crash(time.Duration(r.IntN(20)-10) * time.Minute)
 				w.Exec(fmt.Sprintf("ALTER TABLE t ADD c%d INT DEFAULT 1", life))
 			}
 			for _, c := range consumers {

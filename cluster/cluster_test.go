@@ -1,4 +1,4 @@
-package cqsql_test
+package cluster_test
 
 import (
 	"context"
@@ -15,6 +15,8 @@ import (
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/e2e/harness/pgtest"
 	"github.com/cqsql/cqsql/e2e/harness/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/world"
+	"github.com/cqsql/cqsql/internal/rig"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/store/postgres"
 	"github.com/cqsql/cqsql/internal/storage/store/storetest"
@@ -50,10 +52,15 @@ func (s *pausing) Commit(ctx context.Context, batch *store.Batch) error {
 
 func joinNode(t *testing.T, url string, config cqsql.Config) node {
 	t.Helper()
+	return joinWithZoneRules(t, url, config, calendar.ZoneRules())
+}
+
+func joinWithZoneRules(t *testing.T, url string, config cqsql.Config, version string) node {
+	t.Helper()
 	shared, err := postgres.Open(t.Context(), url, postgres.Options{Patience: sqltest.Patience})
 	require.NoError(t, err)
 	n := node{store: &pausing{Store: shared, landed: make(chan struct{}), resumed: make(chan struct{})}}
-	n.engine, err = cqsql.OpenOn(t.Context(), config, n.store, time.Now)
+	n.engine, err = world.OpenEngine(t.Context(), config, rig.Parts{Store: n.store, Now: time.Now, ZoneRules: version})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, n.engine.Close()) })
 	n.Client = sqltest.Use(t, n.engine.DB(""))
@@ -102,7 +109,7 @@ func TestOnlyTheNewestZoneRulesWriteBuckets(t *testing.T) {
 	url, config := pgtest.Database(t), cqsql.Config{NodeName: "older", MinEvery: calendar.Duration{Fixed: time.Millisecond}}
 	older := joinNode(t, url, config)
 	config.NodeName = "newer"
-	newer := joinNode(t, url, config.WithZoneRules("2999a"))
+	newer := joinWithZoneRules(t, url, config, "2999a")
 	require.Equal(t, []string{"2999a", calendar.ZoneRules()}, older.Rows("SELECT ZONE_RULES FROM sys.NODES ORDER BY NAME"))
 	id := newer.Row("SELECT @@node_id")
 	older.Exec("CREATE TABLE t (ts TIMESTAMP(3) PRIMARY KEY); INSERT INTO t VALUES ('2024-01-01')")

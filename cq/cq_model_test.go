@@ -1,4 +1,4 @@
-package cqsql_test
+package cq_test
 
 import (
 	"cmp"
@@ -16,6 +16,7 @@ import (
 	"github.com/cqsql/cqsql"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/e2e/harness/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/world"
 )
 
 // grid is a schedule. Those with no every have the default one.
@@ -77,7 +78,7 @@ func TestChainsEqualARecomputation(t *testing.T) {
 }
 
 type model struct {
-	*world
+	*world.World
 	random  *rand.Rand
 	chain   []grid
 	source  int
@@ -101,7 +102,7 @@ func newModel(t *testing.T, seed int) *model {
 		column: "v", rows: map[int]reading{}, prices: map[int]int{0: 2, 1: 3},
 		zone: must(calendar.LoadZone([]string{"America/New_York", "Europe/Berlin", "Australia/Lord_Howe", "Asia/Kolkata"}[random.IntN(4)])),
 	}
-	m.world = newWorld(t, []string{"2024-11-02T20:03:00Z", "2024-03-30T17:03:00Z", "2024-10-05T09:03:00Z"}[random.IntN(3)], cqsql.Config{})
+	m.World = world.New(t, []string{"2024-11-02T20:03:00Z", "2024-03-30T17:03:00Z", "2024-10-05T09:03:00Z"}[random.IntN(3)], cqsql.Config{})
 	for level := range len(m.chain) - 1 {
 		r := &plainRollup{schedule: m.chain[2*level].schedule(m.zone), aggregates: [2]aggregate{aggregates[0], aggregates[seed%len(aggregates)]}}
 		r.fill, r.fewerThan = []string{"", "", "0", "PREVIOUS", "LINEAR"}[random.IntN(5)], []int{0, 0, 3}[random.IntN(3)]
@@ -110,7 +111,7 @@ func newModel(t *testing.T, seed int) *model {
 		m.levels = append(m.levels, r)
 	}
 	m.period = must(m.levels[0].schedule.Timeout(0)).Round(15 * time.Minute)
-	m.began = m.now().Add(-14 * m.period)
+	m.began = m.Now().Add(-14 * m.period)
 	m.Exec("CREATE TABLE t0 (id INT PRIMARY KEY, ts " + sources[m.source].column + `, g INT NOT NULL, v INT, KEY (ts));
 		CREATE TABLE prices (g INT PRIMARY KEY, price INT); INSERT INTO prices VALUES (0, 2), (1, 3); CREATE VIEW offers AS SELECT * FROM prices`)
 	for range 8 {
@@ -155,7 +156,7 @@ func (m *model) definition(level int) string {
 // upsert inserts a row, or moves it to another bucket and group. No two have the same time.
 func (m *model) upsert() {
 	id, back := m.random.IntN(40), time.Duration(m.random.Int64N(int64(12*m.period)))-m.period
-	r := reading{m.now().Add(-back).Truncate(15 * time.Minute).Add(time.Duration(id) * time.Second), m.random.IntN(groups), [2]int{max(m.random.IntN(110)-10, null)}}
+	r := reading{m.Now().Add(-back).Truncate(15 * time.Minute).Add(time.Duration(id) * time.Second), m.random.IntN(groups), [2]int{max(m.random.IntN(110)-10, null)}}
 	m.Exec(fmt.Sprintf("INSERT INTO t0 (id, ts, g, %[1]s) VALUES (%[2]d, %[3]s, %[4]d, NULLIF(%[5]d, -1)) ON DUPLICATE KEY UPDATE ts = VALUES(ts), g = VALUES(g), %[1]s = VALUES(%[1]s)",
 		m.column, id, sources[m.source].write(r.at), r.group, r.values[0]))
 	m.rows[id] = r
@@ -175,11 +176,11 @@ func (m *model) act() {
 		m.Exec("DELETE FROM prices WHERE g = ?", group)
 		delete(m.prices, group)
 	case action < 23:
-		m.Exec("REFRESH CQ c1 FROM ? NO WAIT", m.now().Add(-m.period*time.Duration(id%12)).Format(time.RFC3339))
+		m.Exec("REFRESH CQ c1 FROM ? NO WAIT", m.Now().Add(-m.period*time.Duration(id%12)).Format(time.RFC3339))
 	case action < 25:
-		m.crash(m.period * time.Duration(id%3))
+		m.Crash(m.period * time.Duration(id%3))
 	case action < 31:
-		m.advance(m.period * time.Duration(id%4))
+		m.Advance(m.period * time.Duration(id%4))
 	case action < 33:
 		m.alter(id)
 	case action < 35:
@@ -220,13 +221,13 @@ func (m *model) replace(choice int) {
 	first.schedule = m.chain[m.grid].schedule(m.zone)
 	first.reach = must(first.schedule.Step.Mul(3))
 	if _, err := m.Try(m.definition(0)); err != nil {
-		require.ErrorContains(m.t, err, "cannot be computed again")
-		require.NotEmpty(m.t, first.closed)
+		require.ErrorContains(m.T, err, "cannot be computed again")
+		require.NotEmpty(m.T, first.closed)
 		*first, m.grid = before, 1-m.grid
 		return
 	}
 	for stamp, rows := range first.rows {
-		require.False(m.t, len(rows) > 0 && first.isClosed(calendar.Interval{Start: time.Unix(stamp, 0), End: time.Unix(stamp, 1)}), "a closed bucket was lost")
+		require.False(m.T, len(rows) > 0 && first.isClosed(calendar.Interval{Start: time.Unix(stamp, 0), End: time.Unix(stamp, 1)}), "a closed bucket was lost")
 	}
 	first.forget()
 }
@@ -239,7 +240,7 @@ func (m *model) purge(choice int) {
 		m.check() // nothing waits for a TRUNCATE
 		m.Exec("TRUNCATE t0")
 	case 1:
-		m.Exec("MAINTAIN TABLE t0 RETAIN BEFORE ?", m.now().Add(-age).Format(time.RFC3339))
+		m.Exec("MAINTAIN TABLE t0 RETAIN BEFORE ?", m.Now().Add(-age).Format(time.RFC3339))
 	default:
 		unit := map[string]string{"BIGINT": ", time_unit = 's'"}[sources[m.source].column]
 		m.check()
@@ -247,7 +248,7 @@ func (m *model) purge(choice int) {
 			MAINTAIN TABLE t0 RETAIN; ALTER TABLE t0 SET MAINTENANCE (retention = 'off')`, int(age.Seconds()), unit))
 	}
 	m.want()
-	gone := calendar.Interval{Start: m.now()}
+	gone := calendar.Interval{Start: m.Now()}
 	for id, r := range m.rows {
 		if len(m.Rows("SELECT 1 FROM t0 WHERE id = ?", id)) == 0 {
 			delete(m.rows, id)
@@ -257,18 +258,18 @@ func (m *model) purge(choice int) {
 	if m.purged = later(m.purged, gone.End); choice%3 == 0 {
 		gone.End = earlier(gone.End, m.openSince())
 	} else {
-		require.False(m.t, gone.End.After(m.now().Add(-age)))
+		require.False(m.T, gone.End.After(m.Now().Add(-age)))
 		gone.Start = time.Time{}
 		m.requireWholeBuckets(gone)
 	}
 	if first.closed = append(first.closed, gone); len(m.levels) == 1 {
-		m.advance(m.period) // a bucket that a window has cut short is only half closed, until the next has run
+		m.Advance(m.period) // a bucket that a window has cut short is only half closed, until the next has run
 	}
 }
 
 // openSince returns the start of the first bucket that has not ended.
 func (m *model) openSince() time.Time {
-	now := m.now()
+	now := m.Now()
 	since := now
 	for n := must(m.levels[0].schedule.FirstEndingAfter(now)); !must(m.levels[0].schedule.Window(n)).Start.After(now); n++ {
 		window := must(m.levels[0].schedule.Buckets(n))
@@ -281,10 +282,10 @@ func (m *model) openSince() time.Time {
 
 // requireWholeBuckets fails if retention has left a row in a bucket that it has cut into.
 func (m *model) requireWholeBuckets(gone calendar.Interval) {
-	for _, bucket := range m.levels[0].ended(m.began, m.now()) {
+	for _, bucket := range m.levels[0].ended(m.began, m.Now()) {
 		for _, r := range m.rows {
 			isSplit := bucket.Start.Before(gone.End) && !r.at.Before(bucket.Start) && r.at.Before(bucket.End)
-			require.False(m.t, isSplit && len(m.levels) > 1, "%v of %v is left", r, bucket)
+			require.False(m.T, isSplit && len(m.levels) > 1, "%v of %v is left", r, bucket)
 		}
 	}
 }
@@ -305,7 +306,7 @@ func (m *model) want() (lines [][]string) {
 		}
 	}
 	for _, level := range m.levels {
-		rows, lines = level.catchUp(rows, m.began, m.now()), append(lines, nil)
+		rows, lines = level.catchUp(rows, m.began, m.Now()), append(lines, nil)
 		for _, r := range rows {
 			lines[len(lines)-1] = append(lines[len(lines)-1], r.String())
 		}
@@ -327,13 +328,13 @@ func (m *model) check() {
 	for level, want := range m.want() {
 		m.requireRows(level, want)
 	}
-	require.Equal(m.t, "0", m.Row("SELECT SUM(BUCKETS_OWED) FROM sys.CONTINUOUS_QUERIES"))
+	require.Equal(m.T, "0", m.Row("SELECT SUM(BUCKETS_OWED) FROM sys.CONTINUOUS_QUERIES"))
 }
 
 // checkCopy looks at the time since the last purge, in the windows that have ended.
 func (m *model) checkCopy() {
 	schedule := grid{width: m.chain[0].width}.schedule(m.zone)
-	until := must(schedule.Window(must(schedule.FirstEndingAfter(m.now())))).Start
+	until := must(schedule.Window(must(schedule.FirstEndingAfter(m.Now())))).Start
 	m.Exec("WAIT FOR CQ copier")
 	var want []string
 	for _, id := range slices.Sorted(maps.Keys(m.rows)) {
@@ -341,7 +342,7 @@ func (m *model) checkCopy() {
 			want = append(want, fmt.Sprintf("%d | %d | %d", id, r.group, r.values[0]))
 		}
 	}
-	require.Equal(m.t, want, m.Rows(fmt.Sprintf("SELECT id, g, IFNULL(%s, -1) FROM copied WHERE %s BETWEEN ? AND ? ORDER BY id", m.column, m.stamp()),
+	require.Equal(m.T, want, m.Rows(fmt.Sprintf("SELECT id, g, IFNULL(%s, -1) FROM copied WHERE %s BETWEEN ? AND ? ORDER BY id", m.column, m.stamp()),
 		m.purged.Add(time.Second-1).Unix(), until.Unix()-1))
 }
 
@@ -353,7 +354,7 @@ func (m *model) checkUnasked() {
 	m.Await("SELECT 1 FROM sys.COMPUTE_JOBS HAVING COUNT(*) = COUNT(FINISH_TIME)")
 	for level, want := range m.want() {
 		if level == 0 || m.chain[2].every == "" {
-			m.advance(0) // forgets the kills
+			m.Advance(0) // forgets the kills
 			for deadline := time.Now().Add(sqltest.Patience / 4); time.Now().Before(deadline) && !slices.Equal(m.Rows(m.target(level)), want); {
 				time.Sleep(10 * time.Millisecond)
 			}
@@ -367,9 +368,9 @@ func (m *model) requireRows(level int, want []string) {
 	in := func(lines []string) func(string) bool {
 		return func(line string) bool { return slices.Contains(lines, line) }
 	}
-	require.True(m.t, slices.Equal(got, want), "t%d lacks %.600s and has %.600s\n%s\n%v\nclosed %v, now %d", level+1,
+	require.True(m.T, slices.Equal(got, want), "t%d lacks %.600s and has %.600s\n%s\n%v\nclosed %v, now %d", level+1,
 		fmt.Sprint(slices.DeleteFunc(slices.Clone(want), in(got))), fmt.Sprint(slices.DeleteFunc(slices.Clone(got), in(want))), m.definition(level),
-		m.Rows("SELECT STATE, BUCKETS_OWED, LAST_ERROR FROM sys.CONTINUOUS_QUERIES"), m.levels[level].closed, m.now().Unix())
+		m.Rows("SELECT STATE, BUCKETS_OWED, LAST_ERROR FROM sys.CONTINUOUS_QUERIES"), m.levels[level].closed, m.Now().Unix())
 }
 
 func earlier(a, b time.Time) time.Time {

@@ -1,4 +1,4 @@
-package cqsql_test
+package cq_test
 
 import (
 	"fmt"

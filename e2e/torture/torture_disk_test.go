@@ -1,4 +1,4 @@
-package cqsql_test
+package torture_test
 
 import (
 	"bufio"
@@ -19,6 +19,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/e2e/harness/world"
+	"github.com/cqsql/cqsql/internal/rig"
 	"github.com/cqsql/cqsql/internal/storage/store/pebble"
 )
 
@@ -102,7 +104,7 @@ func serveFaultily(dir string) error {
 	if err != nil {
 		return err
 	}
-	engine, err := cqsql.OpenOn(context.Background(), config, s, time.Now)
+	engine, err := world.OpenEngine(context.Background(), config, rig.Parts{Store: s, Now: time.Now})
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package cqsql_test
+package torture_test
 
 import (
 	"context"
@@ -20,6 +20,7 @@ import (
 	"github.com/cqsql/cqsql/e2e/harness/peer"
 	"github.com/cqsql/cqsql/e2e/harness/pgtest"
 	"github.com/cqsql/cqsql/e2e/harness/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/world"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/store/pebble"
 	"github.com/cqsql/cqsql/internal/storage/store/storetest"
@@ -44,19 +45,19 @@ func requireSound(t *testing.T, disk vfs.FS, dir string) {
 }
 
 func TestTortureCrashes(t *testing.T) {
-	embeddedOnly(t, "it is the disk that forgets")
-	w := newWorld(t, "2030-01-01T00:00:00Z", tortureConfig)
-	x := newTorture(t, *tortureSeed, w.now, w.Client)
+	world.EmbeddedOnly(t, "it is the disk that forgets")
+	w := world.New(t, "2030-01-01T00:00:00Z", tortureConfig)
+	x := newTorture(t, *tortureSeed, w.Now, w.Client)
 	for range *tortureCrashes {
 		var disk *storetest.Disk
-		db := w.engine.DB("test")
+		db := w.Engine.DB("test")
 		x.work(db, 1+x.rng.IntN(150), func() {
 			x.doomed.Store(true)
-			disk = w.disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: x.rng.IntN(3) * 40, RNG: x.rng})
+			disk = w.Disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: x.rng.IntN(3) * 40, RNG: x.rng})
 		})
 		require.NoError(t, db.Close())
 		requireSound(t, disk, "data")
-		w.restartOn(disk, time.Duration(x.rng.IntN(4000))*time.Millisecond)
+		w.RestartOn(disk, time.Duration(x.rng.IntN(4000))*time.Millisecond)
 		x.doomed.Store(false)
 		x.verify(w.Client)
 	}
@@ -68,23 +69,21 @@ func TestTortureOnPostgreSQL(t *testing.T) {
 	if !pgtest.Chosen() {
 		t.Skip("for PostgreSQL")
 	}
-	server, w := pgtest.Private(t), &world{t: t, config: tortureConfig, disk: storetest.NewDisk()}
-	w.url, w.config.NodeName = server.URL("postgres"), "world"
-	require.NoError(t, w.open())
-	t.Cleanup(w.close)
-	x := newTorture(t, *tortureSeed, w.now, w.Client)
+	server := pgtest.Private(t)
+	w := world.NewOnPostgres(t, server.URL("postgres"), tortureConfig)
+	x := newTorture(t, *tortureSeed, w.Now, w.Client)
 	for round := range max(*tortureCrashes/4, 2) {
-		db := w.engine.DB("test")
+		db := w.Engine.DB("test")
 		if round%2 == 0 { // every answer is still a promise
 			x.work(db, 1+x.rng.IntN(150), func() {
 				server.Crash()
 				require.NoError(t, server.Start(t.Context()))
 			})
 		}
-		x.work(db, 1+x.rng.IntN(150), func() { w.freeze() })
+		x.work(db, 1+x.rng.IntN(150), func() { w.Freeze() })
 		require.NoError(t, db.Close())
-		w.restartOn(w.disk, time.Duration(x.rng.IntN(4000))*time.Millisecond)
-		require.NoError(t, check.Store(t.Context(), w.store, func(f check.Finding) { require.NoError(t, f.Fault, f.Part) }))
+		w.RestartOn(w.Disk, time.Duration(x.rng.IntN(4000))*time.Millisecond)
+		require.NoError(t, check.Store(t.Context(), w.Store, func(f check.Finding) { require.NoError(t, f.Fault, f.Part) }))
 		x.verify(w.Client)
 	}
 	x.verifyDerived(w.Client)
@@ -144,7 +143,7 @@ func (s *faultyServer) recovers() bool {
 }
 
 func TestTortureFailingDisk(t *testing.T) {
-	embeddedOnly(t, "it is the disk that fails")
+	world.EmbeddedOnly(t, "it is the disk that fails")
 	dir := t.TempDir()
 	s := startFaultyServer(t, dir, *tortureSeed)
 	x := newTorture(t, *tortureSeed, time.Now, sqltest.Dial(t, s.Address, "root", "", ""))
@@ -171,7 +170,7 @@ func TestTortureFailingDisk(t *testing.T) {
 }
 
 func TestAServerThatCannotFlushStops(t *testing.T) {
-	embeddedOnly(t, "it is the disk that fails")
+	world.EmbeddedOnly(t, "it is the disk that fails")
 	dir := t.TempDir()
 	s := startFaultyServer(t, dir, *tortureSeed)
 	sqltest.Dial(t, s.Address, "root", "", "").Exec("CREATE DATABASE test; CREATE TABLE test.t (n INT PRIMARY KEY, filler LONGBLOB)")
@@ -198,7 +197,7 @@ func TestAServerThatCannotFlushStops(t *testing.T) {
 }
 
 func TestANearlyFullDiskTakesWhatFreesSpace(t *testing.T) {
-	embeddedOnly(t, "it is the disk that fills")
+	world.EmbeddedOnly(t, "it is the disk that fills")
 	s := startFaultyServer(t, t.TempDir(), *tortureSeed)
 	c := sqltest.Dial(t, s.Address, "root", "", "")
 	c.Exec(`CREATE DATABASE test; USE test; CREATE TABLE t (id INT PRIMARY KEY, ts TIMESTAMP, filler LONGBLOB, KEY (ts));

@@ -1,4 +1,4 @@
-package cqsql_test
+package torture_test
 
 import (
 	"context"
