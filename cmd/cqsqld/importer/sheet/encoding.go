@@ -71,7 +71,11 @@ func (f *File) refuseMisfits(ctx context.Context) error {
 	}
 	lines := newLines(text)
 	for number := 1; lines.Scan() && lines.Err() == nil; number++ { // a failure may cut a character in two
-		if number > f.options.SkipLines && !f.fits(lines.Bytes()) {
+		switch line := lines.Bytes(); {
+		case number <= f.options.SkipLines:
+		case f.options.Encoding == "" && bytes.IndexByte(line, 0) >= 0:
+			return fmt.Errorf("line %d has a zero byte: mend it, or name the file's encoding, such as utf-16le, with --encoding", number)
+		case !f.fits(line):
 			return fmt.Errorf("line %d is not %s text: mend it, or name the file's encoding with --encoding", number, strings.ToUpper(f.Encoding))
 		}
 	}
@@ -80,15 +84,12 @@ func (f *File) refuseMisfits(ctx context.Context) error {
 
 // fits reports whether a decoded line is what the file meant.
 func (f *File) fits(line []byte) bool {
-	named := f.options.Encoding != ""
 	switch {
-	case !named && bytes.IndexByte(line, 0) >= 0: // as UTF-16 with no byte-order mark has
-		return false
 	case f.encoding == nil:
 		return utf8.Valid(line)
 	case bytes.ContainsRune(line, utf8.RuneError):
 		return false
-	case named || f.Encoding != "windows-1252" || utf8.RuneCount(line) == len(line):
+	case f.options.Encoding != "" || f.Encoding != "windows-1252" || utf8.RuneCount(line) == len(line):
 		return true
 	}
 	written, err := f.encoding.NewEncoder().Bytes(line)

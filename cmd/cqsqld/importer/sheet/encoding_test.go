@@ -50,7 +50,7 @@ func TestTextIsReadRightlyOrRefused(t *testing.T) {
 		"UTF-8, then not":          {file: table + long + "2,K\xf6ln\n", refusal: "line 20004 is not UTF-8"},
 		"Windows-1252, then UTF-8": {file: head + "1,K\xf6ln\n2,Köln\n", refusal: "line 3 is not WINDOWS-1252"},
 		"a byte that has no sign":  {file: head + "1,\x81\n", refusal: "line 2 is not WINDOWS-1252"},
-		"UTF-16 with no mark":      {file: wide(unicode.BigEndian, unicode.IgnoreBOM, table), refusal: "line 1 is not"},
+		"UTF-16 with no mark":      {file: wide(unicode.BigEndian, unicode.IgnoreBOM, table), refusal: "line 1 has a zero byte"},
 		"half a surrogate pair":    {file: wide(unicode.LittleEndian, unicode.UseBOM, table) + "\x00\xd8\n\x00", refusal: "line 3 is not UTF-16LE"},
 		"UTF-16, cut short":        {file: wide(unicode.LittleEndian, unicode.UseBOM, table) + "2", refusal: "line 3 is not UTF-16LE"},
 		"misnamed, in the header":  {file: "n,Z\xe4hler\n1,2\n", named: "utf-8", refusal: "line 1 is not UTF-8"},
