@@ -107,8 +107,11 @@ func (l *link) exchange(ctx context.Context, f frame, giveUp <-chan struct{}) ([
 		keep()
 		return answer.Body, answer.Fault.err()
 	case <-l.ctx.Done():
-		keep()
-		return nil, errLinkBroken
+		if keep(); len(answered) == 0 {
+			return nil, errLinkBroken
+		}
+		answer := <-answered // a refused greeting is answered, and then hung up on
+		return answer.Body, answer.Fault.err()
 	case <-giveUp:
 		return nil, context.Cause(ctx)
 	}
