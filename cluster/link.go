@@ -95,6 +95,9 @@ func (l *link) callToEnd(ctx context.Context, method string, body []byte) ([]byt
 }
 
 func (l *link) exchange(ctx context.Context, f frame, giveUp <-chan struct{}) ([]byte, error) {
+	if l.ctx.Err() != nil { // its socket closes only a moment later
+		return nil, errLinkBroken
+	}
 	answered := make(chan frame, 1)
 	l.mu.Lock()
 	l.lastCall++
