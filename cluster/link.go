@@ -95,6 +95,9 @@ func (l *link) callToEnd(ctx context.Context, method string, body []byte) ([]byt
 }
 
 func (l *link) exchange(ctx context.Context, f frame, giveUp <-chan struct{}) ([]byte, error) {
+	if l.ctx.Err() != nil { // its socket closes only a moment later
+		return nil, errLinkBroken
+	}
 	answered := make(chan frame, 1)
 	l.mu.Lock()
 	l.lastCall++
@@ -107,8 +110,11 @@ func (l *link) exchange(ctx context.Context, f frame, giveUp <-chan struct{}) ([
 		keep()
 		return answer.Body, answer.Fault.err()
 	case <-l.ctx.Done():
-		keep()
-		return nil, errLinkBroken
+		if keep(); len(answered) == 0 {
+			return nil, errLinkBroken
+		}
+		answer := <-answered // a refused greeting is answered, and then hung up on
+		return answer.Body, answer.Fault.err()
 	case <-giveUp:
 		return nil, context.Cause(ctx)
 	}
