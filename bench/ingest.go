@@ -95,7 +95,11 @@ func (b *bench) timeUntilRight(ctx context.Context) (time.Duration, error) {
 	for began, last := time.Now(), ""; time.Since(began) < took+stillFor && err == nil; {
 		var now string
 		err = errors.Join(pause(ctx, 50*time.Millisecond), b.ours.QueryRowContext(ctx, "SELECT CONCAT((SELECT SUM(n) FROM days), (SELECT SUM(n) FROM months))").Scan(&now))
-		if now != last {
+		var owed int
+		if time.Since(began) >= took+stillFor && err == nil { // it may only be resting
+			err = b.ours.QueryRowContext(ctx, "SELECT SUM(BUCKETS_OWED) FROM sys.CONTINUOUS_QUERIES").Scan(&owed)
+		}
+		if now != last || owed > 0 {
 			took, last = time.Since(began), now
 		}
 	}

@@ -1,6 +1,7 @@
 package cq
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -54,21 +55,50 @@ func (c *creation) checkChain() error {
 	}
 	feeders, err := q.feeders(c.ctx, view)
 	for _, feeder := range feeders {
-		switch {
-		case err != nil:
-		case slices.Contains(feeder.Tables, q.Target.ID):
+		if err == nil && slices.Contains(feeder.Tables, q.Target.ID) {
 			err = refuse("its target, %s, leads back to what it reads through %s, which is a cycle", q.Target, feeder)
-		case feeder.Target.ID == q.Source.ID:
-			err = checkNesting(feeder, q, c.Now())
 		}
 	}
 	if err != nil {
 		return err
 	}
+	inner, err := levelBefore(q, feeders)
+	if q.body.Aggregates {
+		err, inner = cmp.Or(err, c.checkNesting(inner, q)), q
+	}
+	if err != nil {
+		return err
+	}
+	return c.checkLevelsAfter(view, q, inner)
+}
+
+// goesByStamps reports whether a query's time is the stamp of another's rows.
+func (q *query) goesByStamps(of *query) bool {
+	return q.Source.ID == of.Target.ID && q.Source.Time.Name == of.Target.Time.Name
+}
+
+// levelBefore returns the query whose buckets are the rows of q's source, perhaps through copies, or nil.
+func levelBefore(q *query, feeders []*query) (*query, error) {
+	at := slices.IndexFunc(feeders, q.goesByStamps)
+	if at < 0 {
+		return nil, nil
+	}
+	if body, err := feeders[at].parseBody(); err != nil || body.Aggregates {
+		return feeders[at], err
+	}
+	return levelBefore(feeders[at], feeders)
+}
+
+// checkLevelsAfter checks those that read q's target, whose rows are inner's buckets.
+func (c *creation) checkLevelsAfter(view store.Reader, q, inner *query) error {
 	readers, err := loadUsers(c.ctx, view, q.Target.ID, reads)
-	for i := 0; i < len(readers) && err == nil; i++ {
-		if readers[i].Source.ID == q.Target.ID {
-			err = checkNesting(q, readers[i], c.Now())
+	for _, reader := range readers {
+		switch {
+		case err != nil || !reader.goesByStamps(q):
+		case reader.body.Aggregates:
+			err = c.checkNesting(inner, reader)
+		default:
+			err = c.checkLevelsAfter(view, reader, inner)
 		}
 	}
 	return err

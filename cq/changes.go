@@ -19,6 +19,8 @@ import (
 type cursor struct {
 	position tso.TSO
 	seen     []tso.TSO // in order: commits from there on that were in the snapshot
+	// stale is what the changes since the stored position have touched, if that is not in the record yet. It is never changed.
+	stale map[time.Time]*staleBucket
 }
 
 // survey reads the changes that a scene has past a cursor, and works out what they leave owed.
@@ -61,7 +63,7 @@ func (s *survey) run(ctx context.Context) (err error) {
 
 // apply takes the outcome into the query.
 func (s *survey) apply(ctx context.Context) error {
-	debts, err := s.stale.debts(ctx, s.from.position)
+	debts, err := s.stale.debts(ctx, *s.position())
 	s.owe(debts...)
 	*s.position(), s.Seen = s.to.position, s.to.seen
 	s.Ignored += s.ignored
@@ -93,6 +95,9 @@ func (s *survey) readSource(ctx context.Context) error {
 	return s.each(ctx, def.ID, func(entry changelog.Entry) error {
 		if entry.Truncate && !s.hasLedger() { // which closes nothing, but leaves no rows to recompute from
 			s.stale.clear()
+		} else if entry.Truncate && s.Repair != nil { // which has not closed what another query can give again
+			s.stale.addThroughout(entry.TSO)
+			s.stale.throughout.add(nil)
 		}
 		ignored := false
 		for _, image := range [][]byte{entry.Before, entry.After} {
@@ -130,13 +135,14 @@ func (s *survey) readJoined(ctx context.Context, j joined) error {
 		links = append(links[:i], newColumnReader(def, def.ColumnNamed(name)))
 	}
 	return s.each(ctx, j.ID, func(entry changelog.Entry) error {
-		if entry.Retired > 0 || entry.Truncate && j.ID == s.Source.ID { // those close buckets
+		purges := entry.Truncate || entry.Retired > 0
+		if purges && j.ID == s.Source.ID { // that closes buckets
 			return nil
 		}
 		if s.stale.addThroughout(entry.TSO) && j.ID != s.Source.ID {
 			s.ignored++
 		}
-		if entry.Truncate {
+		if purges { // a row may have borne on a bucket after those that it closes
 			s.stale.throughout.add(nil)
 		}
 		for _, link := range links {

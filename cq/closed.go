@@ -60,12 +60,14 @@ func (q *query) purged(ctx context.Context, s scene) (stretches, error) {
 	ofTarget, err := q.cutOf(ctx, s, q.Target)
 	end = later(end, ofTarget)
 	for i := 0; i < len(q.Joined) && err == nil; i++ {
-		var through time.Time
-		if through, err = table.PurgedThrough(ctx, s.reader, q.Joined[i].ID); !through.IsZero() {
-			if q.Joined[i].ID == q.Source.ID { // the next bucket has most likely looked back at that one
-				through, err = q.shift(through, cmp.Or(q.schedule.Step, q.schedule.Every), 1)
-			}
-			end = later(end, justAfter(through))
+		var p table.Purge
+		switch p, err = table.PurgeOf(ctx, s.reader, q.Joined[i].ID); {
+		case p.Through.IsZero():
+		case q.Joined[i].ID == q.Source.ID: // the next bucket has most likely looked back at that one
+			p.Through, err = q.shift(p.Through, cmp.Or(q.schedule.Step, q.schedule.Every), 1)
+			end = later(end, justAfter(p.Through))
+		default: // a row, such as a tariff, may have borne on the time after its own
+			end = later(end, p.Before)
 		}
 	}
 	// Retention spares the open window, so a cut past that is of stray rows from before the query.
@@ -119,50 +121,6 @@ func (q *query) isClosed(t time.Time, purged stretches) (bool, error) {
 	}
 	around, err := q.around(t)
 	return purged.overlap(around), err
-}
-
-// Truncating closes the ended buckets from the table's oldest row to its newest. It takes no query's lock, as a run
-// that could miss this finds that its table has moved.
-func (m *Manager) Truncating(ctx *sql.Context, t *catalog.Table) error {
-	access, err := catalog.AccessOf(ctx)
-	if err != nil {
-		return err
-	}
-	access.Statement.Refresh()
-	view, err := access.Statement.Latest(ctx)
-	if err != nil {
-		return err
-	}
-	readers, err := loadUsers(ctx, view, t.Definition().ID, reads)
-	for _, q := range readers {
-		if err == nil && q.hasLedger() && q.Source.ID == t.Definition().ID {
-			err = q.closeAllOf(ctx, access, t, m.Now())
-		}
-	}
-	return err
-}
-
-func (q *query) closeAllOf(ctx *sql.Context, access *catalog.Access, source *catalog.Table, now time.Time) error {
-	column := source.Definition().ColumnNamed(q.Source.Time.Name)
-	oldest, found, err := source.Least(ctx, column, math.MinInt64)
-	if !found {
-		return err
-	}
-	newest, _, newestErr := source.Greatest(ctx, column)
-	open, openErr := q.around(now)
-	view, viewErr := access.Statement.Latest(ctx)
-	if err := errors.Join(err, newestErr, openErr, viewErr); err != nil {
-		return err
-	}
-	all, err := q.truncated(ctx, view)
-	if err != nil {
-		return err
-	}
-	if len(q.Owed) > 0 {
-		ctx.Warn(int(sqlerr.WrongArguments), "Continuous query %[1]s had yet to read some of these rows; WAIT FOR CQ %[1]s before a TRUNCATE", q)
-	}
-	encoded, err := store.EncodeRecord(all.with(interval(q.Source.Time.Instant(oldest), earlier(q.endOf(q.Source, newest), open.Start))))
-	return errors.Join(err, access.Statement.Put(q.key().truncations(), encoded))
 }
 
 // Watch warns a statement, once for each query, that it writes into a closed bucket.

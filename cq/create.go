@@ -63,7 +63,7 @@ func (m *Manager) create(st *exec.Statement, stmt *syntax.CreateCQ) error {
 		return err
 	}
 	for _, step := range []func() error{
-		c.chooseZone, c.findTables, c.findTimeColumn, c.makeSchedule, c.chooseFormat, c.removeOld,
+		c.chooseZone, c.findTables, c.findTimeColumn, c.makeSchedule, c.chooseFormat, c.choosePass, c.removeOld,
 		c.prepareTarget, c.checkChain, c.setProgress, c.findJoined,
 	} {
 		if err := step(); err != nil {

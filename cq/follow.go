@@ -14,6 +14,8 @@ import (
 const (
 	// lookInterval lets the changes of a busy source gather into one repair.
 	lookInterval = 200 * time.Millisecond
+	// readInterval is how often a query that rests reads the changes all the same, so that few are left when it must hurry.
+	readInterval = time.Second
 	// saveInterval is how often a position that has only passed over harmless changes is stored.
 	saveInterval = 5 * time.Second
 )
@@ -21,6 +23,7 @@ const (
 // lateState is how far a runner has followed its tables' changes.
 type lateState struct {
 	repair, partial follower
+	readAt          time.Time // when changes were last read ahead
 	savedAt         time.Time // when the position was last stored
 	unsaved         bool      // the stored one is behind
 }
@@ -31,7 +34,7 @@ type follower struct {
 	nextAt   time.Time // it does nothing before then
 }
 
-// passed is a cursor that has only come over changes to time that was not covered.
+// passed is a cursor that is ahead of the stored one.
 type passed struct {
 	cursor
 	coverage
@@ -53,7 +56,7 @@ func (r *runner) cursorOf(q *query) cursor {
 	if p := r.passed.Load(); p != nil && p.coverage == q.coverage() && p.position > *q.position() {
 		return p.cursor
 	}
-	return cursor{*q.position(), q.Seen}
+	return cursor{position: *q.position(), seen: q.Seen}
 }
 
 // follow starts a repair or a preview if one is called for, and returns when to look again.
@@ -100,6 +103,10 @@ func (r *runner) followChanges(ctx context.Context, q *query, o outlook, changed
 		at = later(state.repair.nextAt, now.Add(r.rest.left()))
 	}
 	if at.After(now) {
+		if at.Sub(now) > lookInterval/4 && hasNews && q.followsAll() && now.Sub(state.readAt) > readInterval {
+			state.readAt = now
+			return time.Time{}, r.readAhead(ctx, q)
+		}
 		return earlier(at, now.Add(saveInterval)), nil
 	}
 	if err := r.Watermarks.WaitPast(ctx, changedAt); err != nil {
@@ -113,20 +120,7 @@ func (r *runner) look(ctx context.Context, q *query) error {
 	now, state := r.Now(), &r.late
 	state.repair.nextAt = now.Add(lookInterval)
 	s := &survey{now: now, watermark: r.Watermarks.Watermark(), enough: (*survey).hasFound}
-	err := store.View(ctx, r.Store, func(reader store.Reader) (err error) {
-		if s.query, err = load(ctx, reader, r.key); err != nil || s.Token != q.Token {
-			return cmp.Or(err, errStale)
-		}
-		if s.scene, err = r.sceneOf(ctx, reader); err != nil {
-			return err
-		}
-		if known := r.known.Load(); known != nil && known.Token == s.Token {
-			s.body = known.body
-		}
-		s.from = r.cursorOf(s.query)
-		return s.run(ctx)
-	})
-	if err != nil {
+	if err := r.survey(ctx, q, s); err != nil {
 		return ignoreStale(err)
 	}
 	if state.repair.position = s.watermark; !s.stale.isEmpty() {
@@ -145,6 +139,37 @@ func (r *runner) look(ctx context.Context, q *query) error {
 	return ignoreStale(r.withWork(q, func(w *work) error {
 		return w.transact(ctx, "look for late data", func(wr *writer) error { return cmp.Or(wr.passChanges(), wr.store()) })
 	}))
+}
+
+func (r *runner) survey(ctx context.Context, q *query, s *survey) error {
+	return store.View(ctx, r.Store, func(reader store.Reader) (err error) {
+		if s.query, err = load(ctx, reader, r.key); err != nil || s.Token != q.Token {
+			return cmp.Or(err, errStale)
+		}
+		if s.scene, err = r.sceneOf(ctx, reader); err != nil {
+			return err
+		}
+		if known := r.known.Load(); known != nil && known.Token == s.Token {
+			s.body = known.body
+		}
+		s.from = r.cursorOf(s.query)
+		return s.run(ctx)
+	})
+}
+
+// readAhead keeps in memory the buckets that the changes so far have touched. It leaves anything else to the repair.
+func (r *runner) readAhead(ctx context.Context, q *query) error {
+	const mostBuckets = 10_000
+	isTooMuch := func(s *survey) bool {
+		return s.ignored > 0 || !s.stale.throughout.isEmpty() || len(s.stale.buckets) > mostBuckets
+	}
+	s := &survey{now: r.Now(), watermark: r.Watermarks.Watermark(), enough: isTooMuch}
+	if err := r.survey(ctx, q, s); err != nil || isTooMuch(s) {
+		return ignoreStale(err)
+	}
+	s.to.stale = s.stale.buckets
+	r.passed.Store(&passed{s.to, s.coverage()})
+	return nil
 }
 
 func ignoreStale(err error) error {

@@ -1,6 +1,7 @@
 package cq
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 

@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/exec/account"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -48,6 +49,8 @@ type Info struct {
 	Definer                       string
 	Definition                    string // a CREATE that runs as it is
 	Text                          string // the CREATE as it was written
+
+	query *query // nil if it is damaged
 }
 
 // List returns, by name, the queries of the databases in which viewer has the EVENT privilege.
@@ -75,7 +78,29 @@ func (m *Manager) list(ctx context.Context, wanted func(schema string) bool) (in
 			return context.Cause(ctx)
 		})
 	})
+	passDebtsOn(infos)
 	return infos, cmp.Or(err, silence)
+}
+
+// passDebtsOn makes no query more complete than one that writes what it reads.
+func passDebtsOn(infos []Info) {
+	owing := map[codec.TableID]*Info{}
+	for i, info := range infos {
+		if info.BucketsOwed > 0 && !info.CompleteUntil.IsZero() {
+			owing[info.query.Target.ID] = &infos[i]
+		}
+	}
+	for again := len(owing) > 0; again; {
+		again = false
+		for i, info := range infos {
+			if info.query == nil || owing[info.query.Source.ID] == nil {
+				continue
+			}
+			if first, err := info.query.around(owing[info.query.Source.ID].CompleteUntil); err == nil && first.Start.Before(info.CompleteUntil) {
+				infos[i].CompleteUntil, owing[info.query.Target.ID], again = first.Start.In(info.query.schedule.Zone), &infos[i], true
+			}
+		}
+	}
 }
 
 func (m *Manager) info(ctx context.Context, at scene, k key, encoded []byte, known status) Info {
@@ -91,7 +116,7 @@ func (m *Manager) info(ctx context.Context, at scene, k key, encoded []byte, kno
 		Boundary: s.Anchor, ExplicitBoundary: q.explicitBoundary, Zone: q.Zone, Policy: q.Policy,
 		Source: q.Source.String(), Target: q.Target.String(), Next: q.next, Discarded: q.Discarded,
 		Format: q.Format, Definer: q.Definer.String(), Definition: q.definition(), Text: q.Text,
-		LateData: q.lateClause(), RetryAt: known.RetryAt,
+		LateData: q.lateClause(), RetryAt: known.RetryAt, query: q,
 	}
 	if o, err := q.currentOutlook(ctx, at.reader, now); err == nil { // else the runner has the same error
 		info.NextExecution, info.Lag = o.execution, max(now.Sub(o.execution), 0)
@@ -112,7 +137,7 @@ func (m *Manager) info(ctx context.Context, at scene, k key, encoded []byte, kno
 // describeDebts counts in the changes that the query has yet to read, so that a paused one does not seem to owe nothing.
 func (m *Manager) describeDebts(ctx context.Context, at scene, q *query, info *Info) {
 	const mostChanges = 1_000_000
-	s := &survey{query: q, scene: at, now: m.Now(), from: cursor{*q.position(), q.Seen}, enough: func(s *survey) bool { return s.changes >= mostChanges }}
+	s := &survey{query: q, scene: at, now: m.Now(), from: cursor{position: *q.position(), seen: q.Seen}, enough: func(s *survey) bool { return s.changes >= mostChanges }}
 	m.mu.RLock()
 	if r := m.runners[q.key()]; r != nil {
 		s.from = r.cursorOf(q)

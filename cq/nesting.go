@@ -79,17 +79,30 @@ func (q *query) straddler(outer calendar.Schedule, now time.Time) (bucket calend
 }
 
 // checkNesting refuses a chain whose next level would count a row twice, or in the wrong bucket.
-func checkNesting(inner, outer *query, now time.Time) error {
-	if _, err := inner.parseBody(); err != nil || !inner.body.Aggregates || !outer.body.Aggregates || outer.Source.Time.Name != inner.Target.Time.Name {
-		return err
+func (c *creation) checkNesting(inner, outer *query) error {
+	if inner == nil {
+		return nil
 	}
+	now := c.Now()
 	if first, second, found := inner.overlap(now); found {
 		return refuse("the buckets of %s overlap, as %s and %s do, so %s would count rows twice; in %[1]s write %[5]s", inner, first, second, outer, inner.withoutOverlap())
 	}
-	if bucket, edge, found := inner.straddler(outer.schedule, now); found {
-		return refuse("the buckets of %s do not nest in those of %s, as %s lies across %s; %s", inner, outer, bucket, calendar.FormatInstant(edge), nestingClause(inner, outer, edge, now))
+	w, err := c.inspector(inner)
+	if err != nil {
+		return err
 	}
-	return nil
+	// The zone may have had another offset at the time of some of the rows.
+	oldest, err := w.firstTime(inner.Source, time.Unix(0, 0), true)
+	for at := now; err == nil; at = later(at.AddDate(-2, 0, 0), oldest.AddDate(1, 2, 0)) {
+		if bucket, edge, found := inner.straddler(outer.schedule, at); found && (at.Equal(now) || edge.After(oldest)) {
+			return refuse("the buckets of %s do not nest in those of %s, as %s lies across %s; %s%s", inner, outer, bucket, calendar.FormatInstant(edge),
+				nestingClause(inner, outer, edge, now), map[bool]string{true: ", or to change both, drop " + outer.String() + " first"}[c.old != nil])
+		}
+		if !at.After(oldest.AddDate(1, 2, 0)) {
+			break
+		}
+	}
+	return err
 }
 
 // withoutOverlap returns the clauses that would keep the buckets apart.
@@ -127,7 +140,8 @@ func nestingClause(inner, outer *query, edge, now time.Time) string {
 		if err != nil {
 			continue
 		}
-		if _, _, straddles := (&query{schedule: s}).straddler(outer.schedule, now); straddles {
+		_, _, straddled := (&query{schedule: s}).straddler(outer.schedule, edge)
+		if _, _, straddles := (&query{schedule: s}).straddler(outer.schedule, now); straddles || straddled {
 			continue
 		}
 		var clauses []string

@@ -72,10 +72,18 @@ func (c *creation) keepRecords() error {
 	if old != nil && old.Points != q.Points {
 		old.dropPoints(c.st.Store())
 	}
-	if c.continuesOld() && old.Source.ID == q.Source.ID {
+	if !c.continuesOld() || old.Source.ID != q.Source.ID && (!goesOn || !q.hasLedger()) {
+		return c.st.Store().Delete(q.key().truncations())
+	}
+	if old.Source.ID == q.Source.ID && (old.Joined == nil || !q.hasLedger()) {
 		return nil
 	}
-	return c.st.Store().Delete(q.key().truncations())
+	// The tables that were purged may be read no longer.
+	w, err := c.inspector(old)
+	if err != nil {
+		return err
+	}
+	return q.storeClosed(c.st.Store(), w.closed)
 }
 
 // inspector returns a writer that can only look at a query's tables.
@@ -107,7 +115,7 @@ func (c *creation) oweHistory(w *writer) error {
 		q.Inherited = c.unfollowed(inSource)
 	} else if inTarget.Before(latest) {
 		q.Inherited = stretches{interval(beginning, w.now)}
-		c.st.Warn(sqlerr.WrongArguments, "Target %s has rows already. Those that differ from the query's are kept, and not repaired, until REFRESH CQ %s replaces them", q.Target, q)
+		c.st.Warn(sqlerr.WrongArguments, "Target %s has rows already. Those that differ from the query's are kept, and not repaired, until REFRESH CQ %s replaces them with what the source then gives", q.Target, q)
 	}
 	first, err := q.schedule.FirstEndingAfter(earlier(oldest, w.now))
 	if err != nil {
@@ -182,6 +190,6 @@ func (c *creation) isOwedRepairs() bool {
 	if err != nil || c.old.Owed.first(changed).Before(latest) {
 		return true
 	}
-	s := &survey{query: c.old, scene: w.scene, now: w.now, from: cursor{*c.old.position(), c.old.Seen}, enough: func(s *survey) bool { return !s.stale.isEmpty() }}
+	s := &survey{query: c.old, scene: w.scene, now: w.now, from: cursor{position: *c.old.position(), seen: c.old.Seen}, enough: func(s *survey) bool { return !s.stale.isEmpty() }}
 	return s.run(c.ctx) != nil || !s.stale.isEmpty()
 }

@@ -30,6 +30,9 @@ func (m *Manager) refresh(st *exec.Statement, stmt *syntax.RefreshCQ) error {
 	if err != nil {
 		return err
 	}
+	if err := st.RefuseUnderTableLocks(); err != nil && !stmt.NoWait {
+		return err
+	}
 	r := &refresh{pace: newPace(), now: m.Now()}
 	if r.from, err = instantOf(st, q, "FROM", stmt.From, time.Time{}); err != nil {
 		return err

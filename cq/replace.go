@@ -30,7 +30,7 @@ func (c *creation) clearOldGrid(names []string) error {
 	}
 	if final.Before(latest) {
 		return refuse("its buckets or groups would change, but %s has rows, such as those at %s, that cannot be computed again: their buckets are closed, "+
-			"or their source rows gone; write INTO another table, or delete those rows first", old.Target, calendar.FormatInstant(final.In(old.schedule.Zone)))
+			"their source rows are gone, or they were there before the query; write INTO another table, or delete those rows first", old.Target, calendar.FormatInstant(final.In(old.schedule.Zone)))
 	}
 	c.regrids = true
 	_, err = c.st.Query("DELETE FROM " + old.Target.quoted())

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -12,7 +11,6 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/cq/calendar"
-	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/wallclock"
 	syntax "github.com/cqsql/cqsql/sql"
@@ -129,17 +127,42 @@ func (r *replacement) apply(rows []sql.Row) error {
 	if len(rows)+len(r.stale) == 0 {
 		return nil
 	}
-	if t.canEdit(ctx, rows) && (len(r.stale) == 0 || !t.table.Rows().IsKeyless()) {
-		gone := make([]sql.Row, 0, len(r.stale))
-		for _, row := range r.stale {
-			gone = append(gone, row.values)
-		}
-		return t.edit(r.st, gone, rows)
-	}
-	if err := r.deleteStale(ctx); err != nil {
+	e, err := r.editsFor(ctx, rows)
+	if err != nil {
 		return err
 	}
-	return t.insert(r.st, rows)
+	return t.write(r.st, r.buckets, e)
+}
+
+// editsFor has a stale row updated if a missing one is of its group, so that what else it holds, and what refers to it, stays.
+func (r *replacement) editsFor(ctx *sql.Context, missing []sql.Row) (e edits, err error) {
+	t, lone := r.target, map[placedGroup]fingerprint{}
+	for mark, row := range r.stale {
+		if r.hasLedger() && t.hasIdentity && r.wanted[mark] == -1 {
+			if err := t.lookAtValues(ctx, row.values); err != nil {
+				return e, err
+			}
+			lone[t.identity()] = mark
+		}
+	}
+	for _, row := range missing {
+		if len(lone) > 0 {
+			if err := t.lookAtValues(ctx, row); err != nil {
+				return e, err
+			}
+			if mark, found := lone[t.identity()]; found && mark != t.fingerprint() {
+				e.before, e.after = append(e.before, r.stale[mark].values), append(e.after, row)
+				delete(lone, t.identity())
+				delete(r.stale, mark)
+				continue
+			}
+		}
+		e.added = append(e.added, row)
+	}
+	for _, row := range r.stale {
+		e.gone = append(e.gone, row.values)
+	}
+	return e, nil
 }
 
 func (r *replacement) count(ctx *sql.Context, rows []sql.Row) error {
@@ -162,7 +185,7 @@ func (r *replacement) compare(ctx *sql.Context, stored []byte) error {
 		return nil
 	}
 	if r.occupied[t.stamp()] = false; r.isInherited(t.stamp()) {
-		r.present[placedGroup{t.stamp(), t.group()}] = true
+		r.present[t.identity()] = true
 	}
 	mark := t.fingerprint()
 	if r.wanted[mark]--; r.wanted[mark] != -1 {
@@ -220,7 +243,7 @@ func (r *replacement) missing(ctx *sql.Context, rows []sql.Row) (missing []sql.R
 		mark := t.fingerprint()
 		_, isStale := r.stale[mark] // it is there too often, and all its copies go
 		switch kept, occupied := r.occupied[t.stamp()]; {
-		case kept && r.present[placedGroup{t.stamp(), t.group()}], !occupied && onlyOccupied:
+		case kept && r.present[t.identity()], !occupied && onlyOccupied:
 		case !occupied || isStale || r.wanted[mark] > 0:
 			if missing = append(missing, row); occupied && !isStale {
 				r.wanted[mark]--
@@ -232,25 +255,4 @@ func (r *replacement) missing(ctx *sql.Context, rows []sql.Row) (missing []sql.R
 		}
 	}
 	return missing, nil
-}
-
-func (r *replacement) deleteStale(ctx *sql.Context) error {
-	if len(r.stale) == 0 {
-		return nil
-	}
-	t, span := r.target, wallclock.Span{Start: math.MaxInt64, End: math.MinInt64}
-	marks := make(map[fingerprint]bool, len(r.stale)) // as the engine's values give them
-	for _, row := range r.stale {
-		if err := t.lookAtValues(ctx, row.values); err != nil {
-			return err
-		}
-		marks[t.fingerprint()], span.Start, span.End = true, min(span.Start, row.stamp), max(span.End, row.stamp+1)
-	}
-	*r.buckets = function.Buckets{IsStale: func(ctx *sql.Context, values sql.Row) (bool, error) {
-		err := t.lookAtValues(ctx, values)
-		return marks[t.fingerprint()], err
-	}}
-	_, err := r.st.Query("DELETE FROM " + r.Target.quoted() + " WHERE " + r.Target.Time.Within(syntax.QuoteName(r.Target.Time.Name), span) +
-		" AND " + function.StaleFunction + "(" + t.columnList() + ")")
-	return err
 }

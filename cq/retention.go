@@ -44,21 +44,28 @@ func (m *Manager) RowsNeeded(st *exec.Statement, def *schema.Table, by timecol.C
 		if q.Source.ID == def.ID {
 			column = q.Source.Time
 		}
-		holds = append(holds, table.Hold{Column: def.Columns[def.ColumnNamed(column.Name)].ID, From: column.From(commonEdge(readers, oldest)), By: q.String()})
+		holds = append(holds, table.Hold{Column: def.Columns[def.ColumnNamed(column.Name)].ID, From: column.From(commonEdge(readers, def.ID, column, oldest)), By: q.String()})
 	}
-	return commonEdge(readers, cutoff), holds, nil
+	return commonEdge(readers, def.ID, by, cutoff), holds, nil
 }
 
 // commonEdge returns the last instant, not after t, that lies inside no bucket of some queries. Where there is none, as
-// when buckets overlap, it is the start of those that hold t.
-func commonEdge(queries []*query, t time.Time) time.Time {
+// when buckets overlap, it is the start of those that hold t. Both are as by reads the table, which may be in another zone than a query does.
+func commonEdge(queries []*query, read codec.TableID, by timecol.Column, t time.Time) time.Time {
 	const enough = 200 // weeks and months meet within some thirty steps
 	var first time.Time
 	for step, edge := 0, t; step < enough; step++ {
 		lower := edge
 		for _, q := range queries {
-			if bucket, found := q.split(edge); found && q.body.Aggregates {
-				lower = earlier(lower, bucket.Start)
+			own := q.Source.Time
+			convert := func(t time.Time, from, to timecol.Column) time.Time {
+				if q.Source.ID != read || own.Name != by.Name || own.StoredIn == by.StoredIn {
+					return t
+				}
+				return to.Instant(from.From(t))
+			}
+			if bucket, found := q.split(convert(edge, by, own)); found && q.body.Aggregates {
+				lower = earlier(lower, convert(bucket.Start, own, by))
 			}
 		}
 		if lower.Equal(edge) {
@@ -79,7 +86,7 @@ func (q *query) oldestNeeded(ctx context.Context, s scene, since tso.TSO, now ti
 			return oldest, err
 		}
 	}
-	changes := &survey{query: q, scene: s, now: now, from: cursor{max(*q.position(), since), q.Seen}}
+	changes := &survey{query: q, scene: s, now: now, from: cursor{position: max(*q.position(), since), seen: q.Seen}}
 	if err := changes.run(ctx); err != nil {
 		return oldest, err
 	}

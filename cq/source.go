@@ -177,3 +177,11 @@ func (c *creation) chooseTimeColumn() (int, error) {
 	}
 	return 0, refuse("table %s has several time columns (%s); choose one with TIME COLUMN", def.FullName(), strings.Join(found, ", "))
 }
+
+// choosePass keeps each local day's rows in that day's bucket.
+func (c *creation) choosePass() error {
+	s, column := c.q.schedule, &c.q.Source.Time
+	step := cmp.Or(s.Step, s.Every)
+	column.SecondPass = column.Kind == timecol.Local && c.q.hasLedger() && c.q.body.Aggregates && step.Fixed == 0
+	return nil
+}

@@ -61,6 +61,9 @@ type staleSet struct {
 
 func (s *survey) newStaleSet(ctx context.Context) (_ *staleSet, err error) {
 	set := &staleSet{query: s.query, now: s.now, since: math.MinInt64, until: math.MinInt64, buckets: map[time.Time]*staleBucket{}, oldest: latest}
+	for stamp, bucket := range s.from.stale {
+		set.buckets[stamp] = &staleBucket{bucket.Interval, groups{bucket.all, maps.Clone(bucket.values)}}
+	}
 	switch {
 	case s.Repair == nil:
 		open, err := s.schedule.Window(s.next)

@@ -56,7 +56,7 @@ func (s stretches) without(i calendar.Interval) stretches {
 	if from == to {
 		return s
 	}
-	return stretches(slices.Concat(s[:from], s[to:])).with(interval(s[from].Start, i.Start), interval(i.End, s[to-1].End))
+	return slices.Concat(s[:from], s[to:]).with(interval(s[from].Start, i.Start), interval(i.End, s[to-1].End))
 }
 
 // gapsIn returns the parts of i that are not in the set.

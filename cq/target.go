@@ -54,7 +54,7 @@ func (c *creation) prepareTarget() error {
 	if err != nil {
 		return err
 	}
-	c.q.Target = tableOf(target)
+	c.q.Target, c.q.Made = tableOf(target), c.q.Made || c.isAsIfMade(target, names, results)
 	return c.matchTarget(target, names, results)
 }
 

@@ -34,13 +34,21 @@ func (c *creation) matchTarget(target *catalog.Table, names []string, results []
 			return refuse("column %s of target %s is a %s, which cannot hold the %s of select item %s",
 				name, q.Target, target.Rows().Types[at].SQL, results[i-1].kind, results[i-1].name)
 		}
-		names[i] = def.Columns[at].Name
+		if names[i] = def.Columns[at].Name; i > 0 && rounds(target.Rows().Types[at].SQL, results[i-1].kind) {
+			c.st.Warn(sqlerr.WrongArguments, "Column %s of target %s is a %s, so the %s that is computed for it will be rounded", name, q.Target, target.Rows().Types[at].SQL, results[i-1].kind)
+		}
 	}
 	q.Target.Time.Name, q.Columns = names[0], names[1:]
 	if name, ok := unwritten(def, q); ok {
 		return refuse("column %s of target %s is NOT NULL and has no default, but no select item fills it", name, q.Target)
 	}
 	return cmp.Or(c.checkUniqueKeys(def, results), c.checkFill(def, results), c.matchTime(target.Rows().Types[def.ColumnNamed(names[0])]))
+}
+
+func rounds(column, value sql.Type) bool {
+	_, places, isExact := digitsOf(column)
+	_, computed, _ := digitsOf(value)
+	return isExact && (computed > places || types.IsFloat(value))
 }
 
 func canHold(column, value sql.Type) bool {
@@ -112,12 +120,19 @@ func (c *creation) checkFill(target *schema.Table, results []result) error {
 	constant, err := fillConstant(c.st, fill)
 	for i := 0; i < len(results) && err == nil; i++ {
 		if r := results[i]; !r.key {
-			if _, _, err := coltype.Strict(columnType(r)).Convert(c.ctx, constant); err != nil {
+			held, _, err := coltype.Strict(columnType(r)).Convert(c.ctx, constant)
+			if _, _, isExact := digitsOf(columnType(r)); err != nil || isExact && !isSameNumber(held, constant) {
 				return refuse("FILL (%s) is no value for select item %s, which is a %s", fill.Constant, r.name, r.kind)
 			}
 		}
 	}
 	return err
+}
+
+func isSameNumber(a, b coltype.Value) bool {
+	x, xErr := types.InternalDecimalType.ConvertToDecimal(a)
+	y, yErr := types.InternalDecimalType.ConvertToDecimal(b)
+	return a == nil || xErr == nil && yErr == nil && x.Cmp(y) == 0
 }
 
 // matchTime checks that the target's time column can tell all stamps apart.
@@ -131,7 +146,7 @@ func (c *creation) matchTime(t *coltype.Type) error {
 		column.Unit = source.Unit
 		return nil
 	case kind == timecol.Local:
-		column.StoredIn = cmp.Or(source.StoredIn, c.q.Zone)
+		column.StoredIn, column.SecondPass = cmp.Or(source.StoredIn, c.q.Zone), source.SecondPass
 	case c.copiesSkippedTimes():
 		c.st.Warn(sqlerr.WrongArguments, "Time column %s of target %s is a %s, in which all the local times that %s skips at a clock change become one; make it a DATETIME(6)",
 			column.Name, c.q.Target, t.SQL, source.StoredIn)

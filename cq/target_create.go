@@ -142,3 +142,20 @@ func (c *creation) copiesSourceKey(results []result) bool {
 	}
 	return len(parts) > 0 && len(c.stmt.Body.Tables) == 1 // a join can repeat a row
 }
+
+// isAsIfMade reports whether a target is just what the query would have made, as one from a dump or an earlier release is.
+func (c *creation) isAsIfMade(target *catalog.Table, names []string, results []result) bool {
+	s, err := c.shapeOf(names, results)
+	def := target.Definition()
+	if err != nil || len(def.Columns) != len(s.columns) || !hasIndexOn(def, s) || !target.IsPlain(c.ctx) {
+		return false
+	}
+	for i, column := range s.columns {
+		has, _, _ := strings.Cut(declaration(target.Rows().Types[i].SQL), " COLLATE ")
+		wanted, _, _ := strings.Cut(declaration(column.kind), " COLLATE ")
+		if def.Columns[i].Name != column.name || has != wanted {
+			return false
+		}
+	}
+	return true
+}

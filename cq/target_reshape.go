@@ -152,6 +152,11 @@ func union(has, wanted sql.Type) sql.Type {
 	case types.IsFloat(has) && (types.IsFloat(wanted) && has.Equals(types.Float64) || exact):
 		return types.Float64
 	}
+	return longerOf(has, wanted)
+}
+
+// longerOf is union for texts and times.
+func longerOf(has, wanted sql.Type) sql.Type {
 	if x, ok := has.(sql.StringType); ok {
 		if y, ok := wanted.(sql.StringType); ok && x.MaxCharacterLength() > y.MaxCharacterLength() && types.IsBinaryType(x) == types.IsBinaryType(y) {
 			if longer, err := types.CreateString(x.Type(), x.MaxCharacterLength(), y.Collation()); err == nil && !sameCollation(x, y) {

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"hash/maphash"
 	"slices"
-	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -22,17 +19,17 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/wallclock"
-	syntax "github.com/cqsql/cqsql/sql"
 )
 
 // targetRows reads and writes the columns of the target that a query fills, the stamp first.
 type targetRows struct {
-	table   *catalog.Table
-	name    timedTable
-	columns []targetColumn
-	zone    *wallclock.Zone
-	cells   []codec.Cell // of the row last looked at
-	buffer  []byte
+	table       *catalog.Table
+	name        timedTable
+	columns     []targetColumn
+	hasIdentity bool // the stamp and the keys tell the rows apart
+	zone        *wallclock.Zone
+	cells       []codec.Cell // of the row last looked at
+	buffer      []byte
 }
 
 type targetColumn struct {
@@ -62,8 +59,29 @@ func (w *writer) openTarget() (*targetRows, error) {
 			t.columns = append(t.columns, targetColumn{rows.Types[at], rows.Layout.Field(at), def.Columns[at].ID, at, name, i, isKey})
 		}
 	}
+	if t.hasIdentity = w.body.Aggregates; !t.hasIdentity {
+		t.takeUniqueKey()
+	}
 	t.cells = make([]codec.Cell, len(t.columns))
 	return t, nil
+}
+
+// takeUniqueKey makes a copy's keys those of an index, if the query fills all of one.
+func (t *targetRows) takeUniqueKey() {
+	for _, index := range uniqueKeys(t.table.Definition()) {
+		var keys []*targetColumn
+		for i, c := range t.columns {
+			if slices.ContainsFunc(index.Columns, func(part schema.KeyColumn) bool { return part.ID == c.id }) && !t.table.Definition().Columns[c.at].Nullable {
+				keys = append(keys, &t.columns[i])
+			}
+		}
+		if t.hasIdentity = len(keys) == len(index.Columns); t.hasIdentity {
+			for _, c := range keys {
+				c.isKey = true
+			}
+			return
+		}
+	}
 }
 
 // convert makes a result's rows what an INSERT in strict mode would store.
@@ -146,73 +164,11 @@ func (t *targetRows) group() string {
 	return string(t.buffer)
 }
 
+func (t *targetRows) identity() placedGroup { return placedGroup{t.stamp(), t.group()} }
+
 func appendCell(to []byte, cell codec.Cell) []byte {
 	if cell.Null {
 		return append(to, 0)
 	}
 	return append(binary.AppendUvarint(binary.BigEndian.AppendUint64(append(to, 1), cell.Bits), uint64(len(cell.Bytes))), cell.Bytes...)
-}
-
-func (t *targetRows) columnList() string {
-	names := make([]string, len(t.columns))
-	for i, c := range t.columns {
-		names[i] = syntax.QuoteName(c.name)
-	}
-	return strings.Join(names, ", ")
-}
-
-func (t *targetRows) insert(st *exec.Statement, rows []sql.Row) error {
-	const valuesPerInsert = 4000
-	start, placeholders := fmt.Sprintf("INSERT INTO %s (%s) VALUES ", t.name.quoted(), t.columnList()), "(?"+strings.Repeat(",?", len(t.columns)-1)+")"
-	for chunk := range slices.Chunk(rows, max(valuesPerInsert/len(t.columns), 1)) {
-		args := make([]sql.Expression, 0, len(chunk)*len(t.columns))
-		for _, row := range chunk {
-			for i, value := range row {
-				args = append(args, expression.NewLiteral(value, t.columns[i].SQL))
-			}
-		}
-		if _, err := st.Query(start+placeholders+strings.Repeat(","+placeholders, len(chunk)-1), args...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// canEdit reports whether the rows need nothing of the planner: no default, trigger, check or counter, and no error for a NULL.
-func (t *targetRows) canEdit(ctx *sql.Context, rows []sql.Row) bool {
-	def := t.table.Definition()
-	if len(t.columns) < len(def.Columns) || !t.table.IsPlain(ctx) {
-		return false
-	}
-	for i, c := range t.columns {
-		if column := def.Columns[c.at]; column.AutoIncrement || !column.Nullable && slices.ContainsFunc(rows, func(row sql.Row) bool { return row[i] == nil }) {
-			return false
-		}
-	}
-	return true
-}
-
-// edit deletes some rows by their keys, and inserts others.
-func (t *targetRows) edit(st *exec.Statement, gone, added []sql.Row) error {
-	return st.Edit(func(st *exec.Statement) error {
-		ctx, whole := st.Context(), make(sql.Row, len(t.columns))
-		table, err := st.Catalog().TableOf(t.table.Definition())
-		if err != nil {
-			return err
-		}
-		each := func(rows []sql.Row, do func(*sql.Context, sql.Row) error) (err error) {
-			for n := 0; n < len(rows) && err == nil; n++ {
-				for i, c := range t.columns {
-					whole[c.at] = rows[n][i]
-				}
-				err = cmp.Or(do(ctx, whole), context.Cause(ctx))
-			}
-			return err
-		}
-		deleter, inserter := table.Deleter(ctx), table.Inserter(ctx)
-		if err = each(gone, deleter.Delete); err == nil {
-			err = each(added, inserter.Insert)
-		}
-		return errors.Join(err, deleter.Close(ctx), inserter.Close(ctx))
-	})
 }

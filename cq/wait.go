@@ -31,7 +31,7 @@ func (m *Manager) waitFor(st *exec.Statement, stmt *syntax.WaitForCQ) error {
 	if denied != nil && (q == nil || st.Require(sql.PrivilegeType_Select, q.Target.Schema, q.Target.Name) != nil) {
 		return denied
 	}
-	if err != nil {
+	if err = cmp.Or(err, st.RefuseUnderTableLocks()); err != nil {
 		return err
 	}
 	return m.catchUp(st.Context(), k, st.Session().Account(), true)
@@ -192,7 +192,7 @@ func (c *catchingUp) pay(w *writer) (turn, error) {
 	if err != nil || !t.isLast {
 		return t, err
 	}
-	if upstream, err := writerOf(w.st.Context(), w.reader, w.Source.ID); err != nil || upstream != nil && upstream.Owed.first(missing).Before(c.until) {
+	if behind, err := w.upstreamCanPay(c.until); err != nil || behind {
 		c.againAt = w.now // it has been replaced since it caught up
 		return t, err
 	}
@@ -201,4 +201,14 @@ func (c *catchingUp) pay(w *writer) (turn, error) {
 		c.againAt, err = w.schedule.Execution(w.next)
 	}
 	return t, err
+}
+
+// upstreamCanPay reports whether the query that writes the source owes history before an instant, and need not wait for its own source.
+func (w *writer) upstreamCanPay(until time.Time) (bool, error) {
+	upstream, err := writerOf(w.st.Context(), w.reader, w.Source.ID)
+	if upstream == nil {
+		return false, err
+	}
+	ready, err := upstream.payableUntil(w.st.Context(), w.reader)
+	return upstream.Owed.first(missing).Before(earlier(until, ready)), err
 }

@@ -241,3 +241,12 @@ func (s *Session) releaseSessionLocks() {
 		s.globalHolder = nil
 	}
 }
+
+// RefuseUnderTableLocks is for a statement that waits for a job, which might in turn wait for the session's own LOCK TABLES.
+func (st *Statement) RefuseUnderTableLocks() error {
+	const hasLockedTables sqlerr.Code = 1192
+	if s := st.session; s.tablesHolder == nil && s.globalHolder == nil {
+		return nil
+	}
+	return sqlerr.New(hasLockedTables, "Can't execute the given command because you have active locked tables: UNLOCK TABLES first")
+}

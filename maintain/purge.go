@@ -27,11 +27,14 @@ func (m *Manager) retainBefore(st *exec.Statement, tables *schema.Schema, def *s
 		return err
 	}
 	goal := &purge{}
-	if goal.before, err = calendar.ParseInstant(text, zone); err != nil {
-		return refuse("RETAIN BEFORE: %v", err)
-	}
 	if goal.column, err = m.columnToPurgeBy(ctx, def, zone); err != nil {
 		return err
+	}
+	if goal.column.Kind == timecol.Local { // so that it compares as in a WHERE
+		zone = goal.column.Zone().Location()
+	}
+	if goal.before, err = calendar.ParseInstant(text, zone); err != nil {
+		return refuse("RETAIN BEFORE: %v", err)
 	}
 	if !stmt.NoWait {
 		if err := m.Consumers.CatchUpReaders(ctx, def, by); err != nil {
@@ -92,7 +95,7 @@ func (m *Manager) columnToPurgeBy(ctx context.Context, def *schema.Table, zone *
 // warn says why rows before the instant are left.
 func (p *purge) warn(st *exec.Statement, def *schema.Table) {
 	if edge := p.outcome.edge; edge.Before(p.before) {
-		st.Warn(sqlerr.WrongArguments, "%s is cut at %s, the last edge of its continuous queries' buckets before that", def.FullName(), calendar.FormatInstant(edge.In(p.before.Location())))
+		st.Warn(sqlerr.WrongArguments, "%s is cut at %s, as far as the buckets of its continuous queries allow", def.FullName(), calendar.FormatInstant(edge.In(p.before.Location())))
 	}
 	if by := p.outcome.HeldBy; by != "" {
 		st.Warn(sqlerr.WrongArguments, "Some of the rows are left, as continuous query %s has yet to read them", by)

@@ -80,6 +80,9 @@ func (m *Manager) maintain(st *exec.Statement, stmt *syntax.MaintainTable) error
 	if err != nil {
 		return err
 	}
+	if err := st.RefuseUnderTableLocks(); err != nil && !stmt.NoWait {
+		return err
+	}
 	if !stmt.Before.IsZero() {
 		return m.retainBefore(st, tables, def, stmt)
 	}

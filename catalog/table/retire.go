@@ -33,14 +33,16 @@ func Cut(ctx context.Context, from store.Reader, def *schema.Table, column int) 
 	return cut, isCut, err
 }
 
-type purge struct {
-	Through time.Time `json:"through"`
+// Purge is how far retention has gone in a table, as it read the time. It is zero if no row has been removed.
+type Purge struct {
+	Through time.Time `json:"through"` // the newest row that it has removed
+	Before  time.Time `json:"before"`  // the instant that it went by then
 }
 
-// PurgedThrough returns the time of the newest row that retention has removed, as retention read it, or zero.
-func PurgedThrough(ctx context.Context, from store.Reader, table codec.TableID) (time.Time, error) {
-	p, _, err := store.ReadRecord[purge](ctx, from, purgeRecord, purgeKey(table))
-	return p.Through, err
+// PurgeOf returns that of a table.
+func PurgeOf(ctx context.Context, from store.Reader, table codec.TableID) (Purge, error) {
+	p, _, err := store.ReadRecord[Purge](ctx, from, purgeRecord, purgeKey(table))
+	return p, err
 }
 
 // Hold spares from retention the rows whose column, stored as an integer, is From or more.
@@ -100,9 +102,27 @@ func (t *Table) Retire(ctx context.Context, from Sweep, by timecol.Column, cutof
 		return from, err
 	}
 	encoded, err = store.EncodeRecord(all)
-	through, purgeErr := store.EncodeRecord(purge{by.Instant(all[t.def.Columns[column].ID] - 1).UTC()})
+	through, purgeErr := t.nextPurge(ctx, a, by, all, cutoff, holds)
 	return from, a.Fail(errors.Join(err, purgeErr,
 		a.Statement.Put(cutsKey(t.def.ID), encoded), a.Statement.Put(purgeKey(t.def.ID), through), a.Statement.LogRetired(t.def.ID, size)))
+}
+
+func (t *Table) nextPurge(ctx context.Context, a *Access, by timecol.Column, all cuts, cutoff time.Time, holds []Hold) ([]byte, error) {
+	id := t.def.Columns[t.def.ColumnNamed(by.Name)].ID
+	for _, hold := range holds {
+		if hold.Column == id && hold.From < by.From(cutoff) {
+			cutoff = by.Instant(hold.From)
+		}
+	}
+	encoded, _, currentErr := a.Statement.Current(ctx, purgeKey(t.def.ID))
+	p, err := store.DecodeRecord[Purge](purgeRecord, encoded)
+	if err = errors.Join(err, currentErr); err != nil {
+		return nil, err
+	}
+	if p.Through = by.Instant(all[id] - 1).UTC(); cutoff.After(p.Before) {
+		p.Before = cutoff.UTC()
+	}
+	return store.EncodeRecord(p)
 }
 
 func (t *Table) findOld(ctx context.Context, sweep *Sweep, column int, cutoff int64, holds []Hold) (old []oldRow, err error) {

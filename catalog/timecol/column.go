@@ -40,6 +40,8 @@ type Column struct {
 	Kind     Kind          `json:"kind"`
 	Unit     time.Duration `json:"unitNs,omitempty"`   // of an integer
 	StoredIn string        `json:"storedIn,omitempty"` // the zone of a local time
+	// SecondPass has a repeated local time stand for its second pass. Where midnight repeats, a day may begin with either.
+	SecondPass bool `json:"secondPass,omitempty"`
 
 	zone *wallclock.Zone
 }
@@ -71,7 +73,10 @@ func (c Column) From(t time.Time) int64 {
 		// A repeated reading stands for its first pass, and a skipped one for the end of its gap.
 		before := t.UnixMicro() - 1
 		wall := c.zone.Wall(before).Round(time.Microsecond)
-		if first, _ := c.zone.Instant(wall); first != before {
+		if passes := c.zone.From(wall); c.SecondPass && len(passes) > 1 && passes[0].Holds(before) {
+			_, offset := c.zone.Steady(passes[0].End)
+			return passes[0].End + offset
+		} else if first, _ := c.zone.Instant(wall); first != before && !c.SecondPass {
 			repeat, offset := c.zone.Steady(before)
 			return repeat.End + offset
 		}
@@ -112,7 +117,11 @@ func (c Column) Instant(stored int64) time.Time {
 		perSecond := int64(time.Second / c.Unit)
 		return time.Unix(stored/perSecond, stored%perSecond*int64(c.Unit))
 	case Local:
-		return time.UnixMicro(c.zone.From(time.UnixMicro(stored).UTC())[0].Start)
+		passes := c.zone.From(time.UnixMicro(stored).UTC())
+		if c.SecondPass {
+			passes = passes[len(passes)-1:]
+		}
+		return time.UnixMicro(passes[0].Start)
 	}
 	return time.UnixMicro(stored)
 }

@@ -123,7 +123,11 @@ func (a *authorizer) deniedColumns(name ast.TableName) {
 
 func (a *authorizer) update(update *ast.Update) {
 	sources := parse.Sources(update.TableExprs)
-	a.change(update, sql.PrivilegeType_Update, sources, func(table *ast.AliasedTableExpr) bool {
+	privilege := sql.PrivilegeType_Update
+	if ast.Statement(update) == a.Unseen { // in place of a DELETE and an INSERT
+		privilege = sql.PrivilegeType_Delete
+	}
+	a.change(update, privilege, sources, func(table *ast.AliasedTableExpr) bool {
 		return len(sources) == 1 || slices.ContainsFunc(update.Exprs, func(set *ast.AssignmentExpr) bool { return a.mayHave(table, set.Name) })
 	})
 }

@@ -17,6 +17,7 @@ import (
 var bucketFunctions = []sql.Function{
 	define("TIME_BUCKET", 2, 4, func(_ *sql.Context, c call) (sql.Expression, error) { return &timeBucket{call: c}, nil }),
 	define(StampFunction, 1, 1, newStamp),
+	define(FreshFunction, 2, many, newFresh),
 	define(StaleFunction, 1, many, newStale),
 }
 

@@ -21,8 +21,9 @@ type Buckets struct {
 	// Stamp gives the stamp of a row. In a query that groups, only the bucket may matter.
 	Stamp func(bucket int, stored int64) Value
 	Type  sql.Type // of the stamps
-	// IsStale tells the target's rows that are to go.
+	// IsStale tells the target's rows that are to go or change, and Fresh what one is to become.
 	IsStale func(ctx *sql.Context, values sql.Row) (bool, error)
+	Fresh   func(ctx *sql.Context, values sql.Row) (sql.Row, error)
 }
 
 // BucketsKey is the context key under which a run offers its *Buckets.

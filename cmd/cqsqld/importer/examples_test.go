@@ -57,6 +57,7 @@ func TestLayouts(t *testing.T) {
 		"open quote":         {file: "n,s\n1,a\n2,\"b\n3,c\n", fails: "line 3: a quote is never closed"},
 		"mixed encodings":    {file: "n,s\n1,é\n2,\xe9\n", fails: "a.csv: line 3 is not UTF-8.*--encoding"},
 		"named encoding":     {file: "n,s\n1,\xcc\xee\xf1\xea\xe2\xe0\n", options: options{Sheet: sheet.Options{Encoding: "cp1251"}}, rows: "1 | Москва"},
+		"another alphabet":   {file: "n,s\n1,a\n2,\xcc\xee\xf1\xea\xe2\xe0\n", fails: "line 3 is not WINDOWS-1252.*--encoding"},
 		"workbook":           {file: "PK\x03\x04abc", fails: "save it as CSV"},
 		"empty":              {file: "\n", fails: "the file is empty"},
 		"Markdown":           {file: "| d | v |\n|---|--:|\n| 2024-01-13 | 1 |\n", rows: "2024-01-13 | 1", columns: "d date*, v bigint"},

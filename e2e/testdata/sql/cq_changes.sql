@@ -80,3 +80,25 @@ CREATE OR REPLACE CQ o RESAMPLE EVERY 30m RANGE 1h BEGIN SELECT SUM(v) AS v INTO
 ----
 1
 0
+
+# Buckets must nest through a copy too, and at the offsets that the zone had when the rows were written.
+SET time_zone = 'UTC'; CREATE CQ w BEGIN SELECT SUM(v) AS v INTO weeks FROM r GROUP BY time(1cw) END;
+CREATE CQ wc RESAMPLE EVERY 2s BEGIN SELECT v INTO weeks_again FROM weeks END
+
+CREATE CQ x BEGIN SELECT SUM(v) AS v INTO x FROM weeks_again GROUP BY time(1mo) END
+----
+error 1210: buckets of test.w do not nest
+
+CREATE CQ fortnights BEGIN SELECT SUM(v) AS v INTO fortnights FROM weeks_again GROUP BY time(2cw) END; WAIT FOR CQ fortnights; SELECT SUM(v) FROM fortnights
+----
+111
+
+CREATE CQ u BEGIN SELECT SUM(v) AS v INTO utc FROM r GROUP BY time(1h) END; INSERT INTO r VALUES ('2015-02-01 04:15', 1)
+
+CREATE CQ x TIME ZONE 'America/Caracas' BEGIN SELECT SUM(v) AS v INTO x FROM utc GROUP BY time(1mo) END
+----
+error 1210: in test.u write GROUP BY time(30m)
+
+# A target that is just as the query would have made it, as one from a dump is, follows it too.
+DROP CQ u; CREATE CQ u BEGIN SELECT SUM(v) AS v INTO utc FROM r GROUP BY time(1h) END;
+CREATE OR REPLACE CQ u BEGIN SELECT SUM(v) AS v, COUNT(*) AS n INTO utc FROM r GROUP BY time(1h) END

@@ -58,3 +58,7 @@ WAIT FOR CQ sparse; SELECT HOUR(ts), n FROM sparse ORDER BY ts
 CREATE CQ c BEGIN SELECT COUNT(*) AS n INTO x FROM r GROUP BY time(1h) FILL (0) FOR 10m END
 ----
 error 1210: less than a bucket
+
+CREATE CQ c BEGIN SELECT SUM(a) AS a INTO x FROM r GROUP BY time(1h) FILL (0.5) END
+----
+error 1210: no value for select item a

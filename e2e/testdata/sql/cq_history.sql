@@ -34,9 +34,10 @@ SELECT g, v FROM days@incr('startTso' = @from, 'endTso' = @to); SELECT COUNT(*) 
 
 # A paused query shows what it owes, and WAIT FOR says why it cannot wait.
 ALTER CQ days PAUSE; INSERT INTO t VALUES ('2024-01-05', 1, 16), ('2024-01-07', 1, 32);
-SELECT BUCKETS_OWED, COMPLETE_UNTIL FROM sys.CONTINUOUS_QUERIES WHERE NAME = 'days'
+SELECT BUCKETS_OWED, COMPLETE_UNTIL FROM sys.CONTINUOUS_QUERIES
 ----
 2 | 2024-01-05 00:00:00.000000
+0 | 2024-01-01 00:00:00.000000
 
 WAIT FOR CQ months
 ----
@@ -69,7 +70,7 @@ UPDATE t SET v = v + 100 WHERE v = 32; WAIT FOR CQ months; SELECT SUM(v) FROM mo
 CREATE TABLE old (ts TIMESTAMP PRIMARY KEY, v INT); INSERT INTO old VALUES ('2024-01-05', 555), ('2024-01-06', 666);
 CREATE CQ c BEGIN SELECT SUM(v) AS v INTO old FROM t GROUP BY time(1d) END; SHOW WARNINGS
 ----
-Warning | 1210 | Target test.old has rows already. Those that differ from the query's are kept, and not repaired, until REFRESH CQ test.c replaces them
+Warning | 1210 | Target test.old has rows already. Those that differ from the query's are kept, and not repaired, until REFRESH CQ test.c replaces them with what the source then gives
 
 WAIT FOR CQ c; UPDATE t SET v = v + 1 WHERE v >= 16; WAIT FOR CQ c;
 SELECT DAY(ts), v FROM old WHERE ts BETWEEN '2024-01-05' AND '2024-01-07' ORDER BY ts; SELECT CHANGES_IGNORED FROM sys.CONTINUOUS_QUERIES
@@ -118,3 +119,38 @@ error 1406: test.c cannot catch up: Column text of test.narrow
 ALTER TABLE narrow MODIFY text TEXT; WAIT FOR CQ c; SELECT COUNT(*) FROM narrow
 ----
 2
+
+# A repair updates a row in place, so what else it holds, and what refers to it, stays. That needs no more privileges.
+CREATE TABLE bills (id INT AUTO_INCREMENT PRIMARY KEY, ts TIMESTAMP, g INT, v INT, paid BOOL DEFAULT 0, UNIQUE KEY (ts, g));
+CREATE TABLE payments (bill INT, FOREIGN KEY (bill) REFERENCES bills (id) ON DELETE CASCADE);
+CREATE USER maker; GRANT EVENT, INSERT, DELETE ON test.* TO maker; GRANT SELECT ON test.t TO maker
+
+@maker login maker
+CREATE CQ test.bills BEGIN SELECT g, SUM(v) AS v INTO bills FROM t GROUP BY time(1y), g END; WAIT FOR CQ test.bills
+
+INSERT INTO payments SELECT id FROM bills; UPDATE bills SET paid = 1; UPDATE t SET v = v + 1; WAIT FOR CQ bills;
+SELECT COUNT(*) FROM payments; SELECT SUM(paid), SUM(v) = (SELECT SUM(v) FROM t) FROM bills
+----
+4
+4 | 1
+
+# A job would wait for the session's own table locks.
+LOCK TABLES t WRITE
+
+WAIT FOR CQ bills
+----
+error 1192
+
+UNLOCK TABLES; CREATE PROCEDURE bill() BEGIN PREPARE waiting FROM 'WAIT FOR CQ bills'; EXECUTE waiting; END; CALL bill()
+
+# Where midnight repeats, a date is in its own day.
+CREATE TABLE dates (d DATE PRIMARY KEY, v INT); INSERT INTO dates VALUES ('2024-11-02', 1), ('2024-11-03', 2);
+CREATE CQ havana TIME ZONE 'America/Havana' BEGIN SELECT SUM(v) AS v INTO havana FROM dates GROUP BY time(1cd) END;
+WAIT FOR CQ havana; UPDATE dates SET v = 4 WHERE v = 2; WAIT FOR CQ havana; SELECT DAY(d), v FROM havana ORDER BY d
+----
+2 | 1
+3 | 4
+
+CREATE TABLE whole (d TIMESTAMP PRIMARY KEY, v INT); CREATE CQ mean BEGIN SELECT AVG(v) AS v INTO whole FROM dates GROUP BY time(1y) END; SHOW WARNINGS
+----
+Warning | 1210 | Column v of target test.whole is a int, so the decimal(24,4) that is computed for it will be rounded

@@ -8,7 +8,7 @@ MAINTAIN TABLE t RETAIN BEFORE '2024-02-15'
 
 SHOW WARNINGS; SELECT SUM(v) FROM t; SELECT SUM(v) FROM days; SELECT SUM(v) FROM months
 ----
-Warning | 1210 | test.t is cut at 2024-02-01T00:00:00Z, the last edge of its continuous queries' buckets before that
+Warning | 1210 | test.t is cut at 2024-02-01T00:00:00Z, as far as the buckets of its continuous queries allow
 14
 15
 15
@@ -82,3 +82,41 @@ CREATE USER keeper; GRANT SELECT, ALTER ON test.* TO keeper
 MAINTAIN TABLE test.t RETAIN BEFORE '2025-01-01'
 ----
 error 1142: DELETE
+
+# Closed buckets stay closed under another source.
+CREATE CQ hours BEGIN SELECT SUM(v) AS v INTO hours FROM t GROUP BY time(1h) END
+
+CREATE OR REPLACE CQ months BEGIN SELECT SUM(v) AS v INTO months FROM hours GROUP BY time(1mo) END
+
+WAIT FOR CQ months; SELECT SUM(v) FROM months
+----
+58
+
+# A target that is truncated fills again, and the next level goes on following it.
+TRUNCATE hours; INSERT INTO t VALUES ('2024-04-12', 64); WAIT FOR CQ months; SELECT SUM(v) FROM hours; SELECT SUM(v) FROM months
+----
+196
+122
+
+# A purge of tariffs closes the months up to its instant, which they may have priced.
+CREATE TABLE r (ts TIMESTAMP PRIMARY KEY, kwh INT); INSERT INTO r VALUES ('2024-06-10', 2), ('2025-02-10', 3);
+CREATE TABLE tariffs (starts TIMESTAMP PRIMARY KEY, ends TIMESTAMP, price INT);
+INSERT INTO tariffs VALUES ('2024-01-01', '2025-01-01', 30), ('2025-01-01', '2038-01-01', 40);
+CREATE CQ bills BEGIN SELECT SUM(kwh * price) AS due INTO bills FROM r JOIN tariffs ON ts >= starts AND ts < ends GROUP BY time(1mo) END;
+MAINTAIN TABLE tariffs RETAIN BEFORE '2025-01-01'
+
+UPDATE tariffs SET price = 50; WAIT FOR CQ bills; SELECT due FROM bills ORDER BY ts
+----
+60
+150
+
+# A DATETIME is purged as it reads, and at the edges of buckets in the query's zone.
+CREATE TABLE wall (ts DATETIME PRIMARY KEY, v INT); INSERT INTO wall VALUES ('2024-06-30 23:30', 1), ('2024-07-01 00:00', 2), ('2024-07-01 01:30', 4);
+CREATE CQ wall TIME ZONE 'Europe/Berlin' BEGIN SELECT SUM(v) AS v INTO by_wall FROM wall GROUP BY time(1mo) END;
+MAINTAIN TABLE wall RETAIN BEFORE '2024-07-01'
+
+ALTER TABLE wall SET MAINTENANCE (retention = '100y'); MAINTAIN TABLE wall RETAIN BEFORE '2024-07-02'
+
+SELECT SUM(v) FROM wall
+----
+6

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -93,5 +94,8 @@ func (f *File) fits(line []byte) bool {
 		return true
 	}
 	written, err := f.encoding.NewEncoder().Bytes(line)
-	return err == nil && !utf8.Valid(written) // its decoder would take a line of UTF-8 without complaint
+	return err == nil && !utf8.Valid(written) && !notWestern.Match(line) // its decoder would take either without complaint
 }
+
+// notWestern is what a word in another alphabet becomes.
+var notWestern = regexp.MustCompile(`[\x{c0}-\x{ff}]{4}`)
