@@ -6,6 +6,11 @@
 // lease: a commit needs a timestamp from the session that granted its locks, and
 // whoever frees those locks first fences the timestamps of that session.
 //
+// A new leader fences everything up to the stored ceiling, which bounds all timestamps and which only the current
+// term can raise. Every answer of the leader counts the commits that have ended, and a rise marks the node's snapshots
+// stale: that is how a writer knows to read a locked row again. Hints, such as that a table has changed, go through the
+// leader too. When some may have been lost, every node is reset, and reads the store afresh.
+//
 // It serves the server and is not a supported API.
 package cluster
 

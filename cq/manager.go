@@ -5,6 +5,10 @@
 // Every write to a target is a transaction that locks that record, checks it, reads
 // one snapshot, replaces whole buckets and stores the progress, so nothing is missed
 // whatever crashes, and doing a piece of work twice is harmless.
+//
+// The record has the definition, the next occurrence, a position in the change log, and a ledger of the buckets owed.
+// FILL keeps each group's buckets that are not empty beside it, so that it can look past a purge. Each query has a
+// goroutine of its own, so none waits for another.
 package cq
 
 import (

@@ -157,7 +157,9 @@ func (t *targetRows) fingerprint() fingerprint {
 func (t *targetRows) group() string {
 	t.buffer = t.buffer[:0]
 	for i, c := range t.columns {
-		if c.isKey {
+		if c.isKey && c.Class == coltype.Integer { // the same once the column is widened
+			t.buffer = appendCell(t.buffer, t.cells[i])
+		} else if c.isKey {
 			t.buffer = c.AppendKey(t.buffer, t.cells[i])
 		}
 	}

@@ -3,7 +3,8 @@
 // transaction, and freed. It serves the server and is not a supported API.
 //
 // go-mysql-server plans and evaluates. Its own engine and handler are not used,
-// as they commit what a failed statement has written. This package alone decides
+// as they commit what a failed statement has written, cannot send an error after
+// a row, and parse prepared text before we see it. This package alone decides
 // what is kept, when a statement runs again, and when the client is told.
 package exec
 

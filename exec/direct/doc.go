@@ -6,5 +6,8 @@
 // declines whatever is out of the ordinary before it writes or sends anything, and
 // the general path takes over, so that alone has to know SQL's corners and its errors.
 //
+// Parsing and planning cost ten times what a point read does. A session keeps a plan for each shape that it has seen
+// twice, until the schema or the grants change.
+//
 // It serves the server and is not a supported API.
 package direct

@@ -5,6 +5,9 @@
 // four bytes, a zstd frame, and the SHA-256 of the previous checksum and the block so far.
 // The last block has no frame. The frames hold one stream of fields, each after its length
 // as a varint: the manifest in JSON, and then keys and values in turn, in order of key.
+//
+// It has one snapshot's keys, without the leases, the nodes and the fence, which are about processes. It keeps the ceiling
+// of timestamps, so commits after a restore come later than all in it. A restore marks the store until its last write.
 package backup
 
 import (

@@ -8,6 +8,8 @@
 // and then entries: an operation, the sequence number as a uvarint, and the
 // operation's fields, each a uvarint length and that many bytes.
 //
+// Expiry leaves a mark at the front of a table's history, so a gap is never silent. Retention logs only how much it removed.
+//
 // It serves the server and is not a supported API.
 package changelog
 

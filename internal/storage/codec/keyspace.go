@@ -9,7 +9,7 @@ const (
 	PrefixData    byte = 'd' // rows and index entries, by space
 	PrefixJobs    byte = 'j' // the history of compute jobs
 	PrefixLeases  byte = 'l' // the nodes' leases
-	PrefixMeta    byte = 'm' // the format version, fence, ceiling and id counters
+	PrefixMeta    byte = 'm' // the format version, fence, ceiling, id counters, and which table last had a name
 	PrefixNodes   byte = 'n' // a cluster's members, leader and keys
 	PrefixQueries byte = 'q' // continuous queries and their progress
 	PrefixSchema  byte = 's' // databases, tables, views and accounts

@@ -1,6 +1,9 @@
 // Package lock is the lock table: locks on objects, and on keys and ranges of
 // keys under them, that a transaction holds until it ends.
 //
+// It knows keys by hash, to meet each other, and in a bounded ordered set, to meet ranges. A range waits in line
+// with the keys that it overlaps, so writers cannot starve it; whoever that line would put in a deadlock jumps it.
+//
 // It serves the server and is not a supported API.
 package lock
 

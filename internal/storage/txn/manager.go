@@ -1,6 +1,8 @@
 // Package txn runs transactions over the store: snapshots to read, locks and a
 // private buffer to write, and one timestamped batch to commit.
 //
+// The buffer has a mark at each statement and savepoint. The batch holds the rows, their index entries, and a change record for each table.
+//
 // It serves the server and is not a supported API.
 package txn
 

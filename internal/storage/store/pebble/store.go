@@ -1,5 +1,7 @@
 // Package pebble is the embedded store, kept in a folder by CockroachDB's Pebble.
 //
+// Once its log fails, memory may be ahead of the disk, so the process stops and leaves the rest to recovery.
+//
 // It serves the server and is not a supported API.
 package pebble
 

@@ -1,6 +1,10 @@
 // Package postgres keeps the store in one table of a PostgreSQL database,
 // version 15 or later, which any number of nodes may share.
 //
+// A snapshot is a REPEATABLE READ transaction, which parallel scans share by exporting it. A small commit is one
+// pipelined round trip: guards, writes, the fence, COMMIT. It holds a shared advisory lock from its check of the
+// fence to its end, and moving the fence takes that lock alone.
+//
 // It serves the server and is not a supported API.
 package postgres
 
