@@ -328,7 +328,7 @@ func (m *model) check() {
 	for level, want := range m.want() {
 		m.requireRows(level, want)
 	}
-	require.Equal(m.T, "0", m.Row("SELECT SUM(BUCKETS_OWED) FROM sys.CONTINUOUS_QUERIES"))
+	require.Equal(m.T, "0", m.Row("SELECT SUM(BUCKETS_OWED) FROM sys.CONTINUOUS_QUERIES"), "%v", m.Rows("SELECT NAME, STATE, BUCKETS_OWED, COMPLETE_UNTIL FROM sys.CONTINUOUS_QUERIES"))
 }
 
 // checkCopy looks at the time since the last purge, in the windows that have ended.

@@ -38,6 +38,7 @@ type follower struct {
 type passed struct {
 	cursor
 	coverage
+	from tso.TSO // the stored position then. Whoever has moved that has dealt with some of what is stale here
 }
 
 type coverage struct {
@@ -53,7 +54,7 @@ func (q *query) coverage() coverage {
 
 // cursorOf returns from where changes are new to a query as it is stored.
 func (r *runner) cursorOf(q *query) cursor {
-	if p := r.passed.Load(); p != nil && p.coverage == q.coverage() && p.position > *q.position() {
+	if p := r.passed.Load(); p != nil && p.coverage == q.coverage() && p.position > *q.position() && (p.stale == nil || p.from == *q.position()) {
 		return p.cursor
 	}
 	return cursor{position: *q.position(), seen: q.Seen}
@@ -129,7 +130,7 @@ func (r *runner) look(ctx context.Context, q *query) error {
 	}
 	r.setBack(repairingLate, func(setback) setback { return setback{} })
 	if !s.hasFound() {
-		r.passed.Store(&passed{s.to, s.coverage()})
+		r.passed.Store(&passed{s.to, s.coverage(), *s.position()})
 	}
 	state.unsaved = state.unsaved || s.changes > 0 || s.from.position == 0
 	if !state.unsaved || state.savedAt.Add(saveInterval).After(now) {
@@ -168,7 +169,7 @@ func (r *runner) readAhead(ctx context.Context, q *query) error {
 		return ignoreStale(err)
 	}
 	s.to.stale = s.stale.buckets
-	r.passed.Store(&passed{s.to, s.coverage()})
+	r.passed.Store(&passed{s.to, s.coverage(), *s.position()})
 	return nil
 }
 
