@@ -67,7 +67,7 @@ func (b Box) Absorb(other Box) bool {
 	if theirs[0].Low == nil || !ours[len(ours)-1].endsBefore(theirs[0].Low) {
 		return false
 	}
-	b.Columns[differing].Intervals = append(ours, theirs...)
+	b.Columns[differing].Intervals = append(b.Columns[differing].Intervals, theirs...)
 	return true
 }
 
