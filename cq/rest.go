@@ -9,13 +9,16 @@ import (
 
 const (
 	restFactor = 10 // repairs take one part in so many of a core
-	// A query whose tables have been quiet for a moment has as much again, and may run up a debt of so much work.
-	quietTime, quietCredit = 100 * time.Millisecond, 5 * time.Second
+	// A query whose tables have fallen quiet has as much again, and may run up a debt of so much work.
+	quietCredit = 2 * time.Second
+	// They are quiet after a pause that is longer than their recent ones, within these bounds.
+	leastQuiet, mostQuiet = 100 * time.Millisecond, 1300 * time.Millisecond
 )
 
 // rest keeps a steady flow of changes from keeping a core busy, and yet lets the end of a burst be repaired at once.
 type rest struct {
-	heardAt    moment // of the last change
+	heardAt    moment       // of the last change
+	pause      atomic.Int64 // the longest recent one between changes, as a Duration
 	until      moment
 	quietUntil moment // for the repairs that did not wait for until
 }
@@ -28,11 +31,23 @@ var started = time.Now()
 func (m *moment) left() time.Duration   { return time.Duration(m.Load()) - time.Since(started) }
 func (m *moment) setIn(d time.Duration) { m.Store(int64(time.Since(started) + d)) }
 
-func (r *rest) isQuiet() bool { return r.heardAt.left() <= -quietTime }
+// heard notes a change. Two at once may lose one's pause, which does no harm.
+func (r *rest) heard() {
+	if pause := -r.heardAt.left(); pause < mostQuiet {
+		r.pause.Store(max(int64(pause), r.pause.Load()*15/16))
+	}
+	r.heardAt.setIn(0)
+}
+
+func (r *rest) untilQuiet() time.Duration {
+	return r.heardAt.left() + min(max(time.Duration(r.pause.Load())*3/2, leastQuiet), mostQuiet)
+}
+
+func (r *rest) isQuiet() bool { return r.untilQuiet() <= 0 }
 
 // left returns how long repairs are to wait, or until it is worth asking again.
 func (r *rest) left() time.Duration {
-	return min(r.until.left(), max(r.heardAt.left()+quietTime, r.quietUntil.left()-quietCredit*restFactor))
+	return min(r.until.left(), max(r.untilQuiet(), r.quietUntil.left()-quietCredit*restFactor))
 }
 
 // begin is for the start of a job, and charge for its end, with the time that it has spent on repairs.

@@ -61,7 +61,7 @@ func (r *runner) signal() {
 }
 
 func (r *runner) sourceChanged(at tso.TSO) {
-	r.rest.heardAt.setIn(0)
+	r.rest.heard()
 	for last := r.changedAt.Load(); last < uint64(at) && !r.changedAt.CompareAndSwap(last, uint64(at)); {
 		last = r.changedAt.Load()
 	}

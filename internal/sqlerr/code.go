@@ -141,7 +141,6 @@ const (
 	RecursionLimit         Code = 1456
 	TooManyPrepared        Code = 1461
 	ViewRecursion          Code = 1462
-	AutoIncrementExhausted Code = 1467
 	WrongValue             Code = 1525
 	QueryExists            Code = 1537
 	NoSuchQuery            Code = 1539

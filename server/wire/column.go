@@ -21,9 +21,8 @@ const NotFixedDecimals = 31
 
 // Collation numbers for Column.Charset.
 const (
-	CharsetBinary     = 63
-	CharsetUTF8MB4    = 255 // utf8mb4_0900_ai_ci
-	CharsetUTF8MB4Bin = 309 // utf8mb4_0900_bin
+	CharsetBinary  = 63
+	CharsetUTF8MB4 = 255 // utf8mb4_0900_ai_ci
 )
 
 // Type is the protocol's number for the type of a column or parameter.
