@@ -32,7 +32,7 @@ func measureLateRow(ctx context.Context, b *bench) error {
 	err = b.ours.QueryRowContext(ctx, `SELECT MAX(TIMESTAMPDIFF(HOUR, RANGE_START, RANGE_END)) FROM sys.COMPUTE_JOBS
 		WHERE KIND = 'CQ_REPAIR' AND SUBJECT = 'bench.by_day'`).Scan(&most)
 	b.report.check("the readings that its repair covers", fmt.Sprintf("%g hours", most), "one day", most == 24)
-	return errors.Join(err, b.ours.run(ctx, fmt.Sprintf("DROP CQ by_month; DROP CQ by_day; DELETE FROM readings WHERE series >= %d", seriesCount)))
+	return errors.Join(err, b.ours.run(ctx, fmt.Sprintf("DROP CQ by_month; DROP CQ by_day; DROP TABLE months, days; DELETE FROM readings WHERE series >= %d", seriesCount)))
 }
 
 // measureSchedule measures many queries that are all due, and then many that are not.
