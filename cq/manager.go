@@ -243,6 +243,16 @@ func (m *Manager) wakeReaders(table codec.TableID) {
 	m.peers.wrote(table, 0)
 }
 
+// repaired tells the queries that read a target not to wait for more of a repair's writes.
+func (m *Manager) repaired(target codec.TableID) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for r := range m.byTable[target] {
+		r.rest.fallQuiet()
+		r.signal()
+	}
+}
+
 func (m *Manager) wakeReadersHere(table codec.TableID) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()

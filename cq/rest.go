@@ -39,6 +39,9 @@ func (r *rest) heard() {
 	r.heardAt.setIn(0)
 }
 
+// fallQuiet is for when no more changes are known to be coming.
+func (r *rest) fallQuiet() { r.heardAt.setIn(-mostQuiet) }
+
 func (r *rest) untilQuiet() time.Duration {
 	return r.heardAt.left() + min(max(time.Duration(r.pause.Load())*3/2, leastQuiet), mostQuiet)
 }

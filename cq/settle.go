@@ -43,6 +43,7 @@ func (s *settlement) do(ctx context.Context, w *work) error {
 			return err
 		}
 	}
+	w.repaired(w.planned.Target.ID)
 	return nil
 }
 
