@@ -45,6 +45,8 @@ type Config struct {
 	MemoryLimit int64
 	// QueryMemoryLimit is the bytes that one query may hold. Default: a quarter of MemoryLimit.
 	QueryMemoryLimit int64
+	// TempLimit is the bytes of the files that queries and cursors spill to, in DataDir or else the system's temporary folder. Default: 64 GiB.
+	TempLimit int64
 	// CacheSize is the bytes of the store's cache. Default: a quarter of MemoryLimit, up to 1 GiB.
 	CacheSize int64
 	// MaxTransactionSize is the bytes that one transaction may write. Default: 512 MiB.
@@ -116,7 +118,7 @@ func (c *Config) checkStore() error {
 	case c.Store == "":
 		return nil
 	case c.DataDir != "":
-		return errors.New("both a data folder and a PostgreSQL store are given: a node of a cluster keeps nothing on disk")
+		return errors.New("both a data folder and a PostgreSQL store are given: a node of a cluster keeps no data of its own")
 	case !strings.HasPrefix(c.Store, "postgres://") && !strings.HasPrefix(c.Store, "postgresql://"):
 		return errors.New("the store must be a URL such as postgres://user@host/database")
 	case c.NodeName == "":
@@ -132,13 +134,14 @@ func (c *Config) completeLimits() error {
 	c.MemoryLimit = cmp.Or(c.MemoryLimit, DefaultMemoryLimit())
 	c.QueryMemoryLimit = cmp.Or(c.QueryMemoryLimit, c.MemoryLimit/4)
 	c.CacheSize = cmp.Or(c.CacheSize, min(c.MemoryLimit/4, 1<<30))
+	c.TempLimit = cmp.Or(c.TempLimit, 64<<30)
 	c.MaxTransactionSize = cmp.Or(c.MaxTransactionSize, 512<<20)
 	c.MaxPacket = cmp.Or(c.MaxPacket, 64<<20)
 	c.MaxConnections = cmp.Or(c.MaxConnections, 1000)
 	c.MaxNestingDepth = cmp.Or(c.MaxNestingDepth, 1000)
 	c.MaxWindowBuckets = cmp.Or(c.MaxWindowBuckets, 100_000)
 	switch {
-	case min(c.QueryMemoryLimit, c.CacheSize, c.MaxTransactionSize, c.MaxPacket) < 0, min(c.MaxConnections, c.MaxNestingDepth, c.MaxWindowBuckets) < 0:
+	case min(c.QueryMemoryLimit, c.TempLimit, c.CacheSize, c.MaxTransactionSize, c.MaxPacket) < 0, min(c.MaxConnections, c.MaxNestingDepth, c.MaxWindowBuckets) < 0:
 		return errors.New("a limit is negative")
 	case c.MemoryLimit < leastMemory:
 		return fmt.Errorf("the memory limit must be at least %d MiB", leastMemory>>20)
@@ -172,7 +175,7 @@ func (c *Config) limits() variable.Limits {
 	return variable.Limits{
 		// The rest is room for garbage, the store's tables in memory, and what is not counted.
 		Memory:      max((c.MemoryLimit-c.CacheSize)/2, min(c.QueryMemoryLimit, c.MemoryLimit)),
-		QueryMemory: c.QueryMemoryLimit, TransactionSize: c.MaxTransactionSize, Packet: c.MaxPacket,
+		QueryMemory: c.QueryMemoryLimit, Temp: c.TempLimit, TransactionSize: c.MaxTransactionSize, Packet: c.MaxPacket,
 		Connections: int64(c.MaxConnections), NestingDepth: int64(c.MaxNestingDepth), WindowBuckets: int64(c.MaxWindowBuckets),
 	}
 }

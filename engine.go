@@ -131,11 +131,12 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 	if err != nil {
 		return fmt.Errorf("start the job pool: %w", err)
 	}
-	e.closers = append(e.closers, always(pool.Close))
+	e.closers = append(e.closers, always(e.awaitTemp), always(pool.Close))
 
 	e.exec, err = exec.New(exec.Config{
 		Catalog: tables, Txns: txns, Registry: registry, Jobs: pool, Timestamps: f.timestamps, Nodes: f.group, Slot: f.slot, Log: c.Log,
-		Version: serverVersion(), TimeZone: zone, Collation: c.CollationServer, FileDir: c.FileDir, Limits: c.limits(), LongQueryTime: c.LongQueryTime, Observer: e.events,
+		Version: serverVersion(), TimeZone: zone, Collation: c.CollationServer, FileDir: c.FileDir, TempDir: c.DataDir, Limits: c.limits(),
+		LongQueryTime: c.LongQueryTime, Observer: e.events,
 	})
 	if err != nil {
 		return err
@@ -163,6 +164,12 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 		return err
 	}
 	return queries.Start(ctx)
+}
+
+func (e *Engine) awaitTemp() {
+	if e.exec != nil {
+		e.exec.Temp.Wait()
+	}
 }
 
 // jobWorkers is more than most machines' cores, as a short job mostly waits for its commit.

@@ -32,8 +32,8 @@ func (e *Engine) ServeSQL(listener net.Listener, options ServeOptions) error {
 	}
 	server := wire.NewServer(wire.Config{
 		Handler: mysql.Handler{Engine: e.exec}, TLS: options.TLS, RequireTLS: requireTLS,
-		NewMemory: func() wire.Memory { return e.exec.NewSender() },
-		Version:   e.exec.Version, MaxPacket: e.exec.MaxPacket, MaxConnections: e.exec.MaxConnections, Log: e.config.Log,
+		NewMemory: func() wire.Memory { return e.exec.NewSender() }, Temp: e.exec.Temp,
+		Version: e.exec.Version, MaxPacket: e.exec.MaxPacket, MaxConnections: e.exec.MaxConnections, Log: e.config.Log,
 	})
 	e.membership.SetSQLAddress(listener.Addr().String())
 	return e.serve(listener, server.Serve, server.Close)

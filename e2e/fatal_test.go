@@ -19,7 +19,7 @@ import (
 // wideRows is a billion distinct rows of 4 KB.
 const wideRows = "SELECT CONCAT(REPEAT('x', 4000), a.n, ' ', b.n, ' ', c.n) AS x FROM numbers a, numbers b, numbers c"
 
-const queryMemory = "query_memory_limit"
+const queryMemory, temp = "query_memory_limit", "temp_limit"
 
 // numbered repeats a format for each level from 1, with that level and the one before.
 func numbered(format string, levels int) (text string) {
@@ -33,10 +33,10 @@ func numbered(format string, levels int) (text string) {
 func fatalStatements() []fatalStatement {
 	const depth, packet, large = "max_nesting_depth", "max_allowed_packet", "SET @large = REPEAT('a', 50000000)"
 	return []fatalStatement{
-		{"sort", "", wideRows + " ORDER BY x", 3170, queryMemory},
-		{"sort with a huge limit", "", wideRows + " ORDER BY x LIMIT 1000000000000000000", 3170, queryMemory},
-		{"group by", "", "SELECT x, COUNT(*) FROM (" + wideRows + ") s GROUP BY x", 3170, queryMemory},
-		{"distinct", "", "SELECT COUNT(*) FROM (SELECT DISTINCT x FROM (" + wideRows + ") s) d", 3170, queryMemory},
+		{"sort", "", wideRows + " ORDER BY x", 1114, temp},
+		{"sort with a huge limit", "", wideRows + " ORDER BY x LIMIT 1000000000000000000", 1114, temp},
+		{"group by", "", "SELECT x, COUNT(*) FROM (" + wideRows + ") s GROUP BY x", 1114, temp},
+		{"distinct", "", "SELECT COUNT(*) FROM (SELECT DISTINCT x FROM (" + wideRows + ") s) d", 1114, temp},
 		{"intersect", "", "SELECT '' INTERSECT " + wideRows, 3170, queryMemory},
 		{"window", "", "SELECT RANK() OVER (ORDER BY x) FROM (" + wideRows + ") s", 3170, queryMemory},
 		{"hash join", "", "SELECT COUNT(*) FROM numbers LEFT JOIN (" + wideRows + ") s ON s.x = word", 3170, queryMemory},
@@ -87,7 +87,7 @@ type fatalStatement struct {
 func TestFatalStatements(t *testing.T) {
 	t.Parallel()
 	const memoryLimit = 2 << 30
-	s, admin := fresh(t, "--memory-limit=2GiB")
+	s, admin := fresh(t, "--memory-limit=2GiB", "--temp-limit=400MiB")
 	admin.Exec(strings.Join(runaway.Setup[:2], ";"))
 	stopBystander := keepWorking(t, admin)
 	for _, fatal := range fatalStatements() {
@@ -102,7 +102,7 @@ func TestFatalStatements(t *testing.T) {
 	}
 	t.Run("all at once", func(t *testing.T) {
 		var answers []<-chan error
-		for _, statement := range []string{wideRows + " ORDER BY x", "INSERT INTO blobs " + wideRows} {
+		for _, statement := range []string{"SELECT RANK() OVER (ORDER BY x) FROM (" + wideRows + ") s", "INSERT INTO blobs " + wideRows} {
 			for range 4 {
 				answers = append(answers, sqltest.Dial(t, s.Address, "root", "", "test").Go(statement))
 			}

@@ -30,6 +30,7 @@ import (
 	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/nodes"
+	"github.com/cqsql/cqsql/internal/storage/spill"
 	"github.com/cqsql/cqsql/internal/storage/tso"
 	"github.com/cqsql/cqsql/internal/storage/txn"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -58,6 +59,7 @@ type Config struct {
 	TimeZone  *time.Location // of new sessions
 	Collation string         // of new databases; empty for MySQL's default
 	FileDir   string         // the one folder for server-side files; empty for none
+	TempDir   string         // for what does not fit in memory; empty for the system's
 	Limits    variable.Limits
 
 	LongQueryTime time.Duration // from which a statement is logged as slow
@@ -66,6 +68,8 @@ type Config struct {
 // Engine runs the statements of one node. It is safe for concurrent use.
 type Engine struct {
 	Config
+	Temp *spill.Space
+
 	analyzer   *analyzer.Analyzer
 	provider   *provider
 	infoSchema *infoschema.Database
@@ -103,6 +107,7 @@ func New(config Config) (*Engine, error) {
 	}
 	e.provider = &provider{Catalog: config.Catalog, functions: function.NewProvider(e.Nodes, e.disconnect)}
 	e.gatherProcesses = nodes.DefineList(e.Nodes, "processes", e.processes)
+	e.Temp = spill.NewSpace(config.TempDir, e.limits.Temp.Load)
 	e.buffers = e.memory.NewBudget(math.MaxInt64)
 	e.network.intake = e.memory.NewIntake()
 	if err := e.setVariables(); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/spill"
 	"github.com/cqsql/cqsql/internal/wallclock"
 	"github.com/cqsql/cqsql/kill"
 	syntax "github.com/cqsql/cqsql/sql"
@@ -51,6 +52,7 @@ type query struct {
 	phase    atomic.Uint32
 	rowsRead atomic.Int64
 	budget   *budget.Budget
+	temp     spill.Scope
 
 	statement *Statement // the innermost that is running
 	procedure string     // that it calls
@@ -72,7 +74,7 @@ func (s *Session) begin(ctx context.Context, text string, sink Sink) *query {
 	e := s.engine
 	q := &query{
 		id: e.Registry.NewID(), session: s, sink: sink, started: time.Now(), mode: s.Mode(), done: make(chan struct{}),
-		budget: e.memory.NewBudget(e.limits.QueryMemory.Load()), text: text, schema: s.GetCurrentDatabase(),
+		budget: e.memory.NewBudget(e.limits.QueryMemory.Load()), temp: spill.Scope{Space: e.Temp}, text: text, schema: s.GetCurrentDatabase(),
 	}
 	q.Context, q.cancel = context.WithCancelCause(ctx)
 	if q.parent = s.running.Load(); q.parent == nil {
@@ -91,6 +93,7 @@ func (q *query) end() {
 	q.mu.Unlock()
 	q.cancel(nil)
 	q.budget.Close()
+	q.temp.Close()
 	q.session.origins = nil
 	if s := q.session; q.parent == nil {
 		s.running.Store(nil)
@@ -166,6 +169,8 @@ func (q *query) Value(key any) any {
 		return q.session.zone
 	case budget.Key:
 		return q.budget
+	case spill.Key:
+		return &q.temp
 	case function.HostKey:
 		return (*functionHost)(q)
 	case queryKey:

@@ -31,6 +31,7 @@ type serverFlags struct {
 	MemoryLimit        byteSize `group:"Limits" placeholder:"SIZE" help:"Memory of the server, such as 4GiB. Default: 70% of the machine or cgroup."`
 	QueryMemoryLimit   byteSize `group:"Limits" placeholder:"SIZE" help:"Memory of one query. Default: a quarter of --memory-limit."`
 	CacheSize          byteSize `group:"Limits" placeholder:"SIZE" help:"Cache of the store. Default: a quarter of --memory-limit, up to 1GiB."`
+	TempLimit          byteSize `group:"Limits" default:"64GiB" help:"Temporary files of all queries and cursors."`
 	MaxTransactionSize byteSize `group:"Limits" default:"512MiB" help:"Bytes that one transaction may write."`
 	MaxAllowedPacket   byteSize `group:"Limits" default:"64MiB" help:"Longest statement or value."`
 	MaxConnections     int      `group:"Limits" default:"1000" help:"Most clients at once."`
@@ -51,7 +52,7 @@ func (f *serverFlags) config(dataDir string) cqsql.Config {
 		DataDir: dataDir, RootPassword: os.Getenv("CQSQL_ROOT_PASSWORD"), TimeZone: f.TimeZone, FileDir: f.SecureFilePriv,
 		NodeName: f.NodeName, CollationServer: f.CollationServer, DisabledCapabilities: f.DisableCapability, MinEvery: f.MinEvery,
 		History: calendar.Duration(f.History), MaintenanceInterval: time.Duration(f.MaintenanceInterval), Lease: time.Duration(f.Lease),
-		MemoryLimit: int64(f.MemoryLimit), QueryMemoryLimit: int64(f.QueryMemoryLimit), CacheSize: int64(f.CacheSize),
+		MemoryLimit: int64(f.MemoryLimit), QueryMemoryLimit: int64(f.QueryMemoryLimit), CacheSize: int64(f.CacheSize), TempLimit: int64(f.TempLimit),
 		MaxTransactionSize: int64(f.MaxTransactionSize), MaxPacket: int64(f.MaxAllowedPacket),
 		MaxConnections: f.MaxConnections, MaxNestingDepth: f.MaxNestingDepth, MaxWindowBuckets: f.MaxWindowBuckets,
 		LongQueryTime: time.Duration(f.LongQueryTime), Log: f.logger(),

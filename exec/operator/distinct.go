@@ -5,91 +5,20 @@ import (
 	"io"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
-
-	"github.com/cqsql/cqsql/internal/budget"
 )
 
-// entrySize returns about how many bytes a map takes for a key and a word.
-func entrySize(key []byte) int64 {
-	const overhead = 56
-	return overhead + int64(len(key))
-}
-
-// rowSet holds rows by their keys, each with a count.
-type rowSet struct {
-	keyer   *Keyer
-	width   int // of the keyer's rows; 0 if it takes them whole
-	counts  map[string]int
-	account budget.Account
-}
-
-// newRowSet returns a set in which rows are equal if all their columns are.
-func newRowSet(ctx *sql.Context, schema sql.Schema) *rowSet {
-	columns := make([]sql.Expression, len(schema))
-	for i, c := range schema {
-		columns[i] = expression.NewGetField(i, c.Type, c.Name, true)
-	}
-	return &rowSet{keyer: NewKeyer(ctx, columns), width: len(schema), counts: map[string]int{}, account: budget.Open(ctx)}
-}
-
-// find returns a row's key, which is valid until the next call, and its count.
-func (s *rowSet) find(ctx *sql.Context, row sql.Row) (key []byte, count int, err error) {
-	if s.width > 0 {
-		row = own(row, s.width)
-	}
-	key, err = s.keyer.Key(ctx, row)
-	return key, s.counts[string(key)], err
-}
-
-// add counts a row once more.
-func (s *rowSet) add(ctx *sql.Context, row sql.Row) error {
-	key, count, err := s.find(ctx, row)
-	if err == nil && count == 0 {
-		err = s.account.Add(entrySize(key))
-	}
-	if err == nil {
-		s.counts[string(key)] = count + 1
-	}
-	return err
-}
-
-// addIfNew adds a row unless the set has it, and reports whether it did.
-func (s *rowSet) addIfNew(ctx *sql.Context, row sql.Row) (bool, error) {
-	key, count, err := s.find(ctx, row)
-	if err != nil || count > 0 {
-		return false, err
-	}
-	s.counts[string(key)] = 1
-	return true, s.account.Add(entrySize(key))
-}
-
-// take counts a row once less, and reports whether the set had it.
-func (s *rowSet) take(ctx *sql.Context, row sql.Row) (bool, error) {
-	key, count, err := s.find(ctx, row)
-	if err != nil || count == 0 {
-		return false, err
-	}
-	s.counts[string(key)] = count - 1
-	return true, nil
-}
-
-// release ends the use of the set.
-func (s *rowSet) release() {
-	s.counts = nil
-	s.account.Clear()
-}
-
-// siftingIter gives the rows of its child that pass a test against a set.
-type siftingIter struct {
-	child  sql.RowIter
-	set    *rowSet
-	passes func(ctx *sql.Context, row sql.Row) (bool, error)
+// distinctIter gives the first of each set of equal rows, in its child's order.
+type distinctIter struct {
+	child    sql.RowIter
+	seen     *rowSet
+	overflow *overflow // nil while the set has room
+	drained  bool
+	first    sql.Row // of the overflow's rows with one key
 }
 
 func newDistinctIter(child sql.RowIter, seen *rowSet) sql.RowIter {
-	return &siftingIter{child: child, set: seen, passes: seen.addIfNew}
+	return &distinctIter{child: child, seen: seen}
 }
 
 func (b Builder) distinct(ctx *sql.Context, n *plan.Distinct, outer sql.Row) (sql.RowIter, error) {
@@ -104,22 +33,45 @@ func (b Builder) distinct(ctx *sql.Context, n *plan.Distinct, outer sql.Row) (sq
 	return newDistinctIter(child, seen), nil
 }
 
-func (s *siftingIter) Next(ctx *sql.Context) (sql.Row, error) {
-	for {
-		row, err := s.child.Next(ctx)
-		if err != nil {
-			if errors.Is(err, io.EOF) {
-				s.set.release()
-			}
+func (d *distinctIter) Next(ctx *sql.Context) (sql.Row, error) {
+	for !d.drained {
+		row, err := d.child.Next(ctx)
+		if d.drained = errors.Is(err, io.EOF); d.drained {
+			d.seen.release()
+		} else if err != nil {
 			return nil, err
-		}
-		if passes, err := s.passes(ctx, row); passes || err != nil {
+		} else if isNew, err := d.admit(ctx, row); isNew || err != nil {
 			return row, err
 		}
 	}
+	return d.overflow.next(ctx)
 }
 
-func (s *siftingIter) Close(ctx *sql.Context) error {
-	s.set.release()
-	return s.child.Close(ctx)
+// admit reports whether a row is known to be new.
+func (d *distinctIter) admit(ctx *sql.Context, row sql.Row) (bool, error) {
+	if d.overflow == nil && d.seen.account.ShouldSpill() {
+		d.overflow = newOverflow(ctx, d)
+	}
+	if d.overflow == nil {
+		return d.seen.addIfNew(ctx, row)
+	}
+	key, count, err := d.seen.find(ctx, row)
+	if err != nil || count > 0 {
+		return false, err
+	}
+	return false, d.overflow.add(ctx, key, row)
+}
+
+func (d *distinctIter) foldFirst(_ *sql.Context, row sql.Row) error {
+	d.first = row
+	return nil
+}
+
+func (d *distinctIter) foldNext(*sql.Context, sql.Row) error  { return nil }
+func (d *distinctIter) endFold(*sql.Context) (sql.Row, error) { return d.first, nil }
+
+func (d *distinctIter) Close(ctx *sql.Context) error {
+	d.seen.release()
+	d.overflow.close()
+	return d.child.Close(ctx)
 }

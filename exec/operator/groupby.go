@@ -1,8 +1,6 @@
 package operator
 
 import (
-	"io"
-
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 	"github.com/dolthub/go-mysql-server/sql/plan"
@@ -10,24 +8,30 @@ import (
 
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/budget"
+	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
 // Grouper is the child of a GroupBy that computes the GroupBy's result itself.
 type Grouper interface {
 	Groups(ctx *sql.Context) (sql.RowIter, error)
+	// Input is the plan of the rows, for when their groups do not fit in memory.
+	Input() sql.Node
 }
 
 // groupBy stands in for the engine's, whose two goroutines wait for each other
 // for ever once an aggregate has failed.
 func (b Builder) groupBy(ctx *sql.Context, n *plan.GroupBy, outer sql.Row) (sql.RowIter, error) {
-	if grouper, ok := n.Child.(Grouper); ok {
-		groups, err := grouper.Groups(ctx)
-		return watchedIter{groups}, err
+	input := n.Child
+	if grouper, ok := input.(Grouper); ok {
+		if groups, err := grouper.Groups(ctx); !sqlerr.Is(err, sqlerr.MemoryLimit) || len(n.GroupByExprs) == 0 {
+			return watchedIter{groups}, err
+		}
+		input = grouper.Input()
 	}
 	if len(n.GroupByExprs) == 0 {
 		return nil, nil // for one group the engine has a plain loop
 	}
-	child, err := b.Engine.Build(ctx, n.Child, outer)
+	child, err := b.Engine.Build(ctx, input, outer)
 	if err != nil {
 		return nil, err
 	}
@@ -63,11 +67,12 @@ type groupIter struct {
 	aggregates []aggregate
 	keyer      *Keyer
 
-	rows    list[sql.Row]               // of each group, all but the aggregates
-	buffers list[sql.AggregationBuffer] // of group n, from n * len(aggregates) on
-	account budget.Account
-	grouped bool
-	given   int
+	rows     list[sql.Row]               // of each group, all but the aggregates
+	buffers  list[sql.AggregationBuffer] // of group n, from n * len(aggregates) on
+	account  budget.Account
+	grouped  bool
+	given    int
+	overflow *overflow // nil while new groups have room
 }
 
 func (g *groupIter) Next(ctx *sql.Context) (_ sql.Row, err error) {
@@ -79,16 +84,21 @@ func (g *groupIter) Next(ctx *sql.Context) (_ sql.Row, err error) {
 	}
 	if g.given >= g.rows.len {
 		g.release(ctx)
-		return nil, io.EOF
+		return g.overflow.next(ctx)
 	}
-	row := *g.rows.at(g.given)
+	g.given++
+	return g.finish(ctx, g.given-1)
+}
+
+// finish returns a group's row, and drops it.
+func (g *groupIter) finish(ctx *sql.Context, group int) (_ sql.Row, err error) {
+	row := *g.rows.at(group)
 	for i, a := range g.aggregates {
-		if row[a.column], err = g.buffer(g.given, i).Eval(ctx); err != nil {
+		if row[a.column], err = g.buffer(group, i).Eval(ctx); err != nil {
 			return nil, err
 		}
 	}
-	*g.rows.at(g.given) = nil
-	g.given++
+	*g.rows.at(group) = nil
 	return row, ctx.Err()
 }
 
@@ -103,16 +113,35 @@ func (g *groupIter) group(ctx *sql.Context) error {
 		if err != nil {
 			return err
 		}
-		group, found := groups[string(key)]
-		if !found {
-			groups[string(key)] = g.rows.len
-			return g.begin(ctx, row, entrySize(key))
+		if group, found := groups[string(key)]; found {
+			return g.update(ctx, group, row)
 		}
-		for i := 0; i < len(g.aggregates) && err == nil; i++ {
-			err = g.buffer(group, i).Update(ctx, row)
+		if g.overflow == nil && g.account.ShouldSpill() {
+			g.overflow = newOverflow(ctx, g)
 		}
-		return err
+		if g.overflow != nil {
+			return g.overflow.add(ctx, key, row)
+		}
+		groups[string(key)] = g.rows.len
+		return g.begin(ctx, row, entrySize(key))
 	})
+}
+
+func (g *groupIter) update(ctx *sql.Context, group int, row sql.Row) (err error) {
+	for i := 0; i < len(g.aggregates) && err == nil; i++ {
+		err = g.buffer(group, i).Update(ctx, row)
+	}
+	return err
+}
+
+// The groups of the overflow come one at a time, once the others are gone.
+
+func (g *groupIter) foldFirst(ctx *sql.Context, row sql.Row) error { return g.begin(ctx, row, 0) }
+func (g *groupIter) foldNext(ctx *sql.Context, row sql.Row) error  { return g.update(ctx, 0, row) }
+
+func (g *groupIter) endFold(ctx *sql.Context) (sql.Row, error) {
+	defer g.release(ctx)
+	return g.finish(ctx, 0)
 }
 
 // begin adds the group of which row is the first.
@@ -153,5 +182,6 @@ func (g *groupIter) release(ctx *sql.Context) {
 
 func (g *groupIter) Close(ctx *sql.Context) error {
 	g.release(ctx)
+	g.overflow.close()
 	return g.child.Close(ctx)
 }

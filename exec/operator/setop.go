@@ -2,6 +2,7 @@ package operator
 
 import (
 	"errors"
+	"io"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/iters"
@@ -71,4 +72,31 @@ func orderAndLimit(ctx *sql.Context, rows sql.RowIter, n *plan.SetOp) (sql.RowIt
 		rows = &skippingIter{RowIter: rows, skip: offset}
 	}
 	return rows, nil
+}
+
+// siftingIter gives the rows of its child that pass a test against a set.
+type siftingIter struct {
+	child  sql.RowIter
+	set    *rowSet
+	passes func(ctx *sql.Context, row sql.Row) (bool, error)
+}
+
+func (s *siftingIter) Next(ctx *sql.Context) (sql.Row, error) {
+	for {
+		row, err := s.child.Next(ctx)
+		if err != nil {
+			if errors.Is(err, io.EOF) {
+				s.set.release()
+			}
+			return nil, err
+		}
+		if passes, err := s.passes(ctx, row); passes || err != nil {
+			return row, err
+		}
+	}
+}
+
+func (s *siftingIter) Close(ctx *sql.Context) error {
+	s.set.release()
+	return s.child.Close(ctx)
 }

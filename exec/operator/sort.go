@@ -7,11 +7,12 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"github.com/cqsql/cqsql/internal/budget"
+	"github.com/cqsql/cqsql/internal/storage/spill"
 )
 
 // sortIter gives the first rows of its child in order. With a limit it holds at
 // most about twice that many: it then drops the later half, and from there on
-// whatever comes after the last that it kept.
+// whatever comes after the last that it kept. When memory is short, what it holds becomes a run on disk.
 type sortIter struct {
 	child      sql.RowIter
 	limit      int64
@@ -24,6 +25,9 @@ type sortIter struct {
 	seen    int64
 	sorted  bool
 	places  []place // yet to be given
+
+	runs  *spill.Runs[spilledRow] // nil until there is one
+	given int64                   // of their rows
 }
 
 func newSortIter(ctx *sql.Context, child sql.RowIter, conditions sql.SortConditions, limit int64) *sortIter {
@@ -57,10 +61,18 @@ func (s *sortIter) Next(ctx *sql.Context) (_ sql.Row, err error) {
 		if err := drain(ctx, s.child, func(row sql.Row) error { return s.consider(ctx, row) }); err != nil {
 			return nil, err
 		}
-		if s.places, err = s.first(ctx); err != nil {
+		if s.runs != nil {
+			err = s.writeRun(ctx)
+		} else {
+			s.places, err = s.first(ctx)
+		}
+		if err != nil {
 			return nil, err
 		}
 		s.sorted = true
+	}
+	if s.runs != nil {
+		return s.nextSpilled(ctx)
 	}
 	if len(s.places) == 0 {
 		s.release()
@@ -84,10 +96,15 @@ func (s *sortIter) consider(ctx *sql.Context, row sql.Row) error {
 			return err
 		}
 	}
-	if err := s.keep(row); err != nil || int64(s.rows.len)-s.limit < max(s.limit, leastSurplus) {
+	switch err := s.keep(row); {
+	case err != nil:
 		return err
+	case int64(s.rows.len)-s.limit >= max(s.limit, leastSurplus):
+		return s.prune(ctx)
+	case s.account.ShouldSpill():
+		return s.writeRun(ctx)
 	}
-	return s.prune(ctx)
+	return nil
 }
 
 func (s *sortIter) keep(row sql.Row) error {
@@ -118,12 +135,14 @@ func (s *sortIter) prune(ctx *sql.Context) error {
 }
 
 func (s *sortIter) release() {
-	s.rows, s.sorter.keys, s.sorter.rows, s.places = list[sql.Row]{}, list[sortKey]{}, 0, nil
+	s.rows, s.sorter.keys, s.sorter.rows, s.places, s.pruned = list[sql.Row]{}, list[sortKey]{}, 0, nil, false
 	s.account.Clear()
 }
 
 func (s *sortIter) Close(ctx *sql.Context) error {
-	s.release()
+	if s.release(); s.runs != nil {
+		s.runs.Close()
+	}
 	if s.countsRows {
 		ctx.GetLastQueryInfo().FoundRows.Store(s.seen)
 	}

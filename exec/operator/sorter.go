@@ -68,8 +68,8 @@ func (s *sorter) key(row, column int) *sortKey { return s.keys.at(row*len(s.colu
 // precedes reports whether the row last evaluated comes before one that was added.
 func (s *sorter) precedes(ctx *sql.Context, row int) (bool, error) {
 	for i := range s.columns {
-		if order, err := s.columns[i].compare(ctx, &s.next[i], s.key(row, i)); order != 0 || err != nil {
-			return order < 0 != s.columns[i].descending, err
+		if order, err := s.columns[i].order(ctx, &s.next[i], s.key(row, i)); order != 0 || err != nil {
+			return order < 0, err
 		}
 	}
 	return false, nil
@@ -78,11 +78,7 @@ func (s *sorter) precedes(ctx *sql.Context, row int) (bool, error) {
 // compare orders two rows by their first columns.
 func (s *sorter) compare(ctx *sql.Context, a, b, columns int) (int, error) {
 	for i := range columns {
-		order, err := s.columns[i].compare(ctx, s.key(a, i), s.key(b, i))
-		if s.columns[i].descending {
-			order = -order
-		}
-		if order != 0 || err != nil {
+		if order, err := s.columns[i].order(ctx, s.key(a, i), s.key(b, i)); order != 0 || err != nil {
 			return order, err
 		}
 	}

@@ -97,6 +97,14 @@ func (c *sortColumn) orderedBytes(ctx *sql.Context, v coltype.Value) (coltype.Va
 	return string(c.collator.AppendKey(buffer[:0], text)), nil
 }
 
+// order compares two keys in the column's direction.
+func (c *sortColumn) order(ctx *sql.Context, a, b *sortKey) (int, error) {
+	if c.descending {
+		a, b = b, a
+	}
+	return c.compare(ctx, a, b)
+}
+
 // compare orders two keys, ascending.
 func (c *sortColumn) compare(ctx *sql.Context, a, b *sortKey) (int, error) {
 	switch {

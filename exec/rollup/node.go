@@ -49,6 +49,12 @@ func (n *Node) String() string { return operator.Describe("ParallelRollup", n.in
 // WithChildren returns the node, which has none.
 func (n *Node) WithChildren(*sql.Context, ...sql.Node) (sql.Node, error) { return n, nil }
 
+// Input returns the plan that the node replaces.
+func (n *Node) Input() sql.Node { return n.input }
+
+// WithInput returns the node with another plan of the same rows.
+func (n *Node) WithInput(input sql.Node) *Node { return &Node{input: input, query: n.query} }
+
 // Groups returns the rows of the GroupBy, in the order in which their groups first appear.
 func (n *Node) Groups(ctx *sql.Context) (sql.RowIter, error) {
 	groups := newGroups(ctx, n.query)

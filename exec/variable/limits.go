@@ -6,6 +6,7 @@ import "sync/atomic"
 type Limits struct {
 	Memory          int64 // bytes, for all queries together
 	QueryMemory     int64 // query_memory_limit
+	Temp            int64 // temp_limit, in bytes
 	TransactionSize int64 // max_transaction_size, in bytes
 	Packet          int64 // max_allowed_packet
 	Connections     int64 // max_connections
@@ -15,13 +16,13 @@ type Limits struct {
 
 // LiveLimits are the Limits as SET GLOBAL has left them.
 type LiveLimits struct {
-	QueryMemory, TransactionSize, Packet, Connections, NestingDepth, WindowBuckets atomic.Int64
+	QueryMemory, Temp, TransactionSize, Packet, Connections, NestingDepth, WindowBuckets atomic.Int64
 }
 
 // ByVariable returns the limits by the names of their variables.
 func (l *LiveLimits) ByVariable() map[string]*atomic.Int64 {
 	return map[string]*atomic.Int64{
-		"query_memory_limit": &l.QueryMemory, "max_transaction_size": &l.TransactionSize, "max_allowed_packet": &l.Packet,
+		"query_memory_limit": &l.QueryMemory, "temp_limit": &l.Temp, "max_transaction_size": &l.TransactionSize, "max_allowed_packet": &l.Packet,
 		"max_connections": &l.Connections, "max_nesting_depth": &l.NestingDepth, "max_window_buckets": &l.WindowBuckets,
 	}
 }
@@ -29,6 +30,7 @@ func (l *LiveLimits) ByVariable() map[string]*atomic.Int64 {
 // Set gives each its first value.
 func (l *LiveLimits) Set(limits Limits) {
 	l.QueryMemory.Store(limits.QueryMemory)
+	l.Temp.Store(limits.Temp)
 	l.TransactionSize.Store(limits.TransactionSize)
 	l.Packet.Store(limits.Packet)
 	l.Connections.Store(limits.Connections)

@@ -27,6 +27,12 @@ func (a *Account) Add(n int64) error {
 	return nil
 }
 
+// ShouldSpill reports whether memory is short, and the holder has more than its Share.
+func (a *Account) ShouldSpill() bool {
+	b := a.budget
+	return b != nil && (b.Used() > b.limit/2 || b.pool.isCrowded()) && a.used > b.Share()
+}
+
 // Clear gives back all that is counted. The account can be used again.
 func (a *Account) Clear() {
 	if a.reserved > 0 {

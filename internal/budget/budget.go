@@ -4,6 +4,7 @@ package budget
 
 import (
 	"context"
+	"math"
 	"sync/atomic"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -71,6 +72,20 @@ func (b *Budget) Allows(n int64) error {
 	}
 	return err
 }
+
+// Share returns what a holder that can spill may keep while memory is short: so little that several fit beside the rest.
+func (b *Budget) Share() int64 {
+	const holders, least = 16, 64 << 10
+	switch {
+	case b == nil:
+		return math.MaxInt64
+	case b.pool.isCrowded():
+		return max(min(b.limit, b.pool.limit-b.pool.Used())/holders, least)
+	}
+	return max(b.limit/holders, least)
+}
+
+func (p *Pool) isCrowded() bool { return p.Used() > p.limit/4*3 }
 
 // Release gives back n reserved bytes.
 func (b *Budget) Release(n int64) {

@@ -7,6 +7,7 @@ type Code uint16
 const (
 	DatabaseExists         Code = 1007
 	NoDatabaseToDrop       Code = 1008
+	TempFailed             Code = 1004
 	DiskFull               Code = 1021
 	StorageFailed          Code = 1030
 	TooManyConnections     Code = 1040
@@ -44,6 +45,7 @@ const (
 	Unknown                Code = 1105
 	UnknownTarget          Code = 1109
 	ColumnTwice            Code = 1110
+	TempFull               Code = 1114
 	UnknownCharset         Code = 1115
 	TooManyTables          Code = 1116
 	TooManyColumns         Code = 1117

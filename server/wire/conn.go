@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/spill"
 )
 
 const (
@@ -37,6 +38,7 @@ type Conn struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	socket socket
+	temp   spill.Scope
 
 	// Fixed before the first session opens.
 	id           uint32
@@ -57,7 +59,7 @@ type Conn struct {
 }
 
 func newConn(server *Server, raw net.Conn) *Conn {
-	c := &Conn{server: server, socket: socket{Conn: raw}}
+	c := &Conn{server: server, socket: socket{Conn: raw}, temp: spill.Scope{Space: server.config.Temp}}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.stream = stream{in: bufio.NewReaderSize(&c.socket, readBufferSize), reading: &c.socket.reading, writer: &c.socket}
 	var memory Memory
@@ -135,6 +137,7 @@ func (c *Conn) serve(arrived func()) {
 	c.Close()
 	c.monitor.stop()
 	c.closeSession()
+	c.temp.Close()
 	c.stream.quota.shrink(0)
 	c.statements.quota.shrink(0)
 	c.server.config.Log.Debug().Uint32("connection", c.id).AnErr("reason", err).Msg("connection closed")

@@ -1,56 +1,115 @@
 package wire
 
 import (
+	"bufio"
 	"bytes"
+	"io"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/spill"
 )
 
-// A cursor is a finished result whose rows wait in memory for the client to
-// fetch them. The protocol lets a server ignore the request for one and send the
-// rows at once, but the C client libraries then fail in mysql_stmt_store_result.
-// So that is left for results that would take a connection's cursors past
-// max_allowed_packet, or that the server has no memory to keep.
+// A cursor is a finished result whose rows wait for the client to fetch them: in memory, or in a temporary file once
+// a connection's cursors would pass max_allowed_packet or the server has no memory for them. The protocol lets a
+// server ignore the request for one and send the rows at once, but the C client libraries then fail in
+// mysql_stmt_store_result, and Connector/J drops a row.
 
-const wantsCursor = 0x01 // a flag of COM_STMT_EXECUTE
+const (
+	wantsCursor = 0x01 // a flag of COM_STMT_EXECUTE
+	// mostSpooled is how many of a connection's cursors may be on disk, as all connections share the files.
+	mostSpooled = 100
+)
 
-// cursor holds rows as the frames that were buffered for them.
+// cursor holds an answer as the frames that were buffered for it.
 type cursor struct {
-	frames []byte
-	size   int // that it takes of the connection's allowance
+	frames io.Reader
+	left   int64
+	size   int         // that it takes of the connection's memory
+	file   *spill.File // nil in memory
 }
 
 func (c *Conn) executeForCursor(s *statement) error {
-	c.results.flushAt = c.server.maxPacket() - c.statements.cursorSize
-	if err := s.Execute(c.ctx, s.params, &c.results); err != nil {
-		return err
+	r, stream := &c.results, &c.stream
+	r.spools, r.flushAt = true, max(c.server.maxPacket()-c.statements.cursorSize, leastMaxPacket)
+	start := stream.sequence
+	err := s.Execute(c.ctx, s.params, r)
+	isOneRowSet := err == nil && r.err == nil && r.spools && r.holding && r.held.afterRows
+	if isOneRowSet && (stream.spooled != nil || c.statements.quota.resize(c.statements.held()+len(stream.out)) != nil) {
+		err = r.spool()
 	}
-	if c.statements.quota.resize(c.statements.held()+len(c.stream.out)) != nil {
-		return nil //nolint:nilerr // the rows go at once
+	switch {
+	case isOneRowSet && err == nil:
+		return c.openCursor(s, start)
+	case r.spools && (err != nil || r.err != nil): // the client has seen nothing, and needs only the error
+		stream.dropSpooled()
+		stream.out, stream.sequence, r.holding, r.values = stream.out[:0], start, false, 0
 	}
-	if frames, whole := c.results.takeRows(); whole {
-		s.cursor = &cursor{frames, len(frames)}
-		c.statements.cursorSize += len(frames)
-	}
-	return nil
+	return err
 }
 
-// takeRows removes the rows from an answer that is one row set, all unsent.
-func (r *Results) takeRows() (frames []byte, whole bool) {
-	if r.err != nil || !r.holding || !r.held.afterRows || !r.undo.valid || r.undo.holding {
-		return nil, false
+// spool moves what is buffered of an answer to disk.
+func (r *Results) spool() (err error) {
+	c := r.conn
+	r.undo.valid, r.flushAt = false, flushSize
+	switch {
+	case c.stream.spooled != nil:
+	case c.statements.spooled >= mostSpooled:
+		err = sqlerr.New(sqlerr.TempFull, "A connection can have at most %d cursors in temporary files; close some", mostSpooled)
+	default:
+		c.stream.spooled, err = c.temp.Create()
 	}
-	stream := &r.conn.stream
-	frames, stream.sequence = stream.out, r.undo.sequence
-	for range 1 + len(r.columns) {
-		frames = frames[stream.renumber(frames):]
+	if err == nil {
+		_, err = c.stream.spooled.Write(c.stream.out)
 	}
-	stream.out = stream.out[:len(stream.out)-len(frames)]
-	if !r.conn.can(capDeprecateEOF) { // the terminator takes the place of this EOF
-		frames = frames[headerSize+frameLength(frames):]
+	c.stream.out = c.stream.out[:0]
+	r.fail(err)
+	return r.err
+}
+
+// openCursor keeps back the rows of an answer, whose first packet has the sequence number start.
+func (c *Conn) openCursor(s *statement, start uint8) error {
+	stream := &c.stream
+	if file := stream.spooled; file != nil {
+		s.cursor = &cursor{frames: bufio.NewReaderSize(file, readBufferSize), left: file.Size(), size: readBufferSize, file: file}
+		c.statements.spooled++
+	} else {
+		s.cursor = &cursor{frames: bytes.NewReader(bytes.Clone(stream.out)), left: int64(len(stream.out)), size: len(stream.out)}
 	}
-	r.cursorStatus = statusCursorOpen
-	return bytes.Clone(frames), true
+	c.statements.cursorSize += s.cursor.size
+	stream.spooled, stream.out, stream.sequence = nil, stream.out[:0], start
+	err := s.cursor.send(stream)
+	for i := 0; i < len(c.results.columns) && err == nil; i++ {
+		err = s.cursor.send(stream)
+	}
+	if err == nil && !c.can(capDeprecateEOF) { // the terminator takes the place of this EOF
+		unsent := *stream
+		err = s.cursor.send(&unsent)
+	}
+	if c.results.cursorStatus = statusCursorOpen; err != nil {
+		c.results.holding = false
+		c.statements.closeCursor(s)
+	}
+	return err
+}
+
+// send buffers the next packet, with the next sequence numbers, or else nothing.
+func (c *cursor) send(to *stream) error {
+	out, sequence := to.out, to.sequence
+	for length := maxFrame; length == maxFrame; sequence++ {
+		header := len(out)
+		out = append(out, 0, 0, 0, 0)
+		if _, err := io.ReadFull(c.frames, out[header:]); err != nil {
+			return err
+		}
+		length, out[header+3] = frameLength(out[header:]), sequence
+		out = append(out, make([]byte, length)...)
+		if _, err := io.ReadFull(c.frames, out[header+headerSize:]); err != nil {
+			return err
+		}
+		c.left -= int64(headerSize + length)
+	}
+	to.out, to.sequence = out, sequence
+	return nil
 }
 
 func (c *Conn) fetch(args *decoder) error {
@@ -64,12 +123,17 @@ func (c *Conn) fetch(args *decoder) error {
 	case s.cursor == nil:
 		return sqlerr.New(sqlerr.NoOpenCursor, "The statement has no open cursor")
 	}
-	for ; count > 0 && len(s.cursor.frames) > 0; count-- {
-		size := c.stream.renumber(s.cursor.frames)
-		c.stream.out, s.cursor.frames = append(c.stream.out, s.cursor.frames[:size]...), s.cursor.frames[size:]
+	for ; count > 0 && s.cursor.left > 0; count-- {
+		if err = s.cursor.send(&c.stream); err == nil {
+			err = c.results.flushIfFull()
+		}
+		if err != nil {
+			c.statements.closeCursor(s)
+			return err
+		}
 	}
 	status := statusCursorOpen
-	if len(s.cursor.frames) == 0 {
+	if s.cursor.left == 0 {
 		status = statusLastRowSent
 		c.statements.closeCursor(s)
 	}
@@ -79,8 +143,12 @@ func (c *Conn) fetch(args *decoder) error {
 }
 
 func (all *statements) closeCursor(s *statement) {
-	if s.cursor != nil {
-		all.cursorSize -= s.cursor.size
-		s.cursor = nil
+	if s.cursor == nil {
+		return
 	}
+	if all.cursorSize -= s.cursor.size; s.cursor.file != nil {
+		s.cursor.file.Close()
+		all.spooled--
+	}
+	s.cursor = nil
 }

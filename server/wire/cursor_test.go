@@ -1,8 +1,12 @@
 package wire
 
 import (
+	"errors"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
@@ -37,24 +41,37 @@ func TestCursor(t *testing.T) {
 	}
 }
 
-func TestCursorsHaveAnAllowance(t *testing.T) {
+func TestALargeCursorIsOnDisk(t *testing.T) {
 	row := strings.Repeat("x", 200)
-	c := newTestServer(t, script{"rows": func(c call) error { return c.rows(row, row, row, row, row, row) }}, smallPackets).raw(0)
-	c.prepare("rows", "PREPARED 1 columns=1 params=0")
-	c.prepare("rows", "PREPARED 2 columns=1 params=0")
-	second := "\x02" + executeFirstForCursor[1:]
-	c.command(comExecute, executeFirstForCursor)
-	c.expect("COUNT 1", "COLUMN text", "EOF status=66")
-
-	c.command(comExecute, second)
-	c.expect("COUNT 1", "COLUMN text", "EOF status=2")
-	for range 6 {
-		c.expect("BINARY " + row)
+	rows := func(count int) func(call) error {
+		return func(c call) error { return c.rows(slices.Repeat([]string{row}, count)...) }
 	}
-	c.expect("EOF status=2")
+	server := newTestServer(t, script{"some": rows(400), "many": rows(10_000), "twice": func(c call) error {
+		return errors.Join(rows(400)(c), rows(1)(c))
+	}}, smallPackets)
+	c := server.raw(0)
+	c.prepare("some", "PREPARED 1 columns=1 params=0")
+	for range mostSpooled + 1 { // each closes the last
+		c.command(comExecute, executeFirstForCursor)
+		c.expect("COUNT 1", "COLUMN text", "EOF status=66")
+	}
+	require.Greater(t, server.config.Temp.Used(), int64(400*len(row)))
+	c.fetch(250, append(slices.Repeat([]string{"BINARY " + row}, 250), "EOF status=66")...)
+	c.fetch(250, append(slices.Repeat([]string{"BINARY " + row}, 150), "EOF status=130")...)
+	require.Zero(t, server.config.Temp.Used())
 
-	c.command(comCloseStatement, firstStatement)
-	c.command(comExecute, second)
+	c.prepare("many", "PREPARED 2 columns=1 params=0")
+	c.command(comExecute, "\x02"+executeFirstForCursor[1:])
+	c.expect(errorPacket(sqlerr.TempFull))
+	require.Zero(t, server.config.Temp.Used())
+
+	c.prepare("twice", "PREPARED 3 columns=1 params=0")
+	c.command(comExecute, "\x03"+executeFirstForCursor[1:])
+	c.expect("COUNT 1", "COLUMN text", "EOF status=2")
+	c.expect(slices.Repeat([]string{"BINARY " + row}, 400)...)
+	c.expect("EOF status=10", "COUNT 1", "COLUMN text", "EOF status=2", "BINARY "+row, "EOF status=2")
+
+	c.command(comExecute, executeFirstForCursor) // and is left open
 	c.expect("COUNT 1", "COLUMN text", "EOF status=66")
 }
 
@@ -62,7 +79,7 @@ func TestOnlyOneRowSetGetsACursor(t *testing.T) {
 	server := newTestServer(t, steps)
 	for calls, want := range map[string][]string{
 		"ok end":                 {"OK 7 status=2"},
-		"columns row fail":       {"COUNT 1", "COLUMN text", "EOF status=2", "BINARY v", "ERR 1062"},
+		"columns row fail":       {"ERR 1062"},
 		"ok end columns row end": {"OK 7 status=10", "COUNT 1", "COLUMN text", "EOF status=2", "BINARY v", "EOF status=2"},
 	} {
 		c := server.raw(0)

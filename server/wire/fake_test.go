@@ -17,6 +17,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/spill"
 )
 
 func TestMain(m *testing.M) {
@@ -182,7 +183,7 @@ func newTestServer(t *testing.T, s script, adjust ...func(*Config)) *testServer 
 	secure, err := SelfSignedTLS()
 	require.NoError(t, err)
 	handler := newFakeHandler(s)
-	config := Config{Handler: handler, TLS: secure, Version: "8.0.33-test"}
+	config := Config{Handler: handler, TLS: secure, Version: "8.0.33-test", Temp: spill.NewSpace(t.TempDir(), func() int64 { return 1 << 20 })}
 	for _, change := range adjust {
 		change(&config)
 	}
@@ -190,6 +191,8 @@ func newTestServer(t *testing.T, s script, adjust ...func(*Config)) *testServer 
 	server.key = sharedKey
 	t.Cleanup(func() {
 		server.Close()
+		config.Temp.Wait()
+		require.Zero(t, config.Temp.Used(), "temporary files")
 		require.Zero(t, handler.sessions.Load(), "open sessions")
 		require.Zero(t, handler.statements.Load(), "open statements")
 	})

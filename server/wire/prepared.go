@@ -57,6 +57,8 @@ type statements struct {
 	byID   map[uint32]*statement
 	lastID uint32
 
+	spooled int // how many have a cursor on disk
+
 	// Bytes held for all the statements together.
 	longDataSize, cursorSize int
 	quota                    quota // for those; it shrinks between commands, as an execution still has its copy of the data

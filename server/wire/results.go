@@ -1,8 +1,6 @@
 package wire
 
-import (
-	"github.com/cqsql/cqsql/internal/sqlerr"
-)
+import "github.com/cqsql/cqsql/internal/sqlerr"
 
 // phase is how far the current result has got.
 type phase uint8
@@ -30,7 +28,8 @@ type Results struct {
 	binary bool
 	err    error
 
-	flushAt      int // how many buffered bytes are worth a write
+	flushAt      int  // how many buffered bytes are worth a write
+	spools       bool // the answer may yet be a cursor, so it goes to disk and not to the client
 	cursorStatus Status
 	marks        Status // of the current result
 
@@ -108,6 +107,7 @@ func (r *Results) begin(next phase) error {
 	}
 	stream := &r.conn.stream
 	r.undo = checkpoint{valid: true, length: len(stream.out), sequence: stream.sequence, holding: r.holding}
+	r.spools = r.spools && !r.holding && next == inRows
 	r.release()
 	r.phase = next
 	return nil
@@ -174,8 +174,11 @@ func (r *Results) Discard() bool {
 }
 
 func (r *Results) flushIfFull() error {
-	if len(r.conn.stream.out) < r.flushAt {
+	switch {
+	case len(r.conn.stream.out) < r.flushAt:
 		return nil
+	case r.spools:
+		return r.spool()
 	}
 	return r.flush()
 }

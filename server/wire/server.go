@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+
+	"github.com/cqsql/cqsql/internal/storage/spill"
 )
 
 const (
@@ -28,6 +30,7 @@ type Config struct {
 	TLS        *tls.Config   // nil offers no TLS
 	RequireTLS func() bool   // nil never does
 	NewMemory  func() Memory // for each connection; nil counts nothing
+	Temp       *spill.Space  // for large cursors
 	Version    string        // as VERSION() gives it
 	MaxPacket  func() int    // max_allowed_packet; nil is 64 MiB
 	// MaxConnections, if set, lets so many be logging in at once. The handler counts those that have.

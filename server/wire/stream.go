@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/spill"
 )
 
 const (
@@ -35,6 +36,7 @@ type stream struct {
 	payload  []byte
 	quota    quota // of payload
 	writer   io.Writer
+	spooled  *spill.File // what was buffered before out, or nil
 	out      []byte
 	sequence uint8
 }
@@ -158,16 +160,6 @@ func (s *stream) end(start int) {
 	s.sequence += uint8(extra + 1)
 }
 
-// renumber gives the next sequence numbers to the packet that frames start with,
-// and returns how many of their bytes it takes.
-func (s *stream) renumber(frames []byte) (size int) {
-	for length := maxFrame; length == maxFrame; size += headerSize + length {
-		length, frames[size+3] = frameLength(frames[size:]), s.sequence
-		s.sequence++
-	}
-	return size
-}
-
 // write buffers a whole packet.
 func (s *stream) write(payload []byte) {
 	start := s.begin()
@@ -175,7 +167,18 @@ func (s *stream) write(payload []byte) {
 	s.end(start)
 }
 
+func (s *stream) dropSpooled() {
+	s.spooled.Close()
+	s.spooled = nil
+}
+
 func (s *stream) flush() error {
+	if s.spooled != nil {
+		defer s.dropSpooled()
+		if _, err := io.Copy(s.writer, s.spooled); err != nil {
+			return err
+		}
+	}
 	if len(s.out) == 0 {
 		return nil
 	}

@@ -1,0 +1,118 @@
+package spill
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"io"
+	"slices"
+
+	"github.com/cqsql/cqsql/internal/budget"
+)
+
+// longestRun is in bytes. Longer ones sort more slowly than they merge.
+const longestRun = 16 << 20
+
+// Record is a value under a key.
+type Record struct{ Key, Value []byte }
+
+// Sorter orders any number of records by the bytes of their keys; equal ones stay in the order added.
+// It is for one goroutine: Add any number of times, then Next until io.EOF, and Close at any time.
+type Sorter struct {
+	arena   []byte
+	entries []entry
+	account budget.Account
+	runs    *Runs[Record]
+}
+
+// entry is where a record lies in the arena. The start of its key settles most comparisons.
+type entry struct {
+	prefix     uint64
+	start, end uint32
+}
+
+// NewSorter returns an empty one.
+func NewSorter(ctx context.Context) *Sorter {
+	return &Sorter{account: budget.Open(ctx), runs: NewRuns[Record](byKey{})}
+}
+
+// Add copies a record.
+func (s *Sorter) Add(ctx context.Context, key, value []byte) error {
+	const entrySize = 16
+	var prefix [8]byte
+	copy(prefix[:], key)
+	start, held := len(s.arena), cap(s.arena)+entrySize*cap(s.entries)
+	s.arena = append(append(binary.AppendUvarint(s.arena, uint64(len(key))), key...), value...)
+	s.entries = append(s.entries, entry{binary.BigEndian.Uint64(prefix[:]), uint32(start), uint32(len(s.arena))})
+	if err := s.account.Add(int64(cap(s.arena) + entrySize*cap(s.entries) - held)); err != nil {
+		return err
+	}
+	if int64(len(s.arena)+entrySize*len(s.entries)) < min(budget.Of(ctx).Share(), longestRun) {
+		return nil
+	}
+	return s.writeRun(ctx)
+}
+
+func (s *Sorter) writeRun(ctx context.Context) error {
+	var steps uint8
+	var stopped error
+	slices.SortFunc(s.entries, func(a, b entry) int {
+		if steps++; steps == 0 {
+			stopped = ctx.Err()
+		}
+		switch {
+		case stopped != nil: // what is all equal is soon sorted
+			return 0
+		case a.prefix != b.prefix:
+			return cmp.Compare(a.prefix, b.prefix)
+		}
+		return cmp.Or(bytes.Compare(split(s.arena[a.start:a.end]).Key, split(s.arena[b.start:b.end]).Key), cmp.Compare(a.start, b.start))
+	})
+	arena, left := s.arena, s.entries
+	s.arena, s.entries = s.arena[:0], s.entries[:0]
+	return s.runs.Write(ctx, func() ([]byte, error) {
+		if len(left) == 0 {
+			return nil, io.EOF
+		}
+		e := left[0]
+		left = left[1:]
+		return arena[e.start:e.end], stopped
+	})
+}
+
+// Next returns the record with the least key that is left, which is valid until the next call.
+func (s *Sorter) Next(ctx context.Context) (*Record, error) {
+	if len(s.entries) > 0 {
+		if err := s.writeRun(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s.dropArena()
+	return s.runs.Next(ctx)
+}
+
+func (s *Sorter) dropArena() {
+	s.arena, s.entries = nil, nil
+	s.account.Clear()
+}
+
+// Close gives back the files and the memory.
+func (s *Sorter) Close() {
+	s.dropArena()
+	s.runs.Close()
+}
+
+func split(record []byte) Record {
+	length, size := binary.Uvarint(record)
+	return Record{record[size : size+int(length)], record[size+int(length):]}
+}
+
+type byKey struct{}
+
+func (byKey) Decode(record []byte, into *Record) error {
+	*into = split(record)
+	return nil
+}
+
+func (byKey) Compare(a, b *Record) (int, error) { return bytes.Compare(a.Key, b.Key), nil }
