@@ -197,7 +197,8 @@ func (e *accountEditor) revoker(revoke *plan.Revoke, on level, stmt *parse.State
 	named, err := e.checkGrantor(on, static, dynamic)
 	return func(user *mysql_db.User) error {
 		user.PrivilegeSet.RemoveGlobalDynamic(dynamic...)
-		if on.database != "" && len(on.given(user.PrivilegeSet)) == 0 && len(named) > 0 && !stmt.Has("IF", "EXISTS") {
+		isNamed := func(held sql.PrivilegeType) bool { return slices.Contains(named, held) || stmt.Has("REVOKE", "ALL") }
+		if on.database != "" && !slices.ContainsFunc(on.given(user.PrivilegeSet), isNamed) && len(named) > 0 && !stmt.Has("IF", "EXISTS") {
 			return on.errNoGrant(user.User, user.Host)
 		}
 		if on.database != "" && on.name == "" {

@@ -35,12 +35,17 @@ var extremeFunctions = []sql.Function{defineExtreme("MIN"), defineExtreme("MAX")
 func defineExtreme(name string) sql.Function {
 	return define(name, 1, 1, func(ctx *sql.Context, c call) (_ sql.Expression, err error) {
 		if c.Resolved() && (types.IsEnum(c.args[0].Type(ctx)) || types.IsSet(c.args[0].Type(ctx))) {
-			if c.args[0], err = memberText.apply(ctx, c.args[0]); err != nil {
+			if c.args[0], err = MemberText(ctx, c.args[0]); err != nil {
 				return nil, err
 			}
 		}
 		return builtins[c.FunctionName()].NewInstance(ctx, c.args)
 	})
+}
+
+// MemberText returns an ENUM or a SET as text, in its collation.
+func MemberText(ctx *sql.Context, e sql.Expression) (sql.Expression, error) {
+	return memberText.apply(ctx, e)
 }
 
 var memberText = definition{"CONCAT", 1, 1, func(s *signature) (sql.Type, evaluator) {

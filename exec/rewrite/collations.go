@@ -75,31 +75,54 @@ func inSharedCollation(ctx *sql.Context, comparison sql.Expression, side int, ot
 
 // bytesAsText has a literal such as _binary'a', which is how drivers send bytes, take the collation of the column that it meets.
 func bytesAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
-	if _, compares := operator.OperatorOf(e); !compares {
-		return e, same, nil
+	switch e.(type) {
+	case *expression.NullSafeEquals, *expression.InTuple:
+	default:
+		if _, compares := operator.OperatorOf(e); !compares {
+			return e, same, nil
+		}
 	}
 	sides := e.Children()
 	for i, side := range sides {
-		literal, isLiteral := side.(*expression.Literal)
 		column, isColumn := sides[1-i].(*expression.GetField)
-		if !isLiteral || !isColumn || coltype.CollatorOf(column.Type(ctx)) == nil {
+		if !isColumn || coltype.CollatorOf(column.Type(ctx)) == nil {
 			continue
 		}
-		text, isString := literal.Val.(string)
-		if bytes, ok := literal.Val.([]byte); ok {
-			text, isString = string(bytes), true
+		list, isList := side.(expression.Tuple)
+		if !isList {
+			list = expression.Tuple{side}
 		}
-		if !isString || !function.IsBytes(ctx, literal) {
-			continue
+		list, identity, err := each(ctx, list, func(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+			if text, ok := textOfBytes(ctx, e, column); ok {
+				return expression.NewLiteral(text, types.LongText), changed, nil
+			}
+			return e, same, nil
+		})
+		if identity == same || err != nil {
+			return e, same, err
 		}
-		charset, _ := column.CollationCoercibility(ctx)
-		if decoded, ok := charset.CharacterSet().Encoder().Decode([]byte(text)); ok && utf8.Valid(decoded) {
-			sides[i] = expression.NewLiteral(string(decoded), types.LongText)
-			e, err := e.WithChildren(ctx, sides...)
-			return e, changed, err
+		if sides[i] = list[0]; isList {
+			sides[i] = list
 		}
+		e, err = e.WithChildren(ctx, sides...)
+		return e, changed, err
 	}
 	return e, same, nil
+}
+
+// textOfBytes reads a binary literal in a column's character set.
+func textOfBytes(ctx *sql.Context, e sql.Expression, column *expression.GetField) (string, bool) {
+	literal, isLiteral := e.(*expression.Literal)
+	if !isLiteral || !function.IsBytes(ctx, literal) {
+		return "", false
+	}
+	bytes, ok := literal.Val.([]byte)
+	if text, isString := literal.Val.(string); isString {
+		bytes, ok = []byte(text), true
+	}
+	charset, _ := column.CollationCoercibility(ctx)
+	decoded, decodes := charset.CharacterSet().Encoder().Decode(bytes)
+	return string(decoded), ok && decodes && utf8.Valid(decoded)
 }
 
 // likeAsRange gives the planner the range of a LIKE that is a prefix. It would find no upper bound under a collation, and take one with no % for =.

@@ -96,6 +96,8 @@ func inCommonType(ctx *sql.Context, side, other sql.Expression) (sql.Expression,
 	switch {
 	case isClock(others) && becomesClock(own, others, isColumn):
 		return function.AsClock(ctx, side)
+	case !isLiteral && function.IsBytes(ctx, side) && types.IsNumber(others):
+		return function.NewCast(ctx, side, "DOUBLE")
 	case isLiteral && isBigint(others):
 		return asInteger(literal, others), nil
 	case isLiteral && types.IsDecimal(others) && comparesAsDouble(own) && !otherIsLiteral:

@@ -26,7 +26,7 @@ func BeforeAnalysis(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 		node, err = Retyped(ctx, node)
 	}
 	if err == nil {
-		node, _, err = pass{nodes: []transform.NodeFunc{bundleConditions, inConditions(plainLiteral, readTimesStrictly, compareExactly, bytesAsText, withoutWrongIndex, likeAsRange, keepScalar), selectiveScan}, expressions: []transform.ExprFunc{keepComputed, widenMembers}}.apply(ctx, node)
+		node, _, err = pass{nodes: []transform.NodeFunc{bundleConditions, inConditions(plainLiteral, readTimesStrictly, enumAsText, compareExactly, bytesAsText, withoutWrongIndex, likeAsRange, keepScalar), selectiveScan}, expressions: []transform.ExprFunc{keepComputed, membersAsNumbers, widenMembers}}.apply(ctx, node)
 	}
 	return node, err
 }
@@ -47,7 +47,7 @@ func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard
 	}
 	p := pass{
 		nodes:       []transform.NodeFunc{guard, longListScan, lateLookups{stmt.Ignores()}.apply, skipScan, lookUpMembers, extremeByIndex, lockTargets, noteStops, deriveOnce, hashCollated, countHeldRows, strictInserts, lenientUpdates, updateExactly, cascadeExactly},
-		expressions: []transform.ExprFunc{countHeldValues, strictAssignments, plainLiteral, readTimesStrictly, compareExactly, ownExpressions, compareCollated, disposeOnce},
+		expressions: []transform.ExprFunc{countHeldValues, strictAssignments, plainLiteral, readTimesStrictly, enumAsText, compareExactly, ownExpressions, compareCollated, disposeOnce},
 	}
 	if ctx.Value(WithoutRollupKey{}) == nil {
 		p.nodes = append(p.nodes, rollup.Replace)

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	syntax "github.com/cqsql/cqsql/sql"
-
 	"github.com/cqsql/cqsql/cmd/cqsqld/importer/cell"
+	syntax "github.com/cqsql/cqsql/sql"
 )
 
 func count(n int64, thing string) string {
@@ -58,6 +57,7 @@ func (s *source) description() []string {
 			parts = append(parts, fmt.Sprintf(format, args...))
 		}
 	}
+	add(s.Sample != "", "as in %q", s.Sample)
 	add(s.Gzipped, "gzip")
 	add(len(s.Names) > 1, "separated by %s", cmp.Or(separatorNames[s.Separator], string(s.Separator)))
 	add(slices.ContainsFunc(s.fields, func(f *field) bool { return f.mark == cell.Comma }), "decimal commas")

@@ -131,3 +131,15 @@ SELECT n FROM t FOR UPDATE NOWAIT
 COMMIT
 
 DROP USER fay, clerk, staff, net@'10.0.0.0/8', net@'127.0.1.0/255.255.255.0', net@'127.%', net@'127.0.0.0/255.255.0.0', net@'127.0.0.0/8'
+
+CREATE TABLE partly (n INT); CREATE USER gus; GRANT SELECT ON test.partly TO gus; GRANT INSERT ON test.* TO gus
+
+REVOKE DELETE ON test.partly FROM gus
+----
+error 1147
+
+REVOKE DELETE ON test.* FROM gus
+----
+error 1141
+
+REVOKE ALL ON test.* FROM gus; DROP USER gus

@@ -76,12 +76,20 @@ func (f *File) refuseMisfits(ctx context.Context) error {
 		case number <= f.options.SkipLines:
 		case f.options.Encoding == "" && bytes.IndexByte(line, 0) >= 0:
 			return fmt.Errorf("line %d has a zero byte: mend it, or name the file's encoding, such as utf-16le, with --encoding", number)
-		case !f.fits(line):
+		case !f.fits(line), f.options.Encoding == "" && bytes.Contains(line, []byte(shiftToKanji)):
 			return fmt.Errorf("line %d is not %s text: mend it, or name the file's encoding with --encoding", number, strings.ToUpper(f.Encoding))
+		case f.isGuessed() && f.Sample == "" && utf8.RuneCount(line) < len(line):
+			f.Sample = string(wordBeyondASCII.Find(line))
 		}
 	}
 	return lines.Err()
 }
+
+// shiftToKanji is how ISO-2022-JP, which is all ASCII, begins a word.
+const shiftToKanji = "\x1b$"
+
+// isGuessed reports whether the encoding is one that any bytes would pass for.
+func (f *File) isGuessed() bool { return f.options.Encoding == "" && f.Encoding == "windows-1252" }
 
 // fits reports whether a decoded line is what the file meant.
 func (f *File) fits(line []byte) bool {
@@ -90,12 +98,14 @@ func (f *File) fits(line []byte) bool {
 		return utf8.Valid(line)
 	case bytes.ContainsRune(line, utf8.RuneError):
 		return false
-	case f.options.Encoding != "" || f.Encoding != "windows-1252" || utf8.RuneCount(line) == len(line):
+	case !f.isGuessed() || utf8.RuneCount(line) == len(line):
 		return true
 	}
 	written, err := f.encoding.NewEncoder().Bytes(line)
 	return err == nil && !utf8.Valid(written) && !notWestern.Match(line) // its decoder would take either without complaint
 }
 
-// notWestern is what a word in another alphabet becomes.
-var notWestern = regexp.MustCompile(`[\x{c0}-\x{ff}]{4}`)
+// notWestern is what other text becomes: a long run beyond ASCII, a whole word of accented letters, or a letter of UTF-8.
+var notWestern = regexp.MustCompile(`[^\x00-\x7f]{4}|(?:^|\PL)(?:[À-ÖØ-öø-ÿ]{3}|[À-ÖØ-Þ]{2})(?:$|\PL)|Ã[\x{a1}-\x{bf}]`)
+
+var wordBeyondASCII = regexp.MustCompile(`\w{0,10}[^\x00-\x7f]{1,3}\w{0,10}`)

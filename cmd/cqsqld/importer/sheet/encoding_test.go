@@ -38,6 +38,7 @@ func TestTextIsReadRightlyOrRefused(t *testing.T) {
 		"Windows-1252, late":       {file: long + "2,K\xf6ln \x80\n", encoding: "windows-1252", last: "Köln €"},
 		"Windows-1252, last byte":  {file: head + "1,caf\xe9", encoding: "windows-1252", last: "café"},
 		"Windows-1252 like a mark": {file: head + "1,\xff\xfe\n", encoding: "windows-1252", last: "ÿþ"},
+		"Western words":            {file: head + "1,S\xc3O \xe7\xe0 \xe0 A\xc7\xd5ES p\xe4\xe4 \xb0C\n", encoding: "windows-1252", last: "SÃO çà à AÇÕES pää °C"},
 		"UTF-16LE":                 {file: wide(unicode.LittleEndian, unicode.UseBOM, table), encoding: "utf-16le", last: "Köln"},
 		"UTF-16BE":                 {file: wide(unicode.BigEndian, unicode.UseBOM, table), encoding: "utf-16be", last: "Köln"},
 
@@ -49,6 +50,12 @@ func TestTextIsReadRightlyOrRefused(t *testing.T) {
 
 		"UTF-8, then not":          {file: table + long + "2,K\xf6ln\n", refusal: "line 20004 is not UTF-8"},
 		"Windows-1252, then UTF-8": {file: head + "1,K\xf6ln\n2,Köln\n", refusal: "line 3 is not WINDOWS-1252"},
+		"both in one line":         {file: head + "1,Z\xfcrich Köln\n", refusal: "line 2 is not WINDOWS-1252"},
+		"Shift-JIS":                {file: head + "1,\x93\x8c\x8b\x9e\n", refusal: "line 2 is not WINDOWS-1252"},
+		"GBK":                      {file: head + "1,\xb1\xb1\xbe\xa9\n", refusal: "line 2 is not WINDOWS-1252"},
+		"ISO-2022-JP":              {file: head + "1,\x1b$BEl5~\x1b(B\n", refusal: "line 2 is not UTF-8"},
+		"short Cyrillic":           {file: head + "1,\xd3\xf4\xe0\n", refusal: "line 2 is not WINDOWS-1252"},
+		"Cyrillic capitals":        {file: head + "1,\xd2\xcf-1\n", refusal: "line 2 is not WINDOWS-1252"},
 		"a byte that has no sign":  {file: head + "1,\x81\n", refusal: "line 2 is not WINDOWS-1252"},
 		"UTF-16 with no mark":      {file: wide(unicode.BigEndian, unicode.IgnoreBOM, table), refusal: "line 1 has a zero byte"},
 		"half a surrogate pair":    {file: wide(unicode.LittleEndian, unicode.UseBOM, table) + "\x00\xd8\n\x00", refusal: "line 3 is not UTF-16LE"},

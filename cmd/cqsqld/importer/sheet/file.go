@@ -44,6 +44,7 @@ type File struct {
 	Name     string
 	Gzipped  bool
 	Encoding string
+	Sample   string // a word by which a reader can tell whether an encoding that was guessed is right
 	Layout
 
 	options  Options
