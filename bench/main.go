@@ -26,6 +26,7 @@ var suites = []suite{
 	{"reports", measureReports},
 	{"busy", measureBusy},
 	{"scale", measureScale},
+	{"spill", measureSpill},
 	{"oltp", measureOLTP},
 	{"inserts", measureInserts},
 	{"kill", measureKill},

@@ -36,17 +36,29 @@ func measureScale(ctx context.Context, b *bench) error {
 	return nil
 }
 
-func (b *bench) measureSizes(ctx context.Context, key string) (small, large scaleFigures, err error) {
+// startWithTable starts a server on a new store, with no readings yet.
+func (b *bench) startWithTable(ctx context.Context, key string) error {
 	if err := errors.Join(os.Mkdir(b.dir, 0o700), b.startOurs(ctx, usualCache)); err != nil {
-		return small, large, err
+		return err
 	}
-	err = b.ours.run(ctx, "CREATE TABLE readings (ts TIMESTAMP NOT NULL, series INT NOT NULL, v DOUBLE, PRIMARY KEY ("+key+")); "+monthlyCQ)
+	return b.ours.run(ctx, "CREATE TABLE readings (ts TIMESTAMP NOT NULL, series INT NOT NULL, v DOUBLE, PRIMARY KEY ("+key+"))")
+}
+
+// loadPart loads as many readings again, each part before the last.
+func (b *bench) loadPart(ctx context.Context, part int) error {
 	path, span := filepath.Join(b.dir, "part.tsv"), time.Duration(b.Rows/seriesCount)*readingStep
+	if err := b.writeReadings(path, b.firstReading().Add(-time.Duration(part)*span)); err != nil {
+		return err
+	}
+	return b.ours.run(ctx, "LOAD DATA LOCAL INFILE '"+path+"' INTO TABLE readings")
+}
+
+func (b *bench) measureSizes(ctx context.Context, key string) (small, large scaleFigures, err error) {
+	if err = b.startWithTable(ctx, key); err == nil {
+		err = b.ours.run(ctx, monthlyCQ)
+	}
 	for part := 0; part < 10 && err == nil; part++ {
-		if err = b.writeReadings(path, b.firstReading().Add(-time.Duration(part)*span)); err == nil {
-			err = b.ours.run(ctx, "LOAD DATA LOCAL INFILE '"+path+"' INTO TABLE readings")
-		}
-		if part == 0 && err == nil {
+		if err = b.loadPart(ctx, part); part == 0 && err == nil {
 			small, err = b.measureSize(ctx, b.Rows)
 		}
 	}

@@ -48,7 +48,7 @@ func start(ctx context.Context, o options) (b *bench, err error) {
 }
 
 // startOurs starts cqsqld, after stopping the one that runs.
-func (b *bench) startOurs(ctx context.Context, cache string) (err error) {
+func (b *bench) startOurs(ctx context.Context, cache string, flags ...string) (err error) {
 	if b.binary == "" {
 		b.binary, err = peer.Build(ctx, b.dir)
 	} else if b.ours.process != nil {
@@ -57,7 +57,8 @@ func (b *bench) startOurs(ctx context.Context, cache string) (err error) {
 	if err != nil {
 		return err
 	}
-	s, err := peer.StartServer(exec.Command(b.binary, "--data-dir", filepath.Join(b.dir, "cqsql"), "--cache-size", cache, "--time-zone=UTC"), b.dir)
+	flags = append(flags, "--data-dir", filepath.Join(b.dir, "cqsql"), "--cache-size", cache, "--time-zone=UTC")
+	s, err := peer.StartServer(exec.Command(b.binary, flags...), b.dir)
 	if err != nil {
 		return err
 	}

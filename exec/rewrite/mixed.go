@@ -13,8 +13,8 @@ import (
 	"github.com/cqsql/cqsql/exec/operator"
 )
 
-// enumAsText has an ENUM meet a string as its text. The engine goes by its position, and its planner fails on a string that has none.
-// One that is to equal its own members stays, and keeps its index.
+// enumAsText has an ENUM or a SET meet a string as its text. The engine goes by its position, and its planner fails on a string that has none.
+// An ENUM that is to equal its own members stays, and keeps its index.
 func enumAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
 	isEquality := false
 	switch e.(type) {
@@ -29,7 +29,7 @@ func enumAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.T
 	sides, identity := e.Children(), same
 	for i, side := range sides {
 		enum, isEnum := side.Type(ctx).(sql.EnumType)
-		if !isEnum {
+		if !isEnum && !types.IsSet(side.Type(ctx)) {
 			continue
 		}
 		others := slices.Concat(sides[:i], sides[i+1:])
@@ -38,11 +38,11 @@ func enumAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.T
 		}
 		if !slices.ContainsFunc(others, func(other sql.Expression) bool {
 			literal, isLiteral := other.(*expression.Literal)
-			if isLiteral && isEquality {
+			if isLiteral && isEquality && isEnum {
 				text, isText := literal.Val.(string)
 				return isText && !slices.Contains(enum.Values(), text)
 			}
-			return types.IsText(other.Type(ctx)) || types.IsEnum(other.Type(ctx)) && !(isEquality && other.Type(ctx).Equals(enum))
+			return types.IsText(other.Type(ctx)) || types.IsEnum(other.Type(ctx)) && !(isEquality && other.Type(ctx).Equals(side.Type(ctx)))
 		}) {
 			continue
 		}

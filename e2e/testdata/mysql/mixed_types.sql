@@ -44,7 +44,7 @@ SELECT id FROM p WHERE b = 2
 ----
 2
 
-CREATE TABLE e (id INT PRIMARY KEY, st ENUM('ok', 'warn', 'fail'), other ENUM('fail', 'ok'), KEY (st));
+CREATE TABLE e (id INT PRIMARY KEY, st ENUM('ok', 'warn', 'fail') COLLATE utf8mb4_0900_ai_ci, other ENUM('fail', 'ok') COLLATE utf8mb4_0900_ai_ci, KEY (st));
 INSERT INTO e VALUES (1, 'ok', 'ok'), (2, 'warn', 'ok'), (3, 'fail', 'ok')
 
 SELECT GROUP_CONCAT(id ORDER BY id) FROM e WHERE st <> ''
@@ -102,3 +102,14 @@ CREATE TABLE q (v VARCHAR(4) COLLATE utf8mb4_0900_ai_ci); INSERT INTO q VALUES (
 SELECT COUNT(*) FROM q WHERE v IN (_binary'a', 'b') AND v IN (0x61, 'b') AND v <=> _binary'a'
 ----
 2
+
+CREATE TABLE s (id INT PRIMARY KEY, flags SET('z', 'a'), KEY (flags)); INSERT INTO s VALUES (1, 'z'), (2, 'a'), (3, 'a,z')
+
+SELECT GROUP_CONCAT(id ORDER BY id) FROM s WHERE flags <> 'unknown' AND flags > 'b'
+----
+1,3
+
+SELECT id FROM s WHERE flags IN ('z,a', 'unknown') OR flags = 2 ORDER BY id
+----
+2
+3
