@@ -18,6 +18,8 @@ const spilledReadings = `CREATE TABLE r (id INT PRIMARY KEY, ts TIMESTAMP(6), k 
 		i * 104729 % 7001 / 8 - 400, SIN(i), JSON_OBJECT('a', JSON_ARRAY(i % 7, 'x')), 1 + i % 2, SEC_TO_TIME(i % 9000 - 100), POINT(i, 1),
 		CONCAT(i % 8000), i % 16, 2000 + i % 30, DATE '2020-01-01' + INTERVAL i % 900 DAY
 	FROM (SELECT a.n + 1000 * b.n - 1001 AS i FROM numbers a, numbers b WHERE b.n <= 24) s;
+	CREATE TABLE totals (k INT, price DECIMAL(40, 4)); CREATE TABLE asked (n INT);
+	CREATE TRIGGER totals AFTER INSERT ON asked FOR EACH ROW INSERT INTO totals SELECT k, SUM(price) FROM r WHERE id > 5 GROUP BY k;
 	SET time_zone = 'America/New_York'`
 
 func TestSpillingChangesNoAnswer(t *testing.T) {
@@ -34,6 +36,9 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 		"SELECT k, COUNT(*), SUM(price), MAX(name), LAST(v, ts) FROM r GROUP BY k",
 		"SELECT UNIX_TIMESTAMP(MAX(ts)), COUNT(*) FROM r WHERE ts > '2024-11-03 01:20:00' GROUP BY ts",
 		"SELECT name, GROUP_CONCAT(id), COUNT(DISTINCT y), JSON_ARRAYAGG(doc) IS NULL FROM r GROUP BY name, k ORDER BY 2",
+		"SELECT n FROM numbers WHERE n < 9 AND n IN (SELECT COUNT(*) FROM r WHERE v > -0.9 GROUP BY k HAVING MIN(id) < 99)",
+		"SELECT n, (SELECT SUM(price) FROM r GROUP BY k ORDER BY 1 DESC LIMIT 1) FROM numbers WHERE n < 3",
+		"INSERT INTO asked VALUES (7); SELECT k, MIN(price), MAX(price) FROM totals WHERE k < 100 GROUP BY k",
 		"SELECT n, (SELECT SUM(id * c) FROM (SELECT MIN(id) AS id, COUNT(*) AS c FROM r WHERE id > o.n GROUP BY raw) g) FROM numbers o WHERE n < 3",
 	} {
 		client.Exec("SET GLOBAL query_memory_limit = 1 << 30, GLOBAL temp_limit = 1")

@@ -63,7 +63,7 @@ func packText[T string | []byte](to []byte, tag byte, text T) []byte {
 	return append(packNumber(to, tag, len(text)), text...)
 }
 
-func pack(ctx context.Context, to []byte, v Value) (_ []byte, err error) {
+func pack(ctx context.Context, to []byte, v Value) ([]byte, error) {
 	switch v := v.(type) {
 	case nil:
 		return append(to, packedNull), nil
@@ -98,6 +98,12 @@ func pack(ctx context.Context, to []byte, v Value) (_ []byte, err error) {
 		return packNumber(to, packedFloat32, math.Float32bits(v)), nil
 	case float64:
 		return bytesorder.LittleEndian.AppendUint64(append(to, packedFloat64), math.Float64bits(v)), nil
+	}
+	return packWithParts(ctx, to, v)
+}
+
+func packWithParts(ctx context.Context, to []byte, v Value) (_ []byte, err error) {
+	switch v := v.(type) {
 	case string:
 		return packText(to, packedString, v), nil
 	case []byte:

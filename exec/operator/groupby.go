@@ -11,11 +11,9 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// Grouper is the child of a GroupBy that computes the GroupBy's result itself.
+// Grouper is the child of a GroupBy that computes the GroupBy's result itself. Its own child gives the rows, for when their groups do not fit in memory.
 type Grouper interface {
 	Groups(ctx *sql.Context) (sql.RowIter, error)
-	// Input is the plan of the rows, for when their groups do not fit in memory.
-	Input() sql.Node
 }
 
 // groupBy stands in for the engine's, whose two goroutines wait for each other
@@ -26,7 +24,7 @@ func (b Builder) groupBy(ctx *sql.Context, n *plan.GroupBy, outer sql.Row) (sql.
 		if groups, err := grouper.Groups(ctx); !sqlerr.Is(err, sqlerr.MemoryLimit) || len(n.GroupByExprs) == 0 {
 			return watchedIter{groups}, err
 		}
-		input = grouper.Input()
+		input = input.Children()[0]
 	}
 	if len(n.GroupByExprs) == 0 {
 		return nil, nil // for one group the engine has a plain loop

@@ -84,20 +84,28 @@ func nameComputed(ctx *sql.Context, query sql.Node) (sql.Node, transform.TreeIde
 // widenMembers gives the subquery of an IN the type that its values are compared in.
 // The engine converts what is looked for to their type, so that 1.25 is found among integers.
 func widenMembers(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
-	in, ok := e.(*plan.InSubquery)
+	in, subquery, ok := inOneColumn(ctx, e)
 	if !ok {
-		return e, same, nil
-	}
-	subquery, ok := in.RightChild.(*plan.Subquery)
-	if !ok || !in.Resolved() || types.NumColumns(in.LeftChild.Type(ctx)) != 1 || len(subquery.Query.Schema(ctx)) != 1 {
 		return e, same, nil
 	}
 	member, differs, err := function.AsCompared(ctx, in.LeftChild, valuesOf(ctx, subquery.Query)[0])
 	if !differs || err != nil {
 		return e, same, err
 	}
-	member = expression.NewAlias(ctx, member.String(), member).AsUnreferencable()
-	return plan.NewInSubquery(ctx, in.LeftChild, subquery.WithQuery(plan.NewProject(ctx, []sql.Expression{member}, subquery.Query))), changed, nil
+	return plan.NewInSubquery(ctx, in.LeftChild, selecting(ctx, subquery, member)), changed, nil
+}
+
+// inOneColumn returns the parts of x IN (subquery), if x is no row.
+func inOneColumn(ctx *sql.Context, e sql.Expression) (in *plan.InSubquery, subquery *plan.Subquery, ok bool) {
+	if in, ok = e.(*plan.InSubquery); ok {
+		subquery, ok = in.RightChild.(*plan.Subquery)
+	}
+	return in, subquery, ok && in.Resolved() && types.NumColumns(in.LeftChild.Type(ctx)) == 1 && len(subquery.Query.Schema(ctx)) == 1
+}
+
+// selecting returns a subquery that gives an expression of another's column.
+func selecting(ctx *sql.Context, subquery *plan.Subquery, e sql.Expression) *plan.Subquery {
+	return subquery.WithQuery(plan.NewProject(ctx, []sql.Expression{expression.NewAlias(ctx, e.String(), e).AsUnreferencable()}, subquery.Query))
 }
 
 // deriveOnce keeps the rows of a derived table that calls the likes of RAND or := in a join.

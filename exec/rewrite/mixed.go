@@ -14,7 +14,7 @@ import (
 )
 
 // enumAsText has an ENUM or a SET meet a string as its text. The engine goes by its position, and its planner fails on a string that has none.
-// An ENUM that is to equal its own members stays, and keeps its index.
+// One that is to equal its own members stays, and keeps its index.
 func enumAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
 	isEquality := false
 	switch e.(type) {
@@ -28,8 +28,8 @@ func enumAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.T
 	}
 	sides, identity := e.Children(), same
 	for i, side := range sides {
-		enum, isEnum := side.Type(ctx).(sql.EnumType)
-		if !isEnum && !types.IsSet(side.Type(ctx)) {
+		own := side.Type(ctx)
+		if !hasMembers(own) {
 			continue
 		}
 		others := slices.Concat(sides[:i], sides[i+1:])
@@ -37,12 +37,12 @@ func enumAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.T
 			others = list
 		}
 		if !slices.ContainsFunc(others, func(other sql.Expression) bool {
-			literal, isLiteral := other.(*expression.Literal)
-			if isLiteral && isEquality && isEnum {
-				text, isText := literal.Val.(string)
-				return isText && !slices.Contains(enum.Values(), text)
+			t := other.Type(ctx)
+			if literal, isLiteral := other.(*expression.Literal); isLiteral && isEquality && types.IsText(t) {
+				_, _, err := own.Convert(ctx, literal.Val)
+				return err != nil || literal.Val == ""
 			}
-			return types.IsText(other.Type(ctx)) || types.IsEnum(other.Type(ctx)) && !(isEquality && other.Type(ctx).Equals(side.Type(ctx)))
+			return types.IsText(t) || hasMembers(t) && (!isEquality || !t.Equals(own))
 		}) {
 			continue
 		}
@@ -61,12 +61,8 @@ func enumAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.T
 
 // membersAsNumbers has x IN (subquery) compare a string with a number as DOUBLEs. The engine hashes one side in the other's type.
 func membersAsNumbers(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
-	in, ok := e.(*plan.InSubquery)
-	if !ok || !in.Resolved() {
-		return e, same, nil
-	}
-	subquery, ok := in.RightChild.(*plan.Subquery)
-	if !ok || len(subquery.Query.Schema(ctx)) != 1 || !types.IsText(in.LeftChild.Type(ctx)) || !types.IsNumber(subquery.Query.Schema(ctx)[0].Type) {
+	in, subquery, ok := inOneColumn(ctx, e)
+	if !ok || !types.IsText(in.LeftChild.Type(ctx)) || !types.IsNumber(subquery.Query.Schema(ctx)[0].Type) {
 		return e, same, nil
 	}
 	number, err := function.NewCast(ctx, in.LeftChild, "DOUBLE")
@@ -74,4 +70,31 @@ func membersAsNumbers(ctx *sql.Context, e sql.Expression) (sql.Expression, trans
 		return nil, same, err
 	}
 	return plan.NewInSubquery(ctx, number, subquery), changed, nil
+}
+
+func hasMembers(t sql.Type) bool { return types.IsEnum(t) || types.IsSet(t) }
+
+// membersAsText is enumAsText for x IN (subquery).
+func membersAsText(ctx *sql.Context, e sql.Expression) (_ sql.Expression, _ transform.TreeIdentity, err error) {
+	in, subquery, ok := inOneColumn(ctx, e)
+	if !ok {
+		return e, same, nil
+	}
+	sides := []sql.Expression{in.LeftChild, columnsOf(ctx, subquery.Query, 0)[0]}
+	x, y := sides[0].Type(ctx), sides[1].Type(ctx)
+	if bothRead := (hasMembers(x) || types.IsText(x)) && (hasMembers(y) || types.IsText(y)); !bothRead || !hasMembers(x) && !hasMembers(y) {
+		return e, same, nil
+	}
+	for i := 0; i < len(sides) && err == nil; i++ {
+		if hasMembers(sides[i].Type(ctx)) {
+			sides[i], err = function.MemberText(ctx, sides[i])
+		}
+	}
+	if err != nil {
+		return nil, same, err
+	}
+	if hasMembers(y) {
+		subquery = selecting(ctx, subquery, sides[1])
+	}
+	return plan.NewInSubquery(ctx, sides[0], subquery), changed, nil
 }

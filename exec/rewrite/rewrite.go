@@ -26,7 +26,7 @@ func BeforeAnalysis(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 		node, err = Retyped(ctx, node)
 	}
 	if err == nil {
-		node, _, err = pass{nodes: []transform.NodeFunc{bundleConditions, inConditions(plainLiteral, readTimesStrictly, enumAsText, compareExactly, bytesAsText, withoutWrongIndex, likeAsRange, keepScalar), selectiveScan}, expressions: []transform.ExprFunc{keepComputed, membersAsNumbers, widenMembers}}.apply(ctx, node)
+		node, _, err = pass{nodes: []transform.NodeFunc{bundleConditions, inConditions(plainLiteral, readTimesStrictly, enumAsText, compareExactly, bytesAsText, withoutWrongIndex, likeAsRange, keepScalar), selectiveScan}, expressions: []transform.ExprFunc{keepComputed, membersAsNumbers, membersAsText, widenMembers}}.apply(ctx, node)
 	}
 	return node, err
 }
@@ -55,21 +55,11 @@ func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard
 	if node, _, err = p.apply(ctx, node); err != nil || wallclock.ZoneOf(ctx).IsFixed() {
 		return node, err
 	}
-	node, _, err = keepInstants(ctx, node)
+	node, _, err = pass{
+		nodes:       []transform.NodeFunc{sortByInstant},
+		expressions: []transform.ExprFunc{compareByInstant},
+	}.apply(ctx, node)
 	return node, err
-}
-
-// keepInstants tells the two passes of a repeated hour apart wherever times are compared.
-func keepInstants(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
-	underRollup := func(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
-		r, ok := node.(*rollup.Node)
-		if !ok {
-			return node, transform.SameTree, nil
-		}
-		input, same, err := keepInstants(ctx, r.Input())
-		return r.WithInput(input), same, err
-	}
-	return pass{nodes: []transform.NodeFunc{sortByInstant, underRollup}, expressions: []transform.ExprFunc{compareByInstant}}.apply(ctx, node)
 }
 
 // WithoutRollupKey is a context key. Any value under it keeps the plain plan,

@@ -46,14 +46,13 @@ func (n *Node) Schema(ctx *sql.Context) sql.Schema { return n.input.Schema(ctx) 
 
 func (n *Node) String() string { return operator.Describe("ParallelRollup", n.input.String()) }
 
-// WithChildren returns the node, which has none.
-func (n *Node) WithChildren(*sql.Context, ...sql.Node) (sql.Node, error) { return n, nil }
+// Children has the plan that it replaces, which runs if the groups do not fit in memory.
+func (n *Node) Children() []sql.Node { return []sql.Node{n.input} }
 
-// Input returns the plan that the node replaces.
-func (n *Node) Input() sql.Node { return n.input }
-
-// WithInput returns the node with another plan of the same rows.
-func (n *Node) WithInput(input sql.Node) *Node { return &Node{input: input, query: n.query} }
+// WithChildren returns the node with another plan of the same rows.
+func (n *Node) WithChildren(_ *sql.Context, children ...sql.Node) (sql.Node, error) {
+	return &Node{input: children[0], query: n.query}, nil
+}
 
 // Groups returns the rows of the GroupBy, in the order in which their groups first appear.
 func (n *Node) Groups(ctx *sql.Context) (sql.RowIter, error) {

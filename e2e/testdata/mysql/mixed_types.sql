@@ -113,3 +113,21 @@ SELECT id FROM s WHERE flags IN ('z,a', 'unknown') OR flags = 2 ORDER BY id
 ----
 2
 3
+
+CREATE TABLE x (e ENUM('new', 'paid', 'void')); CREATE TABLE y (e ENUM('void', 'paid', 'new'), v VARCHAR(9), s SET('z', 'void', 'new'));
+INSERT INTO x VALUES ('new'), ('paid'), ('void'); INSERT INTO y VALUES ('new', 'paid', 'void')
+
+SELECT e, e IN (SELECT v FROM y), e IN (SELECT e FROM y), e IN (SELECT s FROM y), CONCAT(e) IN (SELECT e FROM y), e IN (SELECT e FROM x WHERE e > 2) FROM x ORDER BY e
+----
+new | 0 | 1 | 0 | 1 | 0
+paid | 1 | 0 | 0 | 0 | 0
+void | 0 | 0 | 1 | 0 | 1
+
+SELECT x.e FROM x JOIN y ON x.e = y.s
+----
+void
+
+DELETE FROM x WHERE e NOT IN (SELECT v FROM y) AND e NOT IN (SELECT e FROM y); SELECT e FROM x ORDER BY e
+----
+new
+paid

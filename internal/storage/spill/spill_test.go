@@ -17,8 +17,9 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// statement returns the context of one that has so much memory and disk, and must give back both.
-func statement(t *testing.T, memory, disk int64) context.Context {
+// statement returns the context of one that has little memory and so much disk, and must give back both.
+func statement(t *testing.T, disk int64) context.Context {
+	const memory = 1 << 20
 	pool, scope := budget.NewPool(memory), &Scope{Space: NewSpace(t.TempDir(), func() int64 { return disk })}
 	t.Cleanup(func() {
 		scope.Space.Wait()
@@ -32,7 +33,7 @@ func statement(t *testing.T, memory, disk int64) context.Context {
 func TestSorterIsAStableSort(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, count := range []int{0, 1, 1000, 120_000} {
-		ctx := statement(t, 1<<20, 1<<30)
+		ctx := statement(t, 1<<30)
 		s := NewSorter(ctx)
 		var want []Record
 		var mostOpen int64
@@ -84,11 +85,11 @@ func (d smallDisk) GetDiskUsage(string) (vfs.DiskUsage, error) {
 }
 
 func TestWhatStopsASpill(t *testing.T) {
-	err := fill(statement(t, 1<<20, 2<<20), func(int) {})
+	err := fill(statement(t, 2<<20), func(int) {})
 	require.True(t, sqlerr.Is(err, sqlerr.TempFull), err)
 	require.ErrorContains(t, err, "2 MiB")
 
-	ctx := statement(t, 1<<20, 1<<40)
+	ctx := statement(t, 1<<40)
 	space := Of(ctx).Space
 	space.fs = smallDisk{space: space, size: leastFree + 1<<20}
 	require.True(t, sqlerr.Is(fill(ctx, func(int) {}), sqlerr.DiskFull))
@@ -98,7 +99,7 @@ func TestWhatStopsASpill(t *testing.T) {
 	space.dir += "/missing"
 	require.ErrorContains(t, fill(ctx, func(int) {}), "missing")
 
-	ctx, kill := context.WithCancel(statement(t, 1<<20, 1<<30))
+	ctx, kill := context.WithCancel(statement(t, 1<<30))
 	defer kill()
 	require.ErrorIs(t, fill(ctx, func(i int) {
 		if i == 5000 {
@@ -108,7 +109,7 @@ func TestWhatStopsASpill(t *testing.T) {
 }
 
 func TestAScopeClosesWhatWasForgotten(t *testing.T) {
-	scope := Of(statement(t, 1<<20, 1<<20))
+	scope := Of(statement(t, 1<<20))
 	file, err := scope.Create()
 	require.NoError(t, err)
 	_, err = file.Write([]byte("abc"))
