@@ -34,7 +34,7 @@ func newSession(t *testing.T) (*exec.Engine, *exec.Session) {
 	e, err := exec.New(exec.Config{
 		Catalog: catalog.New(env.Store, group, store.NewCounters(env.Store), nil), Txns: env.Manager, Registry: env.Registry, Timestamps: env.Timestamps,
 		Nodes: group, Observer: unobserved{}, TimeZone: time.UTC, LongQueryTime: time.Hour,
-		Limits: variable.Limits{Memory: 4 * room, QueryMemory: room, TransactionSize: room, Packet: room, NestingDepth: 100, Connections: 1, WindowBuckets: 1},
+		Limits: variable.Limits{Memory: 4 * room, QueryMemory: room, Temp: room, TransactionSize: room, Packet: room, NestingDepth: 100, Connections: 1, WindowBuckets: 1},
 	})
 	require.NoError(t, err)
 	require.NoError(t, e.CreateRoot(t.Context(), ""))

@@ -257,7 +257,7 @@ func TestRetentionAndExpirySpareWhatAQueryStillNeeds(t *testing.T) {
 	w.Exec(`CREATE TABLE raw (ts TIMESTAMP PRIMARY KEY, v INT);
 		INSERT INTO raw VALUES ('2024-02-27 06:00', 1), ('2024-02-28 06:00', 2), ('2024-02-29 06:00', 4), ('2024-02-29 18:00', 8);
 		CREATE CQ daily LATE DATA REPAIR BEGIN SELECT SUM(v) AS v INTO days FROM raw GROUP BY time(1d) END;
-		REFRESH CQ daily; ALTER CQ daily PAUSE;
+		WAIT FOR CQ daily; ALTER CQ daily PAUSE;
 		INSERT INTO raw VALUES ('2024-02-28 07:00', 16), ('2024-03-01 06:00', 32), ('2024-03-02 06:00', 64), ('2024-03-02 18:00', 128)`)
 	w.Advance(world.Instant(t, "2024-03-12T12:00:00Z").Sub(w.Now()))
 	const held = "SELECT ACTIVITY, STATE FROM sys.MAINTENANCE WHERE HELD_BACK_BY = 'test.daily' ORDER BY 1"
