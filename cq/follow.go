@@ -133,7 +133,8 @@ func (r *runner) look(ctx context.Context, q *query) error {
 		r.passed.Store(&passed{s.to, s.coverage(), *s.position()})
 	}
 	state.unsaved = state.unsaved || s.changes > 0 || s.from.position == 0
-	if !state.unsaved || state.savedAt.Add(saveInterval).After(now) {
+	// A survey that stopped at a change to be ignored has not seen those behind it.
+	if !state.unsaved || !s.hasFound() && state.savedAt.Add(saveInterval).After(now) {
 		return nil
 	}
 	state.savedAt, state.unsaved = now, false
