@@ -118,8 +118,7 @@ func (s *upgradeStep) values(ctx *sql.Context, row []byte) (sql.Row, error) {
 }
 
 func retype(ctx *sql.Context, value coltype.Value, from, to *coltype.Type) (coltype.Value, error) {
-	isLabel := func(t *coltype.Type) bool { return types.IsEnum(t.SQL) || types.IsSet(t.SQL) }
-	if isLabel(to) || types.IsText(to.SQL) {
+	if coltype.HasMembers(to.SQL) || types.IsText(to.SQL) {
 		shown, err := from.SQL.SQL(ctx, nil, value)
 		if err != nil {
 			return nil, err

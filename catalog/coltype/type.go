@@ -203,3 +203,6 @@ func float[V float32 | float64]() *Type {
 		func(v V) codec.Cell { return codec.Cell{Bits: math.Float64bits(float64(v))} },
 		func(cell codec.Cell) V { return V(math.Float64frombits(cell.Bits)) })
 }
+
+// HasMembers reports whether a type is an ENUM or a SET, whose values are numbers that stand for texts.
+func HasMembers(t sql.Type) bool { return types.IsEnum(t) || types.IsSet(t) }

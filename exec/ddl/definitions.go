@@ -12,6 +12,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/coltype"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 
@@ -92,7 +93,7 @@ func showAsWritten(show *plan.ShowCreateTable) {
 				column.Default = &sql.ColumnDefaultValue{Expr: expression.NewLiteral(strings.TrimSuffix(text, "'"), types.LongText), Literal: true}
 			}
 		}
-		if column.Default != nil && (types.IsEnum(column.Type) || types.IsSet(column.Type)) {
+		if column.Default != nil && coltype.HasMembers(column.Type) {
 			asText := *column.Default
 			asText.OutType = types.LongText
 			column.Default = &asText

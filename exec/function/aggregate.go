@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/aggregate"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
@@ -34,7 +35,7 @@ var extremeFunctions = []sql.Function{defineExtreme("MIN"), defineExtreme("MAX")
 
 func defineExtreme(name string) sql.Function {
 	return define(name, 1, 1, func(ctx *sql.Context, c call) (_ sql.Expression, err error) {
-		if c.Resolved() && (types.IsEnum(c.args[0].Type(ctx)) || types.IsSet(c.args[0].Type(ctx))) {
+		if c.Resolved() && coltype.HasMembers(c.args[0].Type(ctx)) {
 			if c.args[0], err = MemberText(ctx, c.args[0]); err != nil {
 				return nil, err
 			}

@@ -4,6 +4,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
 )
 
 var (
@@ -16,7 +18,7 @@ var (
 func AsAssigned(ctx *sql.Context, e sql.Expression, column sql.Type) (sql.Expression, error) {
 	switch own, kind := e.Type(ctx), column.Type(); {
 	case !NeedsType(own):
-	case sqltypes.IsText(kind) || sqltypes.IsBinary(kind) || hasMembers(column) && !own.Equals(column):
+	case sqltypes.IsText(kind) || sqltypes.IsBinary(kind) || coltype.HasMembers(column) && !own.Equals(column):
 		return assignedText.apply(ctx, e)
 	case sqltypes.IsIntegral(kind) && kind != sqltypes.Year || sqltypes.IsFloat(kind) || kind == sqltypes.Decimal:
 		return assignedNumber.apply(ctx, e)
@@ -26,7 +28,5 @@ func AsAssigned(ctx *sql.Context, e sql.Expression, column sql.Type) (sql.Expres
 
 // NeedsType reports whether the values of a type do not say by themselves how they are written.
 func NeedsType(t sql.Type) bool {
-	return t != nil && (types.IsTime(t) || t.Type() == sqltypes.Time || hasMembers(t))
+	return t != nil && (types.IsTime(t) || t.Type() == sqltypes.Time || coltype.HasMembers(t))
 }
-
-func hasMembers(t sql.Type) bool { return types.IsEnum(t) || types.IsSet(t) }

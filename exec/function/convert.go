@@ -44,7 +44,7 @@ func toText(ctx *sql.Context, v Value, t sql.Type) (string, error) {
 	case sql.JSONWrapper:
 		return types.JsonToMySqlString(ctx, v)
 	}
-	if n, ok := wholeOf(v); ok && !types.IsEnum(t) && !types.IsSet(t) {
+	if n, ok := wholeOf(v); ok && !coltype.HasMembers(t) {
 		return n.String(), nil
 	}
 	text, _, err := types.ConvertToCollatedString(ctx, v, t)

@@ -67,7 +67,7 @@ func (f *frame) set(at int, v Value) (err error) {
 	f.clear(at)
 	switch t := f.procedure.variables[at]; {
 	case t == nil:
-	case types.IsText(t) || types.IsEnum(t) || types.IsSet(t):
+	case types.IsText(t) || coltype.HasMembers(t):
 		v.Value, _, err = types.TypeAwareConversion(f.ctx, v.Value, v.Type, t)
 		v.Type = t
 	default:

@@ -90,7 +90,7 @@ func UserVariable(ctx *sql.Context, name string) Argument {
 			return Value{v, t}, err
 		},
 		Set: func(v Value) (err error) {
-			if types.IsEnum(v.Type) || types.IsSet(v.Type) {
+			if coltype.HasMembers(v.Type) {
 				v.Value, _, err = types.TypeAwareConversion(ctx, v.Value, v.Type, types.LongText)
 			}
 			if err != nil {

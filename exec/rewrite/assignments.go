@@ -15,7 +15,7 @@ import (
 )
 
 // convertsBadly reports whether the engine's conversion to a column's type may change a value, or misreport it.
-func convertsBadly(t sql.Type) bool { return t != nil && !hasMembers(t) }
+func convertsBadly(t sql.Type) bool { return t != nil && !coltype.HasMembers(t) }
 
 // conversion returns how a statement converts what it stores.
 func conversion(ctx *sql.Context, ignore bool) func(sql.Type) sql.Type {

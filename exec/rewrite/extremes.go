@@ -12,6 +12,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/operator"
 )
 
@@ -39,7 +40,7 @@ func extremeByIndex(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeId
 		return node, same, nil
 	}
 	column, ok := groupBy.SelectDeps[0].Children()[0].(*expression.GetField)
-	if !ok || !read.Owns(column) || types.IsEnum(column.Type(ctx)) || types.IsSet(column.Type(ctx)) {
+	if !ok || !read.Owns(column) || coltype.HasMembers(column.Type(ctx)) {
 		return node, same, nil
 	}
 	lookup, ok := orderedLookup(ctx, read, column.Name())

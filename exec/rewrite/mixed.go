@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/operator"
 )
@@ -29,7 +30,7 @@ func enumAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.T
 	sides, identity := e.Children(), same
 	for i, side := range sides {
 		own := side.Type(ctx)
-		if !hasMembers(own) {
+		if !coltype.HasMembers(own) {
 			continue
 		}
 		others := slices.Concat(sides[:i], sides[i+1:])
@@ -42,7 +43,7 @@ func enumAsText(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.T
 				_, _, err := own.Convert(ctx, literal.Val)
 				return err != nil || literal.Val == ""
 			}
-			return types.IsText(t) || hasMembers(t) && (!isEquality || !t.Equals(own))
+			return types.IsText(t) || coltype.HasMembers(t) && (!isEquality || !t.Equals(own))
 		}) {
 			continue
 		}
@@ -72,8 +73,6 @@ func membersAsNumbers(ctx *sql.Context, e sql.Expression) (sql.Expression, trans
 	return plan.NewInSubquery(ctx, number, subquery), changed, nil
 }
 
-func hasMembers(t sql.Type) bool { return types.IsEnum(t) || types.IsSet(t) }
-
 // membersAsText is enumAsText for x IN (subquery).
 func membersAsText(ctx *sql.Context, e sql.Expression) (_ sql.Expression, _ transform.TreeIdentity, err error) {
 	in, subquery, ok := inOneColumn(ctx, e)
@@ -82,18 +81,18 @@ func membersAsText(ctx *sql.Context, e sql.Expression) (_ sql.Expression, _ tran
 	}
 	sides := []sql.Expression{in.LeftChild, columnsOf(ctx, subquery.Query, 0)[0]}
 	x, y := sides[0].Type(ctx), sides[1].Type(ctx)
-	if bothRead := (hasMembers(x) || types.IsText(x)) && (hasMembers(y) || types.IsText(y)); !bothRead || !hasMembers(x) && !hasMembers(y) {
+	if bothRead := (coltype.HasMembers(x) || types.IsText(x)) && (coltype.HasMembers(y) || types.IsText(y)); !bothRead || !coltype.HasMembers(x) && !coltype.HasMembers(y) {
 		return e, same, nil
 	}
 	for i := 0; i < len(sides) && err == nil; i++ {
-		if hasMembers(sides[i].Type(ctx)) {
+		if coltype.HasMembers(sides[i].Type(ctx)) {
 			sides[i], err = function.MemberText(ctx, sides[i])
 		}
 	}
 	if err != nil {
 		return nil, same, err
 	}
-	if hasMembers(y) {
+	if coltype.HasMembers(y) {
 		subquery = selecting(ctx, subquery, sides[1])
 	}
 	return plan.NewInSubquery(ctx, sides[0], subquery), changed, nil
