@@ -82,12 +82,12 @@ CALL test.lent()
 error 1142
 
 @bob
-SELECT routine_name, definer, security_type, routine_definition FROM information_schema.routines WHERE routine_name IN ('lent', 'reveal') ORDER BY 1
+SELECT routine_name, definer, security_type, routine_definition FROM information_schema.routines WHERE routine_schema = 'test' AND routine_name IN ('lent', 'reveal') ORDER BY 1
 ----
 lent | ann@% | INVOKER | NULL
 reveal | keeper@% | DEFINER | NULL
 
-SELECT * FROM vault.audit; SELECT definer FROM information_schema.triggers WHERE trigger_name = 'noted'
+SELECT * FROM vault.audit; SELECT definer FROM information_schema.triggers WHERE trigger_schema = 'test' AND trigger_name = 'noted'
 ----
 keeper@%1
 keeper@%
