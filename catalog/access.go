@@ -44,14 +44,12 @@ type attempt struct {
 	version schema.Version // of the schema without them
 	draft   draft
 
-	bound    bool // tables named from here on are those of triggers and foreign keys
 	defining bool // DDL has been planned, and is running
 	lastView *schema.View
 	named    *Named // while somebody is taking note
 	open     []sql.RowIter
 
-	blocks    []*block
-	insertIDs InsertIDs
+	blocks []*Block
 
 	now       tso.TSO          // where the statement's incremental reads end by default
 	snapshots []store.Snapshot // that they read
@@ -100,11 +98,6 @@ func (a *Access) ForgetSchema() {
 	a.Statement.Refresh()
 }
 
-// Bound says that the statement's own tables have all been named. They do not
-// show it its own writes, or it could chase them for ever. The tables that the
-// engine adds afterwards, for triggers and foreign keys, do.
-func (a *Access) Bound() { a.bound = true }
-
 // Defining says that the statement is DDL, and that its planning is over.
 func (a *Access) Defining() { a.defining = true }
 
@@ -134,4 +127,33 @@ func schemaOf(ctx context.Context) (*Access, *schema.Schema, error) {
 	}
 	s, err := a.Schema(ctx)
 	return a, s, err
+}
+
+// Relation returns the table or the view of a name, or neither. A temporary table comes first, if it may be one.
+func (a *Access) Relation(ctx context.Context, database, name string, mayBeTemporary bool) (t *Table, _ *schema.View, err error) {
+	def, isTemporary := schema.Find[*schema.Table](a.temporaryTables(), database, name)
+	if isTemporary = isTemporary && mayBeTemporary; !isTemporary {
+		s, err := a.Schema(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		if view, ok := schema.Find[*schema.View](s, database, name); ok {
+			if a.named != nil {
+				a.named.Views = append(a.named.Views, view)
+			}
+			return nil, view, nil
+		}
+		if def, _ = schema.Find[*schema.Table](s, database, name); def == nil {
+			return nil, nil, nil
+		}
+	}
+	if t, err = a.newTable(def, isTemporary); err == nil && a.named != nil {
+		a.named.Tables = append(a.named.Tables, t)
+	}
+	return t, nil, err
+}
+
+// Definitions returns the session's temporary tables, and the schema if the statement has read that.
+func (a *Access) Definitions() (temporary, stored *schema.Schema) {
+	return a.temporaryTables(), a.schema
 }

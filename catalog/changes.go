@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 
-	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/changelog"
@@ -19,49 +17,31 @@ import (
 	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
-// ChangesSuffix follows a table's name where the engine is to read its changes.
-const ChangesSuffix = "@incr"
-
 // Timestamps says when a window of changes is final.
 type Timestamps interface {
 	Fresh(ctx context.Context) (tso.TSO, error)
 	WaitPast(ctx context.Context, ts tso.TSO) error
 }
 
-var _ sql.VersionedDatabase = (*Database)(nil)
-
-// GetTableInsensitiveAsOf returns the changes that t@incr(...) asks for.
-func (d *Database) GetTableInsensitiveAsOf(ctx *sql.Context, name string, asOf coltype.Value) (sql.Table, bool, error) {
-	name, isIncremental := strings.CutSuffix(name, ChangesSuffix)
-	list, isText := asOf.(string)
-	if !isIncremental || !isText {
-		return nil, false, sql.ErrAsOfNotSupported.New(d.Name())
-	}
-	a, table, err := d.existingTable(ctx, name)
-	if a != nil && a.schema != nil && table == nil {
-		if _, isView := schema.Find[*schema.View](a.schema, d.Name(), name); isView {
-			err = sqlerr.New(sqlerr.WrongArguments, "@incr reads the changes of a table, and %s is a view", name)
-		}
-	}
+// Changes returns those that t@incr(...) asks for. Its options are each key and then its value.
+func (a *Access) Changes(ctx context.Context, database, name string, list []*string) (sql.Table, error) {
+	table, view, err := a.Relation(ctx, database, name, true)
 	switch {
-	case sql.ErrTableNotFound.Is(err):
-		return nil, false, sqlerr.New(sqlerr.NoSuchTable, "Table '%s.%s' doesn't exist", d.Name(), name)
 	case err != nil:
-		return nil, false, err
+		return nil, err
+	case view != nil:
+		return nil, sqlerr.New(sqlerr.WrongArguments, "@incr reads the changes of a table, and %s is a view", name)
+	case table == nil:
+		return nil, sqlerr.New(sqlerr.NoSuchTable, "Table '%s.%s' doesn't exist", database, name)
 	case table.Temporary:
-		return nil, false, sqlerr.New(sqlerr.WrongArguments, "@incr cannot read %s: a temporary table keeps no history", name)
+		return nil, sqlerr.New(sqlerr.WrongArguments, "@incr cannot read %s: a temporary table keeps no history", name)
 	}
 	options, err := parseChangeOptions(list)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	c := &changes{def: table.Definition(), rows: table.Rows(), options: options}
-	return c, true, c.describe(table.columns())
-}
-
-// GetTableNamesAsOf refuses SHOW TABLES AS OF.
-func (d *Database) GetTableNamesAsOf(*sql.Context, coltype.Value) ([]string, error) {
-	return nil, sql.ErrAsOfNotSupported.New(d.Name())
+	return c, c.describe(table.columns())
 }
 
 // changes is one mention of t@incr(...) in a statement. Its window is admitted
@@ -101,7 +81,7 @@ func (c *changes) describe(stored sql.Schema) error {
 }
 
 func (c *changes) Name() string                   { return c.def.Name }
-func (c *changes) String() string                 { return c.def.Name + ChangesSuffix }
+func (c *changes) String() string                 { return c.def.Name + "@incr" }
 func (c *changes) Schema(*sql.Context) sql.Schema { return c.columns }
 func (c *changes) Collation() sql.CollationID     { return collationNamed(c.def.Collation) }
 

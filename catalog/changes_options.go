@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,9 +37,8 @@ func errOption(format string, args ...any) error {
 }
 
 // parseChangeOptions reads a JSON array in which each key is followed by its value.
-func parseChangeOptions(list string) (changeOptions, error) {
-	var texts []*string
-	if json.Unmarshal([]byte(list), &texts) != nil || len(texts)%2 != 0 {
+func parseChangeOptions(texts []*string) (changeOptions, error) {
+	if len(texts)%2 != 0 {
 		return nil, errOption("write each option as 'key' = value")
 	}
 	options := changeOptions{}

@@ -60,9 +60,7 @@ func (e *editor) Insert(ctx *sql.Context, values sql.Row) error {
 	if err := e.encodeNew(ctx, values); err != nil {
 		return err
 	}
-	err := e.writer.Insert(ctx, e.row)
-	e.settleSequence(err == nil)
-	return err
+	return e.writer.Insert(ctx, e.row)
 }
 
 func (e *editor) Update(ctx *sql.Context, old, values sql.Row) error {
@@ -80,9 +78,6 @@ func (e *editor) Update(ctx *sql.Context, old, values sql.Row) error {
 	}
 	if err := e.writer.Update(ctx, e.oldKey, before, e.row); err != nil {
 		return err
-	}
-	if !e.table.OwnWrites && !bytes.Equal(before, e.row) {
-		e.access.insertIDs.Last = autoValue(e.table.Definition(), e.table.Rows(), e.row)
 	}
 	return e.access.raiseSequence(ctx, e.table.Definition(), e.table.Rows(), e.row)
 }

@@ -137,9 +137,7 @@ func (t *Table) GetForeignKeyEditor(*sql.Context) sql.ForeignKeyEditor {
 type relativeEditor struct{ *editor }
 
 func (e relativeEditor) GetIndexes(ctx *sql.Context) ([]sql.Index, error) {
-	whole := *e.table
-	whole.forPlans = false // a foreign key may rest on an invisible index
-	return whole.GetIndexes(ctx)
+	return e.table.GetIndexes(ctx)
 }
 
 func (e relativeEditor) PreciseMatch() bool { return true }

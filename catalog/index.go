@@ -25,13 +25,6 @@ func newIndex(table *schema.Table, keys *schema.Keys) *index {
 	return &index{table: table, keys: keys, expressions: expressions}
 }
 
-// ForPlans returns the table without its invisible indexes.
-func (t *Table) ForPlans() *Table {
-	narrow := *t
-	narrow.forPlans = true
-	return &narrow
-}
-
 func (i *index) ID() string            { return i.keys.Name }
 func (i *index) Database() string      { return i.table.Database }
 func (i *index) Table() string         { return i.table.Name }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -50,18 +49,6 @@ func (t *Table) IsPlain(ctx context.Context) bool {
 	if err != nil || len(t.Definition().Checks) > 0 || slices.ContainsFunc(t.Definition().Columns, func(c schema.Column) bool { return c.Generated != nil }) {
 		return false
 	}
-	is := func(database, name string) bool {
-		return strings.EqualFold(database, t.Definition().Database) && strings.EqualFold(name, t.Definition().Name)
-	}
-	for trigger := range schema.All[*schema.Trigger](s) {
-		if is(trigger.Database, trigger.Table) {
-			return false
-		}
-	}
-	for key := range schema.All[*schema.ForeignKey](s) {
-		if is(key.Database, key.Table) || is(key.ParentDatabase, key.ParentTable) {
-			return false
-		}
-	}
-	return true
+	related := s.RelatedTo(t.Definition())
+	return len(related.Triggers)+len(related.Parents)+len(related.Children) == 0
 }

@@ -72,7 +72,7 @@ type Named struct {
 	Views  []*schema.View
 }
 
-// NamedBy returns what the engine looks up while plan runs.
+// NamedBy returns what is looked up while plan runs.
 func (a *Access) NamedBy(plan func()) (named Named) {
 	a.named = &named
 	defer func() { a.named = nil }()
@@ -84,25 +84,20 @@ func (a *Access) NamedBy(plan func()) (named Named) {
 func (d *Database) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDefinition, bool, error) {
 	return find(ctx, d, name, func(view *schema.View) sql.ViewDefinition {
 		if a, err := AccessOf(ctx); err == nil {
-			if a.lastView = view; a.named != nil {
-				a.named.Views = append(a.named.Views, view)
-			}
+			a.lastView = view
 		}
 		return viewDefinition(view)
 	})
 }
-
-// LastView returns the view that GetViewDefinition last found, or nil. The
-// engine has its text parsed next, without saying whose text that is.
-func (a *Access) LastView() *schema.View { return a.lastView }
 
 // AllViews returns the views, by name.
 func (d *Database) AllViews(ctx *sql.Context) ([]sql.ViewDefinition, error) {
 	return list(ctx, d, viewDefinition)
 }
 
+// viewDefinition leaves out the query, which the engine would bind whenever a definition names the view.
 func viewDefinition(v *schema.View) sql.ViewDefinition {
-	return sql.ViewDefinition{Name: v.Name, TextDefinition: v.Select, CreateViewStatement: v.Create, SqlMode: v.SQLMode}
+	return sql.ViewDefinition{Name: v.Name, TextDefinition: "SELECT 1", CreateViewStatement: "CREATE VIEW " + syntax.QuoteName(v.Name) + " AS SELECT 1"}
 }
 
 // GetTriggers shows the engine none, as it is not the one to plan them.

@@ -18,7 +18,20 @@ var _ sql.CollatedDatabaseProvider = (*Catalog)(nil)
 
 // Database returns a stored database, named in any case.
 func (c *Catalog) Database(ctx *sql.Context, name string) (sql.Database, error) {
-	_, s, err := schemaOf(ctx)
+	a, err := AccessOf(ctx)
+	if err != nil {
+		return nil, err
+	}
+	database, err := a.StoredDatabase(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return database, nil
+}
+
+// StoredDatabase returns a database, whatever the account may see.
+func (a *Access) StoredDatabase(ctx context.Context, name string) (*Database, error) {
+	s, err := a.Schema(ctx)
 	if err != nil {
 		return nil, err
 	}

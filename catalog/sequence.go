@@ -49,7 +49,7 @@ func keysSequence(def *schema.Table) bool {
 // raiseSequence keeps the sequence from giving the value that a row has been given some other way.
 func (a *Access) raiseSequence(ctx context.Context, def *schema.Table, rows *schema.Rows, row []byte) error {
 	if value := autoValue(def, rows, row); value != 0 {
-		return a.blockOf(def).pass(ctx, value)
+		return a.BlockOf(def).Pass(ctx, value)
 	}
 	return nil
 }
@@ -73,7 +73,7 @@ func autoValue(def *schema.Table, rows *schema.Rows, row []byte) uint64 {
 // ExpectRows says that an INSERT of so many rows begins. The values that they are given will be consecutive.
 func (t *Table) ExpectRows(ctx context.Context, rows int) {
 	if a, err := AccessOf(ctx); err == nil && rows > 1 {
-		a.blockOf(t.Definition()).expected = uint64(rows)
+		a.BlockOf(t.Definition()).expected = uint64(rows)
 	}
 }
 
@@ -84,7 +84,7 @@ func (t *Table) GetNextAutoIncrementValue(ctx *sql.Context, given coltype.Value)
 		return 0, err
 	}
 	if given == nil {
-		return a.blockOf(t.Definition()).take(ctx)
+		return a.BlockOf(t.Definition()).Take(ctx)
 	}
 	if at := slices.IndexFunc(t.columns(), func(c *sql.Column) bool { return c.AutoIncrement }); at >= 0 {
 		if _, _, err := coltype.Strict(t.columns()[at].Type).Convert(ctx, given); err != nil {
@@ -96,7 +96,7 @@ func (t *Table) GetNextAutoIncrementValue(ctx *sql.Context, given coltype.Value)
 	if err != nil || !ok {
 		return 0, err
 	}
-	return value, a.blockOf(t.Definition()).given(ctx, value)
+	return value, a.BlockOf(t.Definition()).Given(ctx, value)
 }
 
 // PeekNextAutoIncrementValue returns the next value without taking it.
@@ -108,7 +108,7 @@ func (t *Table) PeekNextAutoIncrementValue(ctx *sql.Context) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	next, err := a.blockOf(t.Definition()).draw(ctx, store.Draw{})
+	next, err := a.BlockOf(t.Definition()).draw(ctx, store.Draw{})
 	at := slices.IndexFunc(t.columns(), func(c *sql.Column) bool { return c.AutoIncrement })
 	if _, inRange, _ := t.columns()[at].Type.Convert(ctx, next); inRange != sql.InRange {
 		next-- // it stops at the greatest value

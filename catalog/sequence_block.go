@@ -18,8 +18,8 @@ type Sequences interface {
 // Stride is auto_increment_increment and auto_increment_offset.
 type Stride struct{ Step, Offset uint64 }
 
-// block is the values of one sequence that a statement has drawn: those after used, up to last.
-type block struct {
+// Block is the values of one sequence that a statement has drawn: those after used, up to last.
+type Block struct {
 	access     *Access
 	sequence   schema.Sequence
 	key        []byte
@@ -30,29 +30,30 @@ type block struct {
 	spare      bool   // it was drawn only to save calls of the leader, and what is left goes back
 }
 
-func (a *Access) blockOf(def *schema.Table) *block {
+// BlockOf returns the statement's values of a table's sequence.
+func (a *Access) BlockOf(def *schema.Table) *Block {
 	for _, b := range a.blocks {
 		if b.sequence == def.Sequence {
 			return b
 		}
 	}
-	b := &block{access: a, sequence: def.Sequence, key: sequenceKey(def.Sequence)}
+	b := &Block{access: a, sequence: def.Sequence, key: sequenceKey(def.Sequence)}
 	a.blocks = append(a.blocks, b)
 	return b
 }
 
-func (b *block) stride() store.Draw {
+func (b *Block) stride() store.Draw {
 	s := b.access.Stride
 	return store.Draw{Step: s.Step, Offset: s.Offset}
 }
 
-func (b *block) draw(ctx context.Context, d store.Draw) (uint64, error) {
+func (b *Block) draw(ctx context.Context, d store.Draw) (uint64, error) {
 	d.Above = max(d.Above, max(b.sequence.Start, 1)-1)
 	return b.access.catalog.sequences.Draw(ctx, b.key, d)
 }
 
 // spareCount is how many values a long statement draws ahead, where each draw is a call of the leader.
-func (b *block) spareCount() uint64 {
+func (b *Block) spareCount() uint64 {
 	const share, most = 8, 4096
 	if b.rows++; !b.access.catalog.shared {
 		return 0
@@ -60,7 +61,8 @@ func (b *block) spareCount() uint64 {
 	return min(b.rows/share, most)
 }
 
-func (b *block) take(ctx context.Context) (uint64, error) {
+// Take returns the next value.
+func (b *Block) Take(ctx context.Context) (uint64, error) {
 	d, spare := b.stride(), b.spareCount()
 	next := d.After(b.used)
 	if next > b.last || b.used == math.MaxUint64 {
@@ -77,16 +79,16 @@ func (b *block) take(ctx context.Context) (uint64, error) {
 	return next, nil
 }
 
-// given notes a row that comes with a value of its own. As in MySQL, it counts towards the size of a first block.
-func (b *block) given(ctx context.Context, value uint64) error {
+// Given notes a row that comes with a value of its own. As in MySQL, it counts towards the size of a first block.
+func (b *Block) Given(ctx context.Context, value uint64) error {
 	if b.generated = 0; b.last > 0 {
 		b.expected = max(b.expected, 1) - 1
 	}
-	return b.pass(ctx, value)
+	return b.Pass(ctx, value)
 }
 
-// pass keeps the sequence from giving a value, or any below it.
-func (b *block) pass(ctx context.Context, value uint64) error {
+// Pass keeps the sequence from giving a value, or any below it.
+func (b *Block) Pass(ctx context.Context, value uint64) error {
 	spare := b.spareCount()
 	if value <= max(b.used, b.last) {
 		b.used = max(b.used, value)
@@ -106,36 +108,16 @@ func (b *block) pass(ctx context.Context, value uint64) error {
 	return nil
 }
 
-// InsertIDs are AUTO_INCREMENT values of the rows that a statement has written in its own table, or zero.
-type InsertIDs struct{ FirstGenerated, Last uint64 }
-
-// InsertIDs returns those so far.
-func (a *Access) InsertIDs() InsertIDs { return a.insertIDs }
-
-// settleSequence follows an attempt to insert e.row. The value of one that was refused is
-// left for the next, so that those of the rows that went in have no gaps. REPLACE tries it again.
-func (e *editor) settleSequence(inserted bool) {
-	a := e.access
-	if len(a.blocks) == 0 {
-		return
-	}
-	value := autoValue(e.table.Definition(), e.table.Rows(), e.row)
-	if value == 0 {
-		return
-	}
-	b := a.blockOf(e.table.Definition())
-	generated := value == b.generated
-	switch {
+// Settle follows an attempt to insert a row with some value, and reports whether that was generated. The value of one
+// that was refused is left for the next, so that those of the rows that went in have no gaps. REPLACE tries it again.
+func (b *Block) Settle(value uint64, inserted bool) (generated bool) {
+	switch generated = value == b.generated; {
 	case generated && inserted:
 		b.used = max(b.used, value)
 	case generated && b.expected > 0:
 		b.used = value - 1
 	}
-	if inserted && !e.table.OwnWrites {
-		if a.insertIDs.Last = value; generated && a.insertIDs.FirstGenerated == 0 {
-			a.insertIDs.FirstGenerated = value
-		}
-	}
+	return generated
 }
 
 // returnSpares is for the end of a statement. Failing to costs only a gap.

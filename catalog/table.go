@@ -14,8 +14,6 @@ import (
 // Table is one mention of a table in a statement.
 type Table struct {
 	*mention
-	only       string // if set, the one index that the planner is shown
-	forPlans   bool   // it hides its invisible indexes
 	projection []string
 	positions  []int // of the projected columns; nil for all
 	projected  sql.Schema
@@ -24,7 +22,7 @@ type Table struct {
 // mention is what the engine's copies of a Table share.
 type mention struct {
 	table.Table
-	columns func() sql.Schema // made when first asked for, as the direct path needs none
+	columns func() sql.Schema // made when first asked for, as a plan that is kept needs none
 
 	skipNextScan bool // see BuildIndex
 }
@@ -39,7 +37,7 @@ var (
 )
 
 func (a *Access) newTable(def *schema.Table, temporary bool) (*Table, error) {
-	t := &Table{mention: &mention{Table: table.Table{Temporary: temporary, OwnWrites: a.bound}}}
+	t := &Table{mention: &mention{Table: table.Table{Temporary: temporary}}}
 	if err := t.use(a, def); err != nil {
 		return nil, err
 	}
@@ -156,7 +154,7 @@ func (t *Table) PreciseMatch() bool { return false }
 func (t *Table) GetIndexes(*sql.Context) ([]sql.Index, error) {
 	var indexes []sql.Index
 	for _, keys := range slices.Concat([]*schema.Keys{t.Rows().Primary}, t.Rows().Indexes) {
-		if len(keys.Parts) > 0 && (t.only == "" || t.only == keys.Name) && (!t.forPlans || !keys.Invisible) {
+		if len(keys.Parts) > 0 {
 			indexes = append(indexes, newIndex(t.Definition(), keys))
 		}
 	}
@@ -206,3 +204,8 @@ func (i *rowIter) Close(*sql.Context) error {
 
 // TableOf returns the stored table with a definition, even if a temporary one hides it.
 func (a *Access) TableOf(def *schema.Table) (*Table, error) { return a.newTable(def, false) }
+
+// Mention returns a table for one more mention of it.
+func (a *Access) Mention(def *schema.Table, temporary bool) (*Table, error) {
+	return a.newTable(def, temporary)
+}

@@ -1,12 +1,14 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
 // Temporary is one session's temporary tables. Their definitions are here, and
@@ -44,6 +46,9 @@ func (d *Database) CreateTemporaryTable(ctx *sql.Context, name string, columns s
 	a, err := AccessOf(ctx)
 	if err != nil {
 		return err
+	}
+	if a.Txn.Options().ReadOnly {
+		return txn.ErrReadOnly
 	}
 	if err := CheckName(name); err != nil {
 		return err
@@ -104,4 +109,12 @@ func (c *Catalog) DropTemporary(t *Temporary) {
 		c.sequences.Forget(sequenceKey(def.Sequence))
 	}
 	c.setTemporary(t, nil)
+}
+
+// IsEmpty reports whether the session has none.
+func (t *Temporary) IsEmpty() bool {
+	for range schema.All[*schema.Table](cmp.Or(t.tables, noTables)) {
+		return false
+	}
+	return true
 }

@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/exec/bind"
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/wallclock"
-	syntax "github.com/cqsql/cqsql/sql"
 )
 
 // replacement makes the target's rows in some buckets what was computed for them, and writes only those that differ.
@@ -93,16 +95,19 @@ func (r *replacement) seriesKey(value string) string {
 	return string(r.target.columns[r.series].Collator.AppendKey(nil, value))
 }
 
-// seriesFilter returns SQL for: a row of the source is in one of the groups that are wanted.
-func (r *replacement) seriesFilter() string {
+// seriesFilter returns SQL, and its arguments, for: a row of the source is in one of the groups that are wanted.
+func (r *replacement) seriesFilter() (condition string, args []sql.Expression) {
 	if r.only == nil {
-		return ""
+		return "", nil
 	}
-	values := slices.Clone(r.owed.Only)
-	for i := 0; i < len(values) && r.target.columns[r.series].Class == coltype.Text; i++ {
-		values[i] = syntax.QuoteString(values[i])
+	for _, text := range r.owed.Only {
+		value := expression.NewLiteral(text, types.LongText)
+		if r.target.columns[r.series].Class != coltype.Text {
+			value, _ = bind.Number(text) // we have written it
+		}
+		args = append(args, value)
 	}
-	return r.body.SourceColumn(r.Series) + " IN (" + strings.Join(values, ", ") + ")"
+	return r.body.SourceColumn(r.Series) + " IN (?" + strings.Repeat(", ?", len(args)-1) + ")", args
 }
 
 func (r *replacement) apply(rows []sql.Row) error {

@@ -27,9 +27,9 @@ func (t *targetRows) write(st *exec.Statement, offered *function.Buckets, e edit
 		return t.edit(st, e)
 	}
 	if len(e.gone) > 0 {
-		where, err := t.pick(ctx, offered, e.gone)
+		where, bounds, err := t.pick(ctx, offered, e.gone)
 		if err == nil {
-			_, err = st.Query("DELETE FROM " + t.name.quoted() + where)
+			_, err = st.Query("DELETE FROM "+t.name.quoted()+where, bounds...)
 		}
 		if err != nil {
 			return err
@@ -43,12 +43,12 @@ func (t *targetRows) write(st *exec.Statement, offered *function.Buckets, e edit
 	return t.insert(st, e.added)
 }
 
-// pick offers some of the target's rows, and returns the WHERE that finds them.
-func (t *targetRows) pick(ctx *sql.Context, offered *function.Buckets, rows []sql.Row) (string, error) {
+// pick offers some of the target's rows, and returns the WHERE that finds them, with its arguments.
+func (t *targetRows) pick(ctx *sql.Context, offered *function.Buckets, rows []sql.Row) (string, []sql.Expression, error) {
 	span, marks := wallclock.Span{Start: math.MaxInt64, End: math.MinInt64}, make(map[fingerprint]bool, len(rows))
 	for _, row := range rows {
 		if err := t.lookAtValues(ctx, row); err != nil {
-			return "", err
+			return "", nil, err
 		}
 		marks[t.fingerprint()], span.Start, span.End = true, min(span.Start, t.stamp()), max(span.End, t.stamp()+1)
 	}
@@ -56,11 +56,11 @@ func (t *targetRows) pick(ctx *sql.Context, offered *function.Buckets, rows []sq
 		err := t.lookAtValues(ctx, values)
 		return marks[t.fingerprint()], err
 	}}
-	return " WHERE " + t.name.Time.Within(syntax.QuoteName(t.name.Time.Name), span) + " AND " + function.StaleFunction + "(" + t.columnList() + ")", nil
+	return " WHERE " + t.name.Time.Within(syntax.QuoteName(t.name.Time.Name)) + " AND " + function.StaleFunction + "(" + t.columnList() + ")", t.name.Time.Bounds(span), nil
 }
 
 func (t *targetRows) update(st *exec.Statement, offered *function.Buckets, before, after []sql.Row) error {
-	where, err := t.pick(st.Context(), offered, before)
+	where, bounds, err := t.pick(st.Context(), offered, before)
 	fresh := make(map[placedGroup]sql.Row, len(after))
 	for i := 0; i < len(after) && err == nil; i++ {
 		err = t.lookAtValues(st.Context(), after[i])
@@ -77,7 +77,7 @@ func (t *targetRows) update(st *exec.Statement, offered *function.Buckets, befor
 	for i, c := range t.columns[1:] {
 		assignments = append(assignments, fmt.Sprintf("%s = %s(%d, %s)", syntax.QuoteName(c.name), function.FreshFunction, i+1, t.columnList()))
 	}
-	_, err = st.Query("UPDATE " + t.name.quoted() + " SET " + strings.Join(assignments, ", ") + where)
+	_, err = st.Query("UPDATE "+t.name.quoted()+" SET "+strings.Join(assignments, ", ")+where, bounds...)
 	return err
 }
 
@@ -106,7 +106,7 @@ func (t *targetRows) insert(st *exec.Statement, rows []sql.Row) error {
 	return nil
 }
 
-// canEdit reports whether the rows need nothing of the planner: no default, trigger, check or counter, and no error for a NULL.
+// canEdit reports whether the rows need nothing of an INSERT: no default, trigger, check or counter, and no error for a NULL.
 func (t *targetRows) canEdit(ctx *sql.Context, rows []sql.Row) bool {
 	def := t.table.Definition()
 	if len(t.columns) < len(def.Columns) || !t.table.IsPlain(ctx) {

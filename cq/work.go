@@ -34,6 +34,7 @@ type work struct {
 	planned *query
 	body    *syntax.Body
 	session *exec.Session
+	buckets function.Buckets // which the plans that the session keeps read
 }
 
 // withWork calls do with a session. That of a query which runs often is kept for its next job.
@@ -87,7 +88,8 @@ func (w *work) close() {
 // transact runs do in a transaction that has first locked the query's record
 // and checked its token. The writer has the record as it is then.
 func (w *work) transact(ctx context.Context, purpose string, do func(*writer) error) error {
-	buckets := &function.Buckets{}
+	buckets := &w.buckets
+	defer func() { *buckets = function.Buckets{} }()
 	ctx = context.WithValue(context.WithValue(ctx, function.BucketsKey{}, buckets), coltype.AnyInstantKey{}, true)
 	shown := fmt.Sprintf("/* %s of continuous query %s */ %s", purpose, w.planned, w.planned.Body)
 	return w.session.Do(ctx, shown, func(st *exec.Statement) error {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/engineerr"
@@ -88,7 +87,8 @@ func (w *writer) writePiece(owed *debt, p piece) (err error) {
 	}
 	var rows []sql.Row
 	if w.body.Fill.Kind == syntax.NoFill {
-		rows, err = w.compute(p.buckets, syntax.Rewrite{Filter: r.seriesFilter()})
+		filter, series := r.seriesFilter()
+		rows, err = w.compute(p.buckets, syntax.Rewrite{Filter: filter}, series...)
 	} else {
 		rows, err = w.computeFilled(p, owed)
 	}
@@ -99,9 +99,10 @@ func (w *writer) writePiece(owed *debt, p piece) (err error) {
 }
 
 // compute returns the body's result for some buckets, as the target's columns hold it, the stamp first.
-func (w *writer) compute(buckets bucketList, rewrite syntax.Rewrite) (rows []sql.Row, err error) {
+func (w *writer) compute(buckets bucketList, rewrite syntax.Rewrite, series ...sql.Expression) (rows []sql.Row, err error) {
 	for _, layer := range buckets.layers() {
-		result, err := w.st.Query(w.selectLayer(layer, rewrite))
+		query, args := w.selectLayer(layer, rewrite)
+		result, err := w.st.Query(query, append(args, series...)...)
 		if err == nil {
 			err = w.target.convert(w.st.Context(), result)
 		}
@@ -113,14 +114,15 @@ func (w *writer) compute(buckets bucketList, rewrite syntax.Rewrite) (rows []sql
 	return rows, nil
 }
 
-// selectLayer offers buckets that do not overlap, and returns the body's SELECT over them.
-func (w *writer) selectLayer(layer bucketList, rewrite syntax.Rewrite) string {
+// selectLayer offers buckets that do not overlap, and returns the body's SELECT over them, with its first arguments.
+// Its text is the same from run to run, so that the session keeps its plan.
+func (w *writer) selectLayer(layer bucketList, rewrite syntax.Rewrite) (string, []sql.Expression) {
 	source, target, zone := w.Source.Time, w.Target.Time, w.st.Session().Zone()
 	spans := make([]wallclock.Span, len(layer))
 	for i, bucket := range layer {
 		spans[i] = source.Span(bucket)
 	}
-	*w.buckets = function.Buckets{Spans: spans, Type: target.ValueType(), Stamp: func(bucket int, stored int64) function.Value {
+	*w.buckets = function.Buckets{Spans: spans, Type: target.ValueType(), ByRow: !w.body.Aggregates, Stamp: func(bucket int, stored int64) function.Value {
 		switch {
 		case w.body.Aggregates:
 			stored = target.From(layer[bucket].Start)
@@ -131,8 +133,16 @@ func (w *writer) selectLayer(layer bucketList, rewrite syntax.Rewrite) string {
 	}}
 	name := w.body.SourceColumn(source.Name)
 	rewrite.Stamp, rewrite.TimeColumn = function.StampFunction+"("+name+")", source.Name
-	rewrite.Filter = strings.TrimSuffix(inSpans(source, name, spans)+" AND "+rewrite.Filter, " AND ")
-	return w.body.Select(rewrite)
+	var merged []wallclock.Span
+	for _, span := range spans {
+		merged = appendMerged(merged, span)
+	}
+	within := source.Within(name)
+	if len(merged) > 1 {
+		within += " AND " + rewrite.Stamp + " IS NOT NULL"
+	}
+	rewrite.Filter = strings.TrimSuffix(within+" AND "+rewrite.Filter, " AND ")
+	return w.body.Select(rewrite), source.Bounds(wallclock.Span{Start: merged[0].Start, End: merged[len(merged)-1].End})
 }
 
 func appendMerged(spans []wallclock.Span, span wallclock.Span) []wallclock.Span {
@@ -141,17 +151,4 @@ func appendMerged(spans []wallclock.Span, span wallclock.Span) []wallclock.Span 
 		return spans
 	}
 	return append(spans, span)
-}
-
-// inSpans returns SQL for: the column lies in one of the spans, which have been offered.
-func inSpans(column timecol.Column, name string, spans []wallclock.Span) string {
-	var merged []wallclock.Span
-	for _, span := range spans {
-		merged = appendMerged(merged, span)
-	}
-	all := column.Within(name, wallclock.Span{Start: merged[0].Start, End: merged[len(merged)-1].End})
-	if len(merged) == 1 {
-		return all
-	}
-	return all + " AND " + function.StampFunction + "(" + name + ") IS NOT NULL"
 }

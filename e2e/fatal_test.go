@@ -37,15 +37,15 @@ func fatalStatements() []fatalStatement {
 		{"sort with a huge limit", "", wideRows + " ORDER BY x LIMIT 1000000000000000000", 1114, temp},
 		{"group by", "", "SELECT x, COUNT(*) FROM (" + wideRows + ") s GROUP BY x", 1114, temp},
 		{"distinct", "", "SELECT COUNT(*) FROM (SELECT DISTINCT x FROM (" + wideRows + ") s) d", 1114, temp},
-		{"intersect", "", "SELECT '' INTERSECT " + wideRows, 3170, queryMemory},
-		{"window", "", "SELECT RANK() OVER (ORDER BY x) FROM (" + wideRows + ") s", 3170, queryMemory},
-		{"hash join", "", "SELECT COUNT(*) FROM numbers LEFT JOIN (" + wideRows + ") s ON s.x = word", 3170, queryMemory},
+		{"intersect", "", "SELECT '' INTERSECT " + wideRows, 1114, temp},
+		{"window", "", "SELECT RANK() OVER (ORDER BY x) FROM (" + wideRows + ") s", 1114, temp},
+		{"hash join", "", "SELECT COUNT(*) FROM (" + wideRows + ") r LEFT JOIN (" + wideRows + ") s USING (x)", 1114, temp},
 		{"in subquery", "", "SELECT '' IN (" + wideRows + ")", 3170, queryMemory},
 		{"scalar subquery", "", "SELECT (" + wideRows + ")", 1242, "more than 1 row"},
 		{"select into", "", wideRows + " INTO @x", 1172, "more than one row"},
 		{"locking read", "", wideRows + " FOR UPDATE", 3170, queryMemory},
 		{"group concat", "SET group_concat_max_len = 1000000000000", "SELECT GROUP_CONCAT(x ORDER BY x) FROM (" + wideRows + ") s", 3170, queryMemory},
-		{"recursion in breadth", "", "WITH RECURSIVE r (x) AS (SELECT REPEAT('x', 4000) UNION ALL SELECT x FROM r, numbers) SELECT COUNT(*) FROM r", 3170, queryMemory},
+		{"recursion in breadth", "", "WITH RECURSIVE r (x) AS (SELECT REPEAT('x', 4000) UNION ALL SELECT x FROM r, numbers) SELECT COUNT(*) FROM r", 1114, temp},
 		{"recursion in depth", "", "WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT COUNT(*) FROM r", 3636, "cte_max_recursion_depth"},
 		{"transaction", "CREATE TABLE blobs (x TEXT)", "INSERT INTO blobs " + wideRows, 1197, "max_transaction_size"},
 		{"cursor", "CREATE PROCEDURE hoard() BEGIN DECLARE c CURSOR FOR " + wideRows + "; OPEN c; END", "CALL hoard()", 3170, queryMemory},
@@ -55,20 +55,20 @@ func fatalStatements() []fatalStatement {
 		{"space", "", "SELECT SPACE(2e9)", 1301, packet},
 		{"one value many times", large, "SELECT @large" + strings.Repeat(", @large", 1000), 3170, queryMemory},
 		{"many large values", large, "SELECT 1" + strings.Repeat(", CAST(@large AS BINARY)", 1000), 3170, queryMemory},
-		{"many variables", large, "SET @v0 = @large" + numbered(", @v%d = @v%d", 20), 3170, queryMemory},
+		{"many variables", large, "SET @v0 = @large" + numbered(", @v%d = CONCAT(@large, %d)", 20), 3170, queryMemory},
 		{"json", "", "SELECT CAST(CONCAT('[', REPEAT('{},', 20000000), '1]') AS JSON)", 3170, queryMemory},
 		{"json table", "", "SELECT * FROM JSON_TABLE(CONCAT('[', REPEAT('{},', 20000000), '1]'), '$[*]' COLUMNS (a INT PATH '$.a')) j", 3170, queryMemory},
 		{"long list", "", "SELECT 1 IN (1" + strings.Repeat(",1", 25_000_000) + ")", 3170, queryMemory},
 		{"sums", "", "SELECT 1" + strings.Repeat("+1", 2_000_000), 1436, depth},
 		{"negations", "", "SELECT " + strings.Repeat("NOT ", 2_000_000) + "1", 1436, depth},
 		{"parentheses", "", "SELECT " + strings.Repeat("(", 2_000_000) + "1" + strings.Repeat(")", 2_000_000), 1436, depth},
-		{"subqueries", "", strings.Repeat("SELECT (", 150) + "SELECT 1" + strings.Repeat(")", 150), 1436, depth},
+		{"subqueries", "", strings.Repeat("SELECT (", 250) + "SELECT 1" + strings.Repeat(")", 250), 1436, depth},
 		{"ctes that double", "", "WITH c0 AS (SELECT 1 AS n)" + numbered(", c%d AS (SELECT a.n FROM c%[2]d a, c%[2]d b)", 40) + " SELECT * FROM c40", 3170, queryMemory},
 		{
 			"triggers that double",
-			"CREATE TABLE g0 (n INT)" + numbered(`; CREATE TABLE g%d (n INT); CREATE TRIGGER t%[1]d AFTER INSERT ON g%[2]d FOR EACH ROW
-				BEGIN INSERT INTO g%[1]d VALUES (1); INSERT INTO g%[1]d VALUES (2); END`, 30),
-			"INSERT INTO g0 VALUES (1)", 3170, queryMemory,
+			"CREATE TABLE g0 (n INT)" + numbered(`; CREATE TABLE g%d (x TEXT); CREATE TRIGGER t%[1]d AFTER INSERT ON g%[2]d FOR EACH ROW
+				BEGIN INSERT INTO g%[1]d VALUES (SPACE(60000)); INSERT INTO g%[1]d VALUES (SPACE(60000)); END`, 30),
+			"INSERT INTO g0 VALUES (1)", 1197, "max_transaction_size",
 		},
 		{
 			"view of itself", "CREATE VIEW v AS SELECT 1 AS n; CREATE VIEW w AS SELECT n FROM v; DROP VIEW v; CREATE VIEW x AS SELECT 1 AS n; RENAME TABLE w TO v",
@@ -102,7 +102,7 @@ func TestFatalStatements(t *testing.T) {
 	}
 	t.Run("all at once", func(t *testing.T) {
 		var answers []<-chan error
-		for _, statement := range []string{"SELECT RANK() OVER (ORDER BY x) FROM (" + wideRows + ") s", "INSERT INTO blobs " + wideRows} {
+		for _, statement := range []string{wideRows + " FOR UPDATE", "INSERT INTO blobs " + wideRows} {
 			for range 4 {
 				answers = append(answers, sqltest.Dial(t, s.Address, "root", "", "test").Go(statement))
 			}

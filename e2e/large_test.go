@@ -63,6 +63,6 @@ func TestLongListsUseAnIndex(t *testing.T) {
 	client.Exec(strings.Join(runaway.Setup[:2], ";"))
 	list := " WHERE n IN (" + repeated(", ", "%d", 5000) + ")"
 	for _, statement := range []string{"SELECT v FROM numbers" + list, "DELETE FROM numbers" + list, "SELECT 1 FROM (SELECT 1) x, numbers" + list, "SELECT v FROM numbers WHERE " + repeated(" OR ", "n = %d", 5000)} {
-		require.Contains(t, strings.Join(client.Rows("EXPLAIN "+statement), "\n"), "IndexedTableAccess", "%.40s", statement)
+		require.Contains(t, strings.Join(client.Rows("EXPLAIN "+statement), "\n"), "by index PRIMARY (n)", "%.40s", statement)
 	}
 }

@@ -88,5 +88,5 @@ func (st *Statement) Require(privilege sql.PrivilegeType, database, table string
 
 // Authorize checks the privileges that a part of a statement needs.
 func (st *Statement) Authorize(stmt *parse.Statement, tree ast.SQLNode) error {
-	return st.checks.Authorize(st, stmt, tree)
+	return account.Authorize(st, stmt, tree)
 }

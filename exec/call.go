@@ -6,9 +6,6 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -182,7 +179,7 @@ type rowVisitor struct {
 
 func (v *rowVisitor) Row(_ *sql.Context, row sql.Row) error { return v.visit(v.Schema, row) }
 
-// triggerHost runs a procedure that a trigger calls, as a part of the trigger's statement.
+// triggerHost runs the statements of a trigger, and of the procedures that it calls, as parts of the statement that fired it.
 type triggerHost struct{ caller }
 
 func (h triggerHost) Find(call *ast.Call) (*procedure.Procedure, error) {
@@ -193,8 +190,11 @@ func (h triggerHost) Run(stmt *parse.Statement, args []sql.Expression) error {
 	switch stmt.AST.(type) {
 	case *ast.Prepare, *ast.Execute, *ast.Deallocate:
 		return sqlerr.New(sqlerr.NotInTrigger, "Dynamic SQL is not allowed in stored function or trigger")
-	case ast.SelectStatement, *ast.Show, *ast.Explain:
-		return sqlerr.New(sqlerr.ResultInTrigger, "Not allowed to return a result set from a trigger")
+	case *ast.Show, *ast.Explain:
+		return errResultInTrigger
+	}
+	if query, ok := stmt.AST.(ast.SelectStatement); ok && query.GetInto() == nil {
+		return errResultInTrigger
 	}
 	if h.session.controlOf(stmt) != nil || stmt.Effect() == parse.Defines {
 		return rewrite.ErrCommitInTrigger
@@ -204,6 +204,13 @@ func (h triggerHost) Run(stmt *parse.Statement, args []sql.Expression) error {
 }
 
 func (h triggerHost) Query(stmt *parse.Statement, args []sql.Expression, visit func(sql.Schema, sql.Row) error) error {
+	if st := h.statement; stmt.Tableless {
+		p, err := st.planOf(stmt, args, false)
+		if err != nil {
+			return err
+		}
+		return p.Read(st.ctx, st.access, valuesOf(args), func(row sql.Row) error { return visit(p.Result, row) })
+	}
 	before := h.budget.Used()
 	result, err := h.statement.nested(stmt, args)
 	defer h.budget.Release(h.budget.Used() - before)
@@ -213,54 +220,4 @@ func (h triggerHost) Query(stmt *parse.Statement, args []sql.Expression, visit f
 	return err
 }
 
-// callBuilder builds the CALLs of triggers, and has another build the rest.
-type callBuilder struct{ sql.NodeExecBuilder }
-
-func (b callBuilder) Build(ctx *sql.Context, node sql.Node, row sql.Row) (sql.RowIter, error) {
-	call, isCall := node.(*plan.Call)
-	if !isCall {
-		return b.NodeExecBuilder.Build(ctx, node, row)
-	}
-	q, ok := ctx.Value(queryKey{}).(*query)
-	if !ok || q.statement == nil {
-		return nil, sqlerr.New(sqlerr.Internal, "A procedure was called outside a statement")
-	}
-	arguments := make([]procedure.Argument, len(call.Params))
-	for i, param := range call.Params {
-		if variable, ok := param.(*expression.UserVar); ok {
-			arguments[i] = procedure.UserVariable(ctx, variable.Name)
-			continue
-		}
-		arguments[i].Get = func() (procedure.Value, error) {
-			value, err := param.Eval(ctx, row)
-			return procedure.Value{Value: value, Type: param.Type(ctx)}, err
-		}
-		if variable, ok := param.(*expression.ProcedureParam); ok {
-			arguments[i].Set = func(v procedure.Value) error { return variable.Set(ctx, v.Value, v.Type) }
-		}
-	}
-	name := ast.ProcedureName{Qualifier: ast.NewTableIdent(call.Database().Name()), Name: ast.NewColIdent(call.Name)}
-	if err := procedure.Invoke(ctx, triggerHost{caller{q}}, &ast.Call{ProcName: name}, arguments); err != nil {
-		return nil, err
-	}
-	return sql.RowsToRowIter(sql.Row{types.OkResult{}}), nil
-}
-
-// needsNoAnalysis reports whether a procedure's statement only computes values from its
-// variables. The engine makes a whole session each time that it meets a SELECT without FROM.
-func (st *Statement) needsNoAnalysis(node sql.Node) bool {
-	project, ok := node.(*plan.Project)
-	if !ok || len(st.session.calls) == 0 {
-		return false
-	}
-	table, ok := project.Child.(*plan.ResolvedTable)
-	return ok && table.Name() == plan.DualTableName && !slices.ContainsFunc(project.Projections, func(e sql.Expression) bool {
-		return transform.InspectExpr(st.ctx, e, func(_ *sql.Context, e sql.Expression) bool {
-			switch e.(type) {
-			case *plan.Subquery, *expression.GetField, *expression.Star, expression.Tuple:
-				return true
-			}
-			return !e.Resolved()
-		})
-	})
-}
+var errResultInTrigger = sqlerr.New(sqlerr.ResultInTrigger, "Not allowed to return a result set from a trigger")

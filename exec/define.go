@@ -4,16 +4,17 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
+	engineplan "github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/account"
+	"github.com/cqsql/cqsql/exec/bind"
 	"github.com/cqsql/cqsql/exec/ddl"
-	"github.com/cqsql/cqsql/exec/operator"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -55,24 +56,28 @@ func (d defining) Step(work func(ddl.Statement) error) error {
 	return d.access.Adopt(err)
 }
 
+func (d defining) Columns(stmt *parse.Statement, query ast.SelectStatement, options bind.Options) (*plan.Statement, error) {
+	return d.bind(stmt, query, options)
+}
+
 func (d defining) SetResult(result types.OkResult) { d.held.OK(result) }
 
 // takeOver returns the plan to run for the statements that the engine must not run in its own way.
 func (st *Statement) takeOver(node sql.Node, stmt *parse.Statement) (sql.Node, error) {
 	switch e := st.session.engine; n := node.(type) {
-	case *plan.CreateUser, *plan.AlterUser, *plan.DropUser, *plan.CreateRole, *plan.DropRole,
-		*plan.Grant, *plan.GrantRole, *plan.Revoke, *plan.RevokeRole:
+	case *engineplan.CreateUser, *engineplan.AlterUser, *engineplan.DropUser, *engineplan.CreateRole, *engineplan.DropRole,
+		*engineplan.Grant, *engineplan.GrantRole, *engineplan.Revoke, *engineplan.RevokeRole:
 		if err := e.passwords.Check(stmt.AST); err != nil {
 			return nil, err
 		}
-		return operator.Done(0), account.Change(st, node, stmt)
-	case *plan.ShowGrants:
+		return ddl.Done(0), account.Change(st, node, stmt)
+	case *engineplan.ShowGrants:
 		return account.ShowGrants(e.Catalog.Accounts(), n)
-	case *plan.CreateTrigger:
-		return node, st.checkTriggerOrder(n)
-	case *plan.DropTrigger:
+	case *engineplan.CreateTrigger:
+		return node, st.checkNewTrigger(n)
+	case *engineplan.DropTrigger:
 		return node, st.checkTriggerDrop(n)
-	case *plan.CreateProcedure:
+	case *engineplan.CreateProcedure:
 		_, err := st.compile(&schema.Procedure{Program: schema.Program{Database: n.Database().Name(), Create: n.StoredProcDetails.CreateStatement, SQLMode: n.StoredProcDetails.SqlMode}})
 		return node, err
 	default:

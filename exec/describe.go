@@ -2,38 +2,34 @@ package exec
 
 import (
 	"crypto/tls"
-	"errors"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 
+	"github.com/cqsql/cqsql/catalog/table"
+	"github.com/cqsql/cqsql/exec/bind"
 	"github.com/cqsql/cqsql/exec/infoschema"
-	"github.com/cqsql/cqsql/exec/parse"
-	syntax "github.com/cqsql/cqsql/sql"
+	"github.com/cqsql/cqsql/exec/plan"
 )
 
 // describeItself puts our information_schema in place of the engine's.
 func (e *Engine) describeItself() {
-	e.infoSchema = infoschema.New(infoschema.Sources{Catalog: e.analyzer.Catalog, Watermark: e.Timestamps.Watermark, BindView: e.bindView, Status: e.status, Privileges: privilegesIn})
+	e.infoSchema = infoschema.New(infoschema.Sources{Catalog: e.analyzer.Catalog, Watermark: e.Timestamps.Watermark, Bind: bindUnchecked, Status: e.status, Privileges: privilegesIn})
 	e.analyzer.Catalog.InfoSchema = e.infoSchema
 }
 
-func (e *Engine) bindView(ctx *sql.Context, database, name string) (sql.Node, error) {
-	s, ok := ctx.Session.(*Session)
-	if !ok {
-		return nil, errors.New("a view was read outside a session")
+func bindUnchecked(ctx *sql.Context, text string) (*plan.Statement, error) {
+	q, ok := ctx.Value(queryKey{}).(*query)
+	if !ok || q.statement == nil {
+		return nil, table.ErrNoStatement
 	}
-	defer s.restoreDatabase()
-	stmt, err := parse.Only(ctx, "SELECT * FROM "+syntax.QuoteName(database)+"."+syntax.QuoteName(name), s.parseOptions())
+	stmt, err := q.statement.parse(text)
 	if err != nil {
 		return nil, err
 	}
-	builder := planbuilder.New(ctx, e.analyzer.Catalog, nil)
-	node, _, err := builder.BindOnly(stmt.AST, stmt.Source, nil)
-	return node, err
+	return q.statement.bind(stmt, stmt.AST, bind.Options{Unchecked: true})
 }
 
 // status gives only what is measured. The engine has hundreds of counters, which all stay at zero.
@@ -44,7 +40,7 @@ func (e *Engine) status(ctx *sql.Context) map[string]string {
 		"Ssl_cipher":  "", "Ssl_version": "",
 	}
 	if s, ok := ctx.Session.(*Session); ok {
-		values["Direct_statements"] = strconv.Itoa(s.direct.used)
+		values["Direct_statements"] = strconv.Itoa(s.cache.reused)
 	}
 	if s, ok := ctx.Session.(*Session); ok && s.login.Client != nil && s.login.Client.TLS != nil {
 		state := s.login.Client.TLS

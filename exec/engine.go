@@ -2,9 +2,8 @@
 // registered so that it can be seen and killed, parsed, planned, run within a
 // transaction, and freed. It serves the server and is not a supported API.
 //
-// go-mysql-server plans and evaluates. Its own engine and handler are not used,
-// as they commit what a failed statement has written, cannot send an error after
-// a row, and parse prepared text before we see it. This package alone decides
+// Queries and changes of rows go through packages bind, plan and run. go-mysql-server
+// plans definitions, accounts and SET. This package alone decides
 // what is kept, when a statement runs again, and when the client is told.
 package exec
 
@@ -25,8 +24,6 @@ import (
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/infoschema"
 	"github.com/cqsql/cqsql/exec/jobs"
-	"github.com/cqsql/cqsql/exec/operator"
-	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/nodes"
@@ -113,12 +110,10 @@ func New(config Config) (*Engine, error) {
 	if err := e.setVariables(); err != nil {
 		return nil, err
 	}
-	e.analyzer = rewrite.NewAnalyzer(e.provider, storedParser{sql.DefaultMySQLParser})
-	rewrite.DropFaultyRules(e.analyzer)
+	e.analyzer = analyzer.NewBuilder(e.provider).AddOverrides(sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: storedParser{sql.DefaultMySQLParser}}}).Build()
 	e.analyzer.Catalog.MySQLDb = config.Catalog.Accounts().Grants
 	e.analyzer.Catalog.AuthHandler = account.WithoutChecks{AuthorizationHandler: e.analyzer.Catalog.AuthHandler}
 	e.analyzer.Catalog.StatsProvider = noStatistics{}
-	e.analyzer.ExecBuilder.PriorityBuilder = callBuilder{infoschema.Builder{Next: operator.Builder{Engine: e.analyzer.ExecBuilder}, Engine: e.analyzer.ExecBuilder}}
 	e.describeItself()
 	e.handleKills()
 	e.handleJobs()

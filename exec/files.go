@@ -8,15 +8,12 @@ import (
 	"path/filepath"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/transform"
-	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/exec/bind"
 	"github.com/cqsql/cqsql/exec/datafile"
-	"github.com/cqsql/cqsql/exec/direct"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/run"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/lock"
 )
@@ -52,16 +49,11 @@ func (st *Statement) openFile(name string, flag int) (*os.File, error) {
 	return file, err
 }
 
-func (st *Statement) guardInto(into *plan.Into) (sql.Node, transform.TreeIdentity, error) {
-	if into.Outfile == "" && into.Dumpfile == "" {
-		return into, transform.SameTree, nil
-	}
-	create := func(name string) (*os.File, error) { return st.openFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL) }
-	return datafile.NewExport(into, create), transform.NewTree, nil
-}
-
 // loadData runs LOAD DATA as an INSERT whose rows come from the file.
 func (st *Statement) loadData(stmt *parse.Statement, node *ast.Load) error {
+	if len(node.Partition) > 0 {
+		return parse.ErrPartitions
+	}
 	if bool(node.Local) && st.session.engine.noLocalInfile.Load() {
 		return sqlerr.New(sqlerr.LocalFileDisabled, "Loading local data is disabled: see local_infile")
 	}
@@ -90,49 +82,23 @@ func (st *Statement) loadData(stmt *parse.Statement, node *ast.Load) error {
 	if err != nil {
 		return err
 	}
-	insert := &parse.Statement{AST: load.Insert, Text: stmt.Text, Source: stmt.Source}
-	if insertion := st.directLoad(load, insert); insertion != nil {
-		return load.Finish(st.loadDirectly(load, table, insertion))
-	}
-	st.load = load
-	before := st.session.GetLastQueryInfo().LastInsertId.Load()
-	if err = st.executeHeld(insert, load.Fields); err == nil {
-		st.reportInsertID(load.Insert, before)
-	}
-	return load.Finish(err)
-}
-
-// directLoad returns how to store a file's fields as they are, or nil if more must be done with them.
-func (st *Statement) directLoad(load *datafile.Load, insert *parse.Statement) *direct.Insertion {
-	if !load.IsPlain() {
-		return nil
-	}
-	p := direct.Compile(st.ctx, st.access, insert.AST, len(load.Fields))
-	if p == nil {
-		return nil
-	}
-	if bound, _, err := st.bind(insert, p.Samples); err != nil || !p.Learn(st.ctx, bound) {
-		return nil
-	}
-	return p.Insertion()
-}
-
-func (st *Statement) loadDirectly(load *datafile.Load, table *catalog.Table, insertion *direct.Insertion) error {
 	st.access.ReadLatest()
-	st.query.enter(Execution)
-	records, err := load.Records(st.ctx)
+	if err := load.ReadyVariables(st.ctx); err != nil {
+		return err
+	}
+	p, err := st.optimize(st.bind(stmt, load.Insert, bind.Options{Args: load.Fields, Fed: true}))
 	if err != nil {
 		return err
 	}
-	var result types.OkResult
-	err = st.query.protect(func() (err error) {
-		result, err = insertion.Store(st.ctx, table, records.Next)
-		return err
-	})
-	if err := cmp.Or(err, records.Close()); err != nil {
+	_, stored := st.access.Definitions()
+	records, err := load.Records(st.ctx, stored == nil || len(stored.RelatedTo(table.Definition()).Triggers) == 0)
+	if err != nil {
 		return err
 	}
-	st.held.OK(result)
-	st.session.GetLastQueryInfo().RowCount.Store(int64(result.RowsAffected))
-	return nil
+	err = st.query.protect(func() error { return st.change(stmt, p, valuesOf(load.Fields), &run.Feed{Next: records.Next}) })
+	return load.Finish(cmp.Or(err, records.Close()))
+}
+
+func (st *Statement) createFile(name string) (*os.File, error) {
+	return st.openFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 }

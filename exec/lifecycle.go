@@ -88,8 +88,8 @@ func (q *query) transactOnce(effect parse.Effect, work func(*Statement) error) e
 // keeps what it wrote only if it succeeds. The statement is never nil.
 func (q *query) attempt(t *txn.Txn, effect parse.Effect, sink Sink, work func(*Statement) error) (*Statement, error) {
 	s, outer := q.session, q.statement
-	st := &Statement{query: q, session: s, effect: effect, sink: sink, parts: budget.Open(q)}
-	if effect != parse.Reads && t.Options().ReadOnly {
+	st := &Statement{query: q, session: s, effect: effect, sink: sink, outer: outer, parts: budget.Open(q)}
+	if t.Options().ReadOnly && (effect == parse.Defines || effect == parse.Writes && s.temporary.IsEmpty()) {
 		return st, txn.ErrReadOnly
 	}
 	statement, err := t.BeginStatement(q, q.statementOptions(t, effect))
@@ -97,9 +97,12 @@ func (q *query) attempt(t *txn.Txn, effect parse.Effect, sink Sink, work func(*S
 		return st, err
 	}
 	defer statement.End()
-	st.ctx = s.newContext(q)
+	locked := s.lockedTables
+	if st.ctx = s.newContext(q); outer != nil && outer.changing != nil { // LOCK TABLES need not name what triggers use
+		locked = nil
+	}
 	st.access = s.engine.Catalog.NewAccess(
-		table.Scope{Txn: t, Statement: statement, Zone: s.zone, RowsRead: &q.rowsRead, Locked: s.lockedTables},
+		table.Scope{Txn: t, Statement: statement, Zone: s.zone, RowsRead: &q.rowsRead, Locked: locked},
 		catalog.Scope{Temporary: &s.temporary, Bind: s.engine.bindColumns, Timestamps: s.engine.Timestamps, Stride: s.stride})
 	q.statement = st
 	defer func() { q.statement = outer }()

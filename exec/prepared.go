@@ -11,24 +11,20 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
-	"github.com/cqsql/cqsql/exec/direct"
-	"github.com/cqsql/cqsql/exec/lineage"
+	"github.com/cqsql/cqsql/exec/bind"
 	"github.com/cqsql/cqsql/exec/parse"
-	"github.com/cqsql/cqsql/exec/rewrite"
+	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/internal/sqlerr"
-	syntax "github.com/cqsql/cqsql/sql"
 )
 
 // Prepared is a parsed statement that its session can run many times.
 type Prepared struct {
 	Params  int
-	Columns sql.Schema       // nil if it returns no rows, or they are not known yet
-	Origins []lineage.Origin // of the columns, or nil
+	Columns sql.Schema    // nil if it returns no rows, or they are not known yet
+	Origins []plan.Origin // of the columns, or nil
 
 	session *Session
 	stmt    *parse.Statement
-	shape   *direct.Shape // nil if it has none
-	mode    syntax.Mode   // in which it was read
 }
 
 // Prepare parses a statement and checks its names.
@@ -46,10 +42,8 @@ func (q *query) prepare(text string) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Prepared{Params: stmt.Params(s.Mode()), session: s, stmt: stmt, mode: s.Mode()}
-	if shape, ok := direct.Split(stmt.Text, p.mode); ok {
-		p.shape = &shape
-	}
+	p := &Prepared{Params: stmt.Params(s.Mode()), session: s, stmt: stmt}
+	stmt.Recurs = true
 	switch stmt.AST.(type) {
 	case nil:
 		if stmt.Own == nil {
@@ -62,31 +56,27 @@ func (q *query) prepare(text string) (*Prepared, error) {
 		return nil, sqlerr.New(sqlerr.NotPreparable, "This command is not supported in the prepared statement protocol yet")
 	case ast.SelectStatement, *ast.Insert, *ast.Update, *ast.Delete, *ast.Show:
 		q.enter(Optimization)
-		p.Columns, p.Origins, err = q.columnsOf(text, stmt)
+		p.Columns, p.Origins, err = q.columnsOf(stmt)
 	}
 	return p, err
 }
 
 // columnsOf binds a statement in a transaction of its own, which leaves the session's alone.
-func (q *query) columnsOf(text string, stmt *parse.Statement) (columns sql.Schema, origins []lineage.Origin, err error) {
+func (q *query) columnsOf(stmt *parse.Statement) (columns sql.Schema, origins []plan.Origin, err error) {
 	if err := q.followGrants(parse.Reads); err != nil {
 		return nil, nil, err
 	}
 	t := q.session.newTxn(characteristics{readOnly: true}, true)
 	defer t.Rollback()
 	_, err = q.attempt(t, parse.Reads, &Collector{}, func(st *Statement) error {
-		// Binding changes the tree, so it has its own.
-		private, err := parse.Only(q, text, q.session.parseOptions())
-		if err != nil {
-			return err
+		var bound *plan.Statement
+		if show, ok := stmt.AST.(*ast.Show); ok {
+			bound, err = st.bindShow(stmt, show, bind.Options{Describes: true})
+		} else {
+			bound, err = st.bind(stmt, stmt.AST, bind.Options{Describes: true})
 		}
-		node, _, err := st.bind(private, nil)
-		if err != nil || stmt.Effect() != parse.Reads || stmt.Discards || types.IsOkResultSchema(node.Schema(st.ctx)) {
-			return err
-		}
-		origins = lineage.Of(st.ctx, node)
-		if node, err = rewrite.Retyped(st.ctx, node); err == nil {
-			columns = node.Schema(st.ctx)
+		if query, ok := stmt.AST.(ast.SelectStatement); bound != nil && !stmt.Discards && (!ok || query.GetInto() == nil) {
+			columns, origins = bound.Result, bound.Origins
 		}
 		return err
 	})
@@ -98,11 +88,6 @@ func (p *Prepared) Execute(ctx context.Context, args []sql.Expression, sink Sink
 	return p.session.request(ctx, p.stmt.Text, sink, func(q *query) error {
 		if err := p.checkArgs(len(args)); err != nil {
 			return err
-		}
-		if p.shape != nil && p.mode == q.mode && p.session.wantsDirect(p.shape) {
-			if ran, err := q.runDirect(p.shape, args); ran {
-				return err
-			}
 		}
 		return q.run(p.stmt, args)
 	})

@@ -54,9 +54,10 @@ type query struct {
 	budget   *budget.Budget
 	temp     spill.Scope
 
-	statement *Statement // the innermost that is running
-	procedure string     // that it calls
-	ownWork   bool       // its statements are the server's, and their results reach nobody
+	rows      *parse.Shape // of the INSERT that it runs by its shape
+	statement *Statement   // the innermost that is running
+	procedure string       // that it calls
+	ownWork   bool         // its statements are the server's, and their results reach nobody
 
 	mu     sync.Mutex
 	text   string

@@ -12,7 +12,7 @@ import (
 // Run runs the one statement in text. Its errors are *sqlerr.Error.
 func (s *Session) Run(ctx context.Context, text string, sink Sink) error {
 	return s.request(ctx, text, sink, func(q *query) error {
-		if ran, err := q.runText(text); ran {
+		if ran, err := q.runShaped(text); ran {
 			return err
 		}
 		stmt, err := parse.Only(q, text, s.parseOptions())
@@ -30,7 +30,7 @@ func (s *Session) Exec(ctx context.Context, text string) error { return s.Run(ct
 // the script is a query of its own, and the parent of theirs.
 func (s *Session) RunScript(ctx context.Context, text string, sink Sink) error {
 	return s.request(ctx, text, sink, func(script *query) error {
-		if ran, err := script.runText(text); ran {
+		if ran, err := script.runShaped(text); ran {
 			return err
 		}
 		stmt, rest, err := parse.First(script, text, s.parseOptions())

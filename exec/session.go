@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"slices"
@@ -14,7 +15,7 @@ import (
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/account"
-	"github.com/cqsql/cqsql/exec/lineage"
+	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/wallclock"
 	"github.com/cqsql/cqsql/kill"
@@ -54,13 +55,13 @@ type Session struct {
 	acting      *account.Authority
 	temporary   catalog.Temporary
 	prepared    map[string]*Prepared // by PREPARE
-	direct      directPlans
+	cache       planCache
 	holdings    holdings
 	calls       []string // the procedures that are running
 	programs
 	badValue *sql.Warning // the statement's first that strict mode makes an error
 	warnings int          // raised by the statement, kept or not
-	origins  []lineage.Origin
+	origins  []plan.Origin
 
 	// These are read by other sessions.
 	running   atomic.Pointer[query]
@@ -148,7 +149,7 @@ func (s *Session) Close() {
 func (s *Session) release() {
 	s.rollback()
 	s.releaseSessionLocks()
-	s.next = nil
+	s.next, s.cache = nil, planCache{}
 	s.holdings.release()
 	s.engine.Catalog.DropTemporary(&s.temporary)
 	s.engine.provider.functions.EndSession(s.ID())
@@ -182,7 +183,7 @@ func (s *Session) Zone() *wallclock.Zone { return s.zone }
 func (s *Session) Mode() syntax.Mode { return s.parsing.Mode }
 
 // Origins returns where the columns of the result that is being sent come from, or nil.
-func (s *Session) Origins() []lineage.Origin { return s.origins }
+func (s *Session) Origins() []plan.Origin { return s.origins }
 
 // IdleTimeout returns wait_timeout.
 func (s *Session) IdleTimeout() time.Duration { return s.idleTimeout }
@@ -217,4 +218,18 @@ func (s *Session) Warnings() []*sql.Warning {
 func (s *Session) ClearWarnings() {
 	s.warnings, s.badValue = 0, nil
 	s.BaseSession.ClearWarnings()
+}
+
+// setWarningsAside leaves none until restore, which drops those of the meantime.
+func (s *Session) setWarningsAside() (restore func()) {
+	kept, count, bad := s.Warnings(), s.warnings, s.badValue
+	s.ClearWarnings()
+	return func() {
+		bad := cmp.Or(bad, s.badValue)
+		s.ClearWarnings()
+		for _, warning := range kept {
+			s.BaseSession.Warn(warning)
+		}
+		s.warnings, s.badValue = count, bad
+	}
 }

@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/storage/lock"
 	"github.com/cqsql/cqsql/internal/storage/txn"
@@ -33,6 +35,7 @@ type settings struct {
 	stride           catalog.Stride
 	autocommit       bool
 	safeUpdates      bool
+	disabledRules    plan.Rule
 	bigSelects       bool
 	maxJoinSize      uint64
 	keepsNotes       bool
@@ -73,6 +76,7 @@ var decoders = map[string]func(s *Session, value coltype.Value){
 	"auto_increment_offset":    func(s *Session, v coltype.Value) { s.stride.Offset = uint64(asInt(v)) },
 	"sql_big_selects":          func(s *Session, v coltype.Value) { s.bigSelects = asInt(v) != 0 },
 	"max_join_size":            func(s *Session, v coltype.Value) { s.maxJoinSize, _ = v.(uint64) },
+	variable.DisabledRules:     func(s *Session, v coltype.Value) { s.disabledRules, _ = plan.RulesNamed(asText(v)) },
 	"sql_notes":                func(s *Session, v coltype.Value) { s.keepsNotes = asInt(v) != 0 },
 	"max_error_count":          func(s *Session, v coltype.Value) { s.maxWarnings = int(asInt(v)) },
 	"max_execution_time":       func(s *Session, v coltype.Value) { s.maxExecutionTime = asDuration(v, time.Millisecond) },
@@ -97,6 +101,9 @@ func (s *Session) SetSessionVariable(ctx *sql.Context, name string, value coltyp
 	value, err := variable.Check(name, value)
 	if err != nil {
 		return err
+	}
+	if !slices.Contains([]string{"sql_mode", "time_zone", "autocommit", "transaction_read_only", "transaction_isolation"}, name) { // which change often
+		s.cache.changes++
 	}
 	for _, name := range []string{name, synonyms[name]} {
 		if name == "" {
@@ -159,10 +166,9 @@ func (s *Session) loadSettings(ctx *sql.Context) error {
 }
 
 // withSelectLimit gives sql_select_limit to a client's own SELECT that has no LIMIT.
-// The engine gives it to some plans and not to others, and to those of INSERT ... SELECT.
 func (st *Statement) withSelectLimit(tree ast.Statement) ast.Statement {
 	parent := st.query.parent
-	if st.session.selectLimit == math.MaxInt64 || st.sink != st.query.sink || parent != nil && parent.procedure != "" {
+	if st.session.selectLimit == math.MaxInt64 || st.sink != st.query.sink || st.changing != nil || parent != nil && parent.procedure != "" {
 		return tree
 	}
 	limit := &ast.Limit{Rowcount: ast.NewIntVal(strconv.AppendInt(nil, st.session.selectLimit, 10))}

@@ -8,9 +8,9 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
-	"github.com/cqsql/cqsql/exec/account"
-	"github.com/cqsql/cqsql/exec/datafile"
+	"github.com/cqsql/cqsql/exec/bind"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/txn"
@@ -19,16 +19,15 @@ import (
 
 // Statement is a statement while it runs within its transaction.
 type Statement struct {
-	query   *query
-	session *Session
-	ctx     *sql.Context
-	access  *catalog.Access
-	effect  parse.Effect
-	args    []sql.Expression
-	load    *datafile.Load // for LOAD DATA
-	parts   budget.Account // its tree and plan, and those of its views and triggers
-	views   []openView
-	checks  account.Checks
+	query    *query
+	session  *Session
+	ctx      *sql.Context
+	access   *catalog.Access
+	effect   parse.Effect
+	args     []sql.Expression
+	parts    budget.Account  // its tree and plan, and those of its views and triggers
+	outer    *Statement      // that it is a part of
+	changing *plan.Statement // while that runs
 
 	sink     Sink
 	held     Collector // the result, unless it is streamed
@@ -98,6 +97,9 @@ func (st *Statement) SendRow(row sql.Row) error {
 // Query runs one of the engine's statements as a part of this one, with the
 // session's privileges. It sees what this one has written, and a fresh snapshot.
 func (st *Statement) Query(text string, args ...sql.Expression) (*Collector, error) {
+	if stmt := st.query.statementOf(parse.Shape{Text: text}, st.ownOptions()); stmt != nil {
+		return st.nested(stmt, args)
+	}
 	stmt, err := st.parse(text)
 	if err != nil {
 		return nil, err
@@ -105,10 +107,15 @@ func (st *Statement) Query(text string, args ...sql.Expression) (*Collector, err
 	return st.nested(stmt, args)
 }
 
-func (st *Statement) parse(text string) (*parse.Statement, error) {
+// ownOptions are for a text of ours, which is written with backslash escapes.
+func (st *Statement) ownOptions() parse.Options {
 	options := st.session.parseOptions()
-	options.NoBackslashEscapes = false // the text is ours, and written with them
-	return parse.Only(st.ctx, text, options)
+	options.NoBackslashEscapes = false
+	return options
+}
+
+func (st *Statement) parse(text string) (*parse.Statement, error) {
+	return parse.Only(st.ctx, text, st.ownOptions())
 }
 
 // Edit runs work, which writes rows itself, as a part of this statement. Its privileges are the caller's to check.
@@ -125,9 +132,6 @@ func (st *Statement) nested(stmt *parse.Statement, args []sql.Expression) (*Coll
 	result := &Collector{}
 	inner, err := st.query.attempt(st.access.Txn, stmt.Effect(), result, func(inner *Statement) error {
 		inner.access.Lock(st.access.Locking())
-		if st.query.ownWork {
-			inner.checks.Unseen = stmt.AST
-		}
 		return inner.executeHeld(stmt, args)
 	})
 	if err := st.access.Adopt(err); err != nil {
@@ -150,18 +154,18 @@ func (st *Statement) Alter(text string) error {
 	return st.access.Adopt(err)
 }
 
-// Describe plans one of the engine's statements without running it. That checks
+// Describe binds a query or a change of rows without running it. That checks
 // its names and privileges, and gives the columns of its result.
 func (st *Statement) Describe(text string) (columns sql.Schema, err error) {
 	stmt, err := st.parse(text)
 	if err != nil {
 		return nil, err
 	}
-	node, err := st.plan(stmt, nil)
+	bound, err := st.bind(stmt, stmt.AST, bind.Options{})
 	if err != nil {
 		return nil, err
 	}
-	return node.Schema(st.ctx), nil
+	return bound.Result, nil
 }
 
 // FindTable returns a table, or nil if there is none. It checks no privilege.

@@ -6,8 +6,7 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// noStatistics has the planner go by the tables' own row counts. It stands in
-// for the engine's default, whose maps are not safe for concurrent use.
+// noStatistics stands in for the engine's default, whose maps are not safe for concurrent use.
 type noStatistics struct{}
 
 var errNoHistograms = sqlerr.New(sqlerr.NotSupported, "Histograms are not supported")

@@ -1,44 +1,42 @@
 package exec
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	engineplan "github.com/dolthub/go-mysql-server/sql/plan"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/parse"
-	"github.com/cqsql/cqsql/exec/rewrite"
+	"github.com/cqsql/cqsql/exec/plan"
+	"github.com/cqsql/cqsql/exec/procedure"
+	"github.com/cqsql/cqsql/exec/run"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
-
-// mostParsedTriggers bounds what a session remembers. When it has more, it starts again.
-const mostParsedTriggers = 256
 
 // parsedTrigger is a stored trigger as one session has read it.
 type parsedTrigger struct {
 	*schema.Trigger
-	stmt *parse.Statement
-	ddl  *ast.DDL
+	stmt     *parse.Statement
+	ddl      *ast.DDL
+	compiled *procedure.Trigger // nil until it fires
+	of       *schema.Table      // as it was then
 }
 
 func (t *parsedTrigger) spec() *ast.TriggerSpec { return t.ddl.TriggerSpec }
 
 // storedTriggers returns a table's triggers, in the order that they fire.
-func (st *Statement) storedTriggers(database, table string) (all []*parsedTrigger, err error) {
+func (st *Statement) storedTriggers(table *schema.Table) (all []*parsedTrigger, err error) {
 	stored, err := st.access.Schema(st.ctx)
 	if err != nil {
 		return nil, err
 	}
-	for record := range schema.In[*schema.Trigger](stored, database) {
-		if !strings.EqualFold(record.Table, table) {
-			continue
+	for _, record := range stored.RelatedTo(table).Triggers {
+		if parsed := st.session.triggers[record]; parsed != nil && parsed.compiled != nil && parsed.of != table {
+			delete(st.session.triggers, record)
 		}
 		parsed, err := st.parseTrigger(record)
 		if err != nil {
@@ -66,104 +64,90 @@ func (st *Statement) parseTrigger(record *schema.Trigger) (*parsedTrigger, error
 		return nil, sqlerr.New(sqlerr.Internal, "The stored text of trigger %s does not create one", record.Name)
 	}
 	ddl.Table.DbQualifier, ddl.TriggerSpec.TrigName.Qualifier = ast.NewTableIdent(record.Database), ast.NewTableIdent(record.Database)
-	if s.triggers == nil || len(s.triggers) >= mostParsedTriggers {
-		s.triggers = map[*schema.Trigger]*parsedTrigger{}
-	}
-	s.triggers[record] = &parsedTrigger{record, stmt, ddl}
+	keep(&s.triggers, record, &parsedTrigger{Trigger: record, stmt: stmt, ddl: ddl})
 	return s.triggers[record], nil
 }
 
-// triggersFor is a [rewrite.Triggers].
-func (st *Statement) triggersFor(table *catalog.Table, event plan.TriggerEvent) (fired []rewrite.Trigger, err error) {
-	all, err := st.storedTriggers(table.Definition().Database, table.Name())
-	for _, parsed := range all {
-		if err == nil && strings.EqualFold(parsed.spec().Event, string(event)) {
-			t := &firedTrigger{parsedTrigger: parsed, st: st}
-			t.as, err = st.session.definers.OfTrigger(st.Acting(), parsed.Trigger)
-			fired = append(fired, t)
-		}
+// compileTrigger returns a trigger of a table ready to fire.
+func (st *Statement) compileTrigger(t *parsedTrigger, def *schema.Table) (*procedure.Trigger, error) {
+	if t.compiled != nil {
+		return t.compiled, nil
 	}
-	return fired, err
-}
-
-// firedTrigger is a trigger at one place in a plan.
-type firedTrigger struct {
-	*parsedTrigger
-	st *Statement
-	as *account.Authority
-}
-
-func (t *firedTrigger) Within(run func() error) error {
-	return t.st.session.within(t.Database, t.SQLMode, t.as, run)
-}
-
-func (t *firedTrigger) Bind() (*plan.CreateTrigger, error) {
-	const bytesPerByte = 64 // of its plan: triggers that fire others can make those countless
-	st := t.st
-	if err := cmp.Or(st.ctx.Err(), st.parts.Add(max(bytesPerByte*int64(len(t.Create)), leastStoredSize))); err != nil {
+	collation, err := st.access.DatabaseCollation(st.ctx, def.Database)
+	if err != nil {
 		return nil, err
 	}
-	if _, err := rewrite.BeforeBinding(t.ddl, nil); err != nil {
+	table, err := st.access.TableOf(def)
+	if err != nil {
 		return nil, err
 	}
-	for _, privilege := range account.NeededByTrigger(t.spec().Body) {
-		if err := st.Require(privilege, t.Database, t.Table); err != nil {
-			return nil, err
-		}
-	}
-	if err := st.Authorize(t.stmt, t.spec().Body); err != nil {
+	compiled, err := procedure.CompileTrigger(t.stmt, t.spec(), table.Schema(st.ctx), collation)
+	if err != nil {
+		delete(st.session.triggers, t.Trigger) // its tree has been changed
 		return nil, err
 	}
-	st.session.unguard() // until Within returns
-	builder := planbuilder.New(st.ctx, st.session.engine.analyzer.Catalog, nil)
-	builder.TriggerCtx().Call = true
-	node, _, err := builder.BindOnly(t.ddl, t.stmt.Source, nil)
-	bound, _ := node.(*plan.CreateTrigger)
-	return bound, err
+	t.compiled, t.of = compiled, def
+	return compiled, nil
 }
 
-// withBindableBody leaves a new trigger's body unchecked if it names what its creator cannot read yet, as in a dump.
-func (st *Statement) withBindableBody(stmt ast.Statement) ast.Statement {
-	create, ok := stmt.(*ast.DDL)
-	if !ok || create.TriggerSpec == nil || create.TriggerSpec.Body == nil {
-		return stmt
-	}
-	bindable := true
-	try := func(name ast.TableName) {
-		table, _ := st.FindTable(name)
-		bindable = bindable && table != nil && st.Require(sql.PrivilegeType_Select, table.Definition().Database, table.Name()) == nil
-	}
-	var visit parse.Visitor
-	visit = func(node ast.SQLNode) ast.SQLNode {
-		switch n := node.(type) {
-		case *ast.Call:
-			bindable = false
-		case *ast.Insert:
-			try(n.Table)
-		case *ast.AliasedTableExpr:
-			if name, isStored := account.StoredName(n); isStored {
-				try(name)
-			}
+func (h planHost) Triggers(def *schema.Table, kind plan.WriteKind) (before, after []run.Trigger, _ error) {
+	all, err := h.storedTriggers(def)
+	for _, t := range all {
+		if err != nil || !strings.EqualFold(t.spec().Event, [...]string{plan.Inserts: ast.InsertStr, plan.Updates: ast.UpdateStr, plan.Deletes: ast.DeleteStr}[kind]) {
+			continue
 		}
-		parse.EachChild(node, visit)
+		var fire run.Trigger
+		if fire, err = h.firing(t, def); strings.EqualFold(t.spec().Time, ast.BeforeStr) {
+			before = append(before, fire)
+		} else {
+			after = append(after, fire)
+		}
+	}
+	return before, after, err
+}
+
+// firing checks a trigger's privileges on its own table, and returns how to fire it.
+func (st *Statement) firing(t *parsedTrigger, def *schema.Table) (run.Trigger, error) {
+	s := st.session
+	compiled, err := st.compileTrigger(t, def)
+	if err != nil {
+		return nil, err
+	}
+	as, err := s.definers.OfTrigger(s.acting, t.Trigger)
+	for i := 0; i < len(compiled.Needs) && err == nil; i++ {
+		err = as.Require(compiled.Needs[i], t.Database, t.Table)
+	}
+	return func(old, coming sql.Row) error {
+		id := &s.GetLastQueryInfo().LastInsertId
+		defer id.Store(id.Load())
+		defer s.setWarningsAside()()
+		if err := s.within(t.Database, t.SQLMode, as, func() error { return compiled.Fire(st.ctx, triggerHost{caller{st.query}}, old, coming) }); err != nil {
+			return fmt.Errorf("%w", err) // so that it is not taken for the row's own
+		}
+		return nil
+	}, err
+}
+
+// checkNewTrigger refuses one that does not compile, or that FOLLOWS or PRECEDES none of its like.
+func (st *Statement) checkNewTrigger(create *engineplan.CreateTrigger) error {
+	named, ok := create.Table.(sql.Nameable)
+	if !ok {
 		return nil
 	}
-	if visit(create.TriggerSpec.Body); bindable {
-		return stmt
+	table, _, err := st.access.Relation(st.ctx, create.Database().Name(), named.Name(), false)
+	if table == nil {
+		return err
 	}
-	bare, spec := *create, *create.TriggerSpec
-	bare.TriggerSpec, spec.Body = &spec, &ast.BeginEndBlock{}
-	return &bare
-}
-
-// checkTriggerOrder refuses a new trigger that FOLLOWS or PRECEDES none of its like.
-func (st *Statement) checkTriggerOrder(create *plan.CreateTrigger) error {
-	table, ok := create.Table.(sql.Nameable)
-	if create.TriggerOrder == nil || !ok {
-		return nil
+	record := &schema.Trigger{Program: schema.Program{Database: create.Database().Name(), Create: create.CreateTriggerString, SQLMode: st.session.sqlMode}}
+	parsed, err := st.parseTrigger(record)
+	if delete(st.session.triggers, record); err == nil {
+		_, err = st.compileTrigger(parsed, table.Definition())
+	}
+	if err != nil || create.TriggerOrder == nil {
+		return err
 	}
 	other := create.TriggerOrder.OtherTriggerName
-	all, err := st.storedTriggers(create.Database().Name(), table.Name())
+	all, err := st.storedTriggers(table.Definition())
 	if err != nil || slices.ContainsFunc(all, func(t *parsedTrigger) bool {
 		return strings.EqualFold(t.Name, other) && t.spec().Time == create.TriggerTime && t.spec().Event == create.TriggerEvent
 	}) {
@@ -173,7 +157,7 @@ func (st *Statement) checkTriggerOrder(create *plan.CreateTrigger) error {
 }
 
 // checkTriggerDrop keeps a trigger by which another's place is given.
-func (st *Statement) checkTriggerDrop(drop *plan.DropTrigger) error {
+func (st *Statement) checkTriggerDrop(drop *engineplan.DropTrigger) error {
 	stored, err := st.access.Schema(st.ctx)
 	if err != nil {
 		return err

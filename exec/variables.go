@@ -21,9 +21,7 @@ func (e *Engine) setVariables() error {
 		"lower_case_table_names": int64(2), "sql_mode": variable.DefaultSQLMode,
 		"collation_server": collation.Name(), "character_set_server": collation.CharacterSet().Name(), "collation_connection": variable.UsualCollation.Name(),
 		"slow_query_log": int8(1), "long_query_time": e.LongQueryTime.Seconds(), variable.SecureTransport: int8(0),
-		// A merge join trusts two indexes to have one order, which wall clocks do not keep.
-		"disable_merge_join": int8(1),
-		"read_only":          int8(0), "super_read_only": int8(0), "init_connect": "", "activate_all_roles_on_login": int8(1), "protocol_version": int64(10),
+		"read_only": int8(0), "super_read_only": int8(0), "init_connect": "", "activate_all_roles_on_login": int8(1), "protocol_version": int64(10),
 	}
 	if e.FileDir == "" {
 		values["secure_file_priv"] = "NULL" // as MySQL shows it; empty would mean anywhere

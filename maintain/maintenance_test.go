@@ -241,11 +241,11 @@ func TestStatisticsChooseTheIndexAndOutlastARestart(t *testing.T) {
 		INSERT INTO t WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 899) SELECT i, i % 2, i % 301 FROM n`)
 	const query = "SELECT id FROM t x WHERE a_status = 1 AND device = 7"
 	plan := func(query string) string { return strings.Join(w.Rows("EXPLAIN "+query), "\n") }
-	require.Contains(t, plan(query), "index: [t.a_status]")
+	require.Contains(t, plan(query), "by index a_status")
 	w.Exec("MAINTAIN TABLE t ANALYZE")
 	w.Crash(0)
 	for _, query := range []string{query, query + " ORDER BY id", "SELECT * FROM (" + query + ") y"} {
-		assert.Contains(t, plan(query), "index: [t.device]")
+		assert.Contains(t, plan(query), "by index device")
 		assert.Equal(t, []string{"7", "609"}, w.Rows(query))
 	}
 	assert.EqualValues(t, 2, w.Exec("UPDATE t SET a_status = 3, device = 8 WHERE a_status = 1 AND device = 7"))

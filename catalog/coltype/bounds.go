@@ -212,11 +212,11 @@ func (t *Type) decimalBound(b bound, inwards apd.Rounder) (cell *codec.Cell, ope
 	if !b.limits || !isDecimal {
 		return nil, false, false, nil
 	}
-	exact, err := types.InternalDecimalType.ConvertToDecimal(b.value)
+	exact, err := exactly(b.value)
 	if err != nil {
 		return nil, false, false, err
 	}
-	rounded := quantize(exact, -int32(column.Scale()), inwards)
+	rounded := Quantize(exact, -int32(column.Scale()), inwards)
 	if rounded.NumDigits() > int64(column.Precision()) {
 		return nil, false, rounded.Negative == (inwards == apd.RoundFloor), nil
 	}

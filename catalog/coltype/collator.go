@@ -2,6 +2,8 @@ package coltype
 
 import (
 	"cmp"
+	endian "encoding/binary"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -16,6 +18,8 @@ type Collator struct {
 	Weigh sql.CollationSorter
 	Pads  bool                 // trailing spaces do not count
 	ascii [utf8.RuneSelf]int32 // its weights, which Weigh is slow to find
+	// pairs has those as two bytes of a key, where that is what they take, and else 0.
+	pairs [256]uint16
 }
 
 var collators sync.Map // by sql.CollationID
@@ -39,6 +43,9 @@ func collatorFor(id sql.CollationID) *Collator {
 	c := &Collator{Weigh: id.Sorter(), Pads: id.PadAttribute() == "PAD SPACE"}
 	for r := range c.ascii {
 		c.ascii[r] = c.Weigh(rune(r))
+		if key := codec.AppendWeight(nil, c.ascii[r]); len(key) == 2 {
+			c.pairs[r] = uint16(key[0])<<8 | uint16(key[1])
+		}
 	}
 	collators.Store(id, c)
 	return c
@@ -61,11 +68,18 @@ func (c *Collator) AppendKey(key []byte, text string) []byte {
 }
 
 func (c *Collator) appendWeights(key []byte, text string) []byte {
-	for text != "" {
-		weight, size := c.firstWeight(text)
-		key, text = codec.AppendWeight(key, weight), text[size:]
+	for {
+		key = slices.Grow(key, 2*len(text))
+		room, n := key[len(key):len(key)+2*len(text)], 0
+		for ; n < len(text) && c.pairs[text[n]] != 0; n++ {
+			endian.BigEndian.PutUint16(room[2*n:], c.pairs[text[n]])
+		}
+		if key = key[:len(key)+2*n]; n == len(text) {
+			return key
+		}
+		weight, size := c.firstWeight(text[n:])
+		key, text = codec.AppendWeight(key, weight), text[n+size:]
 	}
-	return key
 }
 
 // Compare orders two texts.
@@ -116,4 +130,32 @@ func (c *Collator) AbovePrefix(prefix string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// Hash returns a number that is the same for texts that compare as equal.
+func (c *Collator) Hash(text string) (hash uint64) {
+	for _, r := range c.Trim(text) {
+		weight := c.ascii[r%utf8.RuneSelf]
+		if r >= utf8.RuneSelf {
+			weight = c.Weigh(r)
+		}
+		hash = hash*0x9e3779b97f4a7c15 + uint64(weight) + 1
+	}
+	return hash
+}
+
+// Same reports whether two characters weigh the same.
+func (c *Collator) Same(x, y rune) bool {
+	if uint32(x|y) < utf8.RuneSelf {
+		return c.ascii[x] == c.ascii[y]
+	}
+	return c.Weigh(x) == c.Weigh(y)
+}
+
+// Unlike returns how many characters at the start of a text are ASCII, and are not the same as one that is.
+func (c *Collator) Unlike(text string, ascii byte) (n int) {
+	for n < len(text) && text[n] < utf8.RuneSelf && text[n] != ascii && (c == nil || c.ascii[text[n]] != c.ascii[ascii]) {
+		n++
+	}
+	return n
 }

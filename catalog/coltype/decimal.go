@@ -2,10 +2,13 @@ package coltype
 
 import (
 	"context"
+	"math"
 	"math/big"
+	"strings"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/vitess/go/sqltypes"
 
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -31,7 +34,7 @@ func decimal(sqlType sql.DecimalType) *Type {
 			return codec.Cell{}, false, nil
 		}
 		if d.Exponent != exponent {
-			d = quantize(d, exponent, apd.RoundHalfUp)
+			d = Quantize(d, exponent, apd.RoundHalfUp)
 		}
 		if d.NumDigits() > digits {
 			return codec.Cell{}, false, nil
@@ -64,8 +67,8 @@ func (t *Type) decimalCell(d *apd.Decimal) codec.Cell {
 	return codec.Cell{Bytes: units.Add(units, wideBias).FillBytes(make([]byte, wideLen))}
 }
 
-// quantize returns a finite d with that exponent, rounded if it had more places.
-func quantize(d *apd.Decimal, exponent int32, rounding apd.Rounder) *apd.Decimal {
+// Quantize returns a finite d with that exponent, rounded if it had more places.
+func Quantize(d *apd.Decimal, exponent int32, rounding apd.Rounder) *apd.Decimal {
 	shift := int64(d.Exponent) - int64(exponent)
 	var scale, dropped apd.BigInt
 	scale.Exp(apd.NewBigInt(10), apd.NewBigInt(max(shift, -shift)), nil)
@@ -79,4 +82,39 @@ func quantize(d *apd.Decimal, exponent int32, rounding apd.Rounder) *apd.Decimal
 		result.Coeff.Add(&result.Coeff, apd.NewBigInt(1))
 	}
 	return result
+}
+
+// convertDecimal converts a short decimal that needs no rounding but that to the nearest DOUBLE.
+func (t *Type) convertDecimal(d *apd.Decimal) (Value, bool) {
+	const exactBits, exactPlaces = 53, 22
+	if d.Form != apd.Finite || d.Exponent > 0 || d.Exponent < -exactPlaces || d.Coeff.BitLen() > exactBits {
+		return nil, false
+	}
+	if t.SQL.Type() == sqltypes.Float64 {
+		return float64(int64(d.Sign())*d.Coeff.Int64()) / math.Pow10(-int(d.Exponent)), true
+	}
+	own, ok := t.SQL.(sql.DecimalType)
+	return d, ok && d.Exponent == -int32(own.Scale()) && d.NumDigits() <= int64(own.Precision()) && (!d.Negative || !d.IsZero())
+}
+
+// ShortDecimal reads a number of up to 18 digits that has no exponent, more quickly than any other can be.
+func ShortDecimal(text string) (*apd.Decimal, bool) {
+	var units int64
+	digits, places := 0, -1
+	for _, c := range []byte(strings.TrimPrefix(text, "-")) {
+		switch {
+		case c == '.' && places < 0:
+			places = 0
+		case c < '0' || c > '9' || digits == maxInt64Digits:
+			return nil, false
+		default:
+			if units, digits = 10*units+int64(c-'0'), digits+1; places >= 0 {
+				places++
+			}
+		}
+	}
+	if strings.HasPrefix(text, "-") {
+		units = -units
+	}
+	return apd.New(units, -int32(max(places, 0))), digits > 0
 }

@@ -46,6 +46,8 @@ func fitNumber(ctx context.Context, t sql.Type, v Value) (Value, error) {
 	}
 	if x, ok := v.(float64); ok && math.IsInf(x, 0) {
 		return nil, outOfRange(ctx, t, given)
+	} else if ok && sqltypes.IsIntegral(t.Type()) {
+		v = math.RoundToEven(x)
 	}
 	convert := t.Convert
 	if rounding, ok := t.(sql.RoundingNumberType); ok {
@@ -73,7 +75,7 @@ func leadingNumber(text string, t sql.Type) (number Value, rest string) {
 	}
 	if len(digits) < mostDigits && !sqltypes.IsFloat(t.Type()) {
 		if d, _, err := apd.NewFromString(digits); err == nil && d.Exponent < mostDigits && d.Exponent > -mostDigits {
-			return quantize(d, min(d.Exponent, 0), apd.RoundHalfUp), rest
+			return Quantize(d, min(d.Exponent, 0), apd.RoundHalfUp), rest
 		}
 	}
 	x, _ := strconv.ParseFloat(digits, 64) // too large is infinite

@@ -1,8 +1,10 @@
 package coltype
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -14,19 +16,16 @@ import (
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
-// Lenient is [Strict] for IGNORE, and for an sql_mode that is not strict: a number, a string or a TIME
+// Lenient is [Strict] for IGNORE, and for an sql_mode that is not strict: a value
 // that does not fit gives a warning, and the nearest value that does.
 func Lenient(t sql.Type) sql.Type {
-	if strict, ok := Strict(t).(strictValue); ok {
-		return lenient{strict}
-	}
-	return Strict(t)
+	return lenient{t}
 }
 
-type lenient struct{ strictValue }
+type lenient struct{ wrapped }
 
 func (t lenient) Convert(ctx context.Context, v Value) (Value, sql.ConvertInRange, error) {
-	converted, inRange, err := t.strictValue.Convert(ctx, v)
+	converted, inRange, err := Strict(t.wrapped).Convert(ctx, v)
 	statement, ok := ctx.(*sql.Context)
 	if err == nil || !ok {
 		return converted, inRange, err
@@ -53,6 +52,19 @@ func (t lenient) nearest(ctx context.Context, v Value) (nearest Value) {
 		nearest = types.Timespan(max(min(clock, wallclock.MaxClock), -wallclock.MaxClock).Microseconds())
 	case types.BitType:
 		nearest = uint64(math.MaxUint64) >> (64 - typed.NumberOfBits())
+	case sql.EnumType:
+		return uint16(0)
+	case sql.SetType:
+		members := slices.DeleteFunc(strings.Split(spelled(v), ","), func(member string) bool {
+			_, _, err := typed.Convert(ctx, member)
+			return err != nil
+		})
+		nearest = strings.Join(members, ",")
+	case sql.DatetimeType:
+		if start, ok := wallclock.ParseStart(spelled(v)); ok && !start.IsZero {
+			nearest, _, _ = Strict(typed).Convert(ctx, start.Wall)
+		}
+		return cmp.Or[Value](nearest, types.ZeroTime)
 	case types.YearType_:
 		return typed.Zero()
 	default:
@@ -61,7 +73,7 @@ func (t lenient) nearest(ctx context.Context, v Value) (nearest Value) {
 		}
 		return nearestNumber(ctx, t.wrapped, v)
 	}
-	nearest, _, _ = t.strictValue.Convert(ctx, nearest)
+	nearest, _, _ = Strict(t.wrapped).Convert(ctx, nearest)
 	return nearest
 }
 

@@ -50,8 +50,8 @@ func Pack(ctx context.Context, to []byte, values ...Value) (_ []byte, err error)
 	return to, err
 }
 
-// PackList appends values, and how many they are.
-func PackList(ctx context.Context, to []byte, values []Value) ([]byte, error) {
+// packList appends values, and how many they are.
+func packList(ctx context.Context, to []byte, values []Value) ([]byte, error) {
 	return Pack(ctx, packNumber(to, packedList, len(values)), values...)
 }
 
@@ -126,7 +126,7 @@ func packWithParts(ctx context.Context, to []byte, v Value) (_ []byte, err error
 		}
 		return pack(ctx, append(to, packedDocument), held)
 	case []Value:
-		return PackList(ctx, to, v)
+		return packList(ctx, to, v)
 	case map[string]Value:
 		to = packNumber(to, packedObject, len(v))
 		for name, member := range v {
@@ -141,12 +141,6 @@ func packWithParts(ctx context.Context, to []byte, v Value) (_ []byte, err error
 
 // Packed is values that are yet to be unpacked. They keep none of its bytes.
 type Packed []byte
-
-// List takes what PackList appended.
-func (p *Packed) List(ctx context.Context) ([]Value, error) {
-	p.take(1)
-	return p.list(ctx)
-}
 
 func (p *Packed) list(ctx context.Context) (values []Value, err error) {
 	values = make([]Value, p.number())

@@ -22,13 +22,13 @@ func TestPackedValuesComeBackAsTheyWere(t *testing.T) {
 		types.Point{SRID: 4326, X: 1, Y: 2}, types.LineString{Points: []types.Point{{X: 1}, {Y: 1}}},
 		types.JSONDocument{}, types.JSONDocument{Val: map[string]Value{"a": []Value{1.5, int64(1 << 60), nil, "x"}, "": map[string]Value{}}},
 	}
-	packed, err := PackList(t.Context(), nil, values)
+	packed, err := Pack(t.Context(), nil, values)
 	require.NoError(t, err)
 	packed, err = Pack(t.Context(), packed, wide)
 	require.NoError(t, err)
 
 	rest := Packed(packed)
-	got, err := rest.List(t.Context())
+	got, err := rest.Value(t.Context())
 	require.NoError(t, err)
 	last, err := rest.Value(t.Context())
 	require.NoError(t, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/internal/storage/codec"
 )
@@ -73,4 +74,20 @@ func (s Spec) sqlType() (sql.Type, error) {
 		return types.CreateSetType(append([]string{}, s.Members...), collation)
 	}
 	return planbuilder.ParseColumnTypeString(context.Background(), s.SQL+" COLLATE "+s.Collation)
+}
+
+// Declared returns the type of a variable, or of a column that is not stored. Text that names no collation gets the one given.
+func Declared(written *ast.ColumnType, collation sql.CollationID) (sql.Type, error) {
+	t, err := types.ColumnTypeToType(written)
+	if text, ok := t.(sql.TypeWithCollation); ok && err == nil && text.Collation() == sql.Collation_Unspecified {
+		return text.WithNewCollation(collation)
+	}
+	if t == types.Time {
+		var clock Clock
+		if written.Length != nil {
+			clock.Digits, _ = strconv.Atoi(string(written.Length.Val)) // the engine has checked it
+		}
+		return clock, nil
+	}
+	return t, err
 }

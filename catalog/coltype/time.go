@@ -87,7 +87,11 @@ func spelled(v Value) string {
 	case float64:
 		return strconv.FormatFloat(v, 'f', -1, 64)
 	case int, int8, int16, int32, int64, uint8, uint16, uint32, uint64:
-		return fmt.Sprintf("%06d", v)
+		digits := fmt.Sprintf("%06d", v)
+		if len(digits) > len("YYYYMMDD") { // it has lost the zeros of a year from 2000 on
+			digits = fmt.Sprintf("%012d", v)
+		}
+		return digits
 	}
 	return fmt.Sprint(v)
 }

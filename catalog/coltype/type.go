@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
@@ -161,8 +162,12 @@ func (t *Type) convertPlainly(v Value) (Value, bool) {
 		} else if kind == sqltypes.Int64 {
 			return v, true
 		}
+	case int32:
+		return v, t.SQL.Type() == sqltypes.Int32
 	case float64:
 		return v, t.SQL.Type() == sqltypes.Float64 && math.Abs(n) <= math.MaxFloat64
+	case *apd.Decimal:
+		return t.convertDecimal(n)
 	}
 	return nil, false
 }

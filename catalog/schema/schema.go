@@ -15,6 +15,9 @@ import (
 type Schema struct {
 	cloning sync.Mutex // a tree's Clone may run beside readers, but not beside itself
 	records *btree.BTreeG[Change]
+
+	relating sync.Once
+	related  map[*Table]*Related
 }
 
 // Empty returns a schema with no records.

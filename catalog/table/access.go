@@ -129,9 +129,6 @@ func (a *Access) Adopt(err error) error {
 // locks must, in place of its transaction's snapshot.
 func (a *Access) ReadLatest() { a.latest = true }
 
-// ReadsLatest reports whether ReadLatest has been called.
-func (a *Access) ReadsLatest() bool { return a.latest }
-
 // Failure returns the gravest error from the transaction or its locks. The engine
 // wraps errors beyond recognition and drops some, so this is the one to trust.
 func (a *Access) Failure() error { return a.failure }

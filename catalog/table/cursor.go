@@ -83,6 +83,9 @@ func (c *Cursor) openPiece() bool {
 	}
 	if !p.single {
 		c.entries = p.box.Scan(c.ctx, s.reader(), p.span, s.direction)
+		if s.keys != s.rows.Primary && s.view != nil && (s.locks.mode == unlocked || s.locks.ranges) {
+			c.entries = &prefetcher{Iterator: c.entries, ctx: c.ctx, scan: s, size: 1}
+		}
 		c.direct = s.keys == s.rows.Primary && p.exact == nil
 		return false
 	}
@@ -130,9 +133,13 @@ func (c *Cursor) check() bool {
 
 // follow reads the row of an index entry.
 func (c *Cursor) follow(entry, primaryKey []byte) (found bool) {
-	c.buffers.key = c.scan.rows.RowKey(c.buffers.key, primaryKey)
-	c.key = c.buffers.key
-	c.row, found, c.err = c.scan.view.Get(c.ctx, c.key)
+	if ahead, ok := c.entries.(*prefetcher); ok {
+		c.key, c.row, found = ahead.keys[0], ahead.rows[0], ahead.rows[0] != nil
+	} else {
+		c.buffers.key = c.scan.rows.RowKey(c.buffers.key, primaryKey)
+		c.key = c.buffers.key
+		c.row, found, c.err = c.scan.view.Get(c.ctx, c.key)
+	}
 	if !found && c.err == nil && !c.scan.view.Dirty() {
 		c.err = fmt.Errorf("%w: entry %x of index %s has no row", codec.ErrCorrupt, entry, c.scan.keys.Name)
 	}

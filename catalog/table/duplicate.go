@@ -1,28 +1,30 @@
 package table
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strings"
-
-	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
-// duplicate returns the error for a row that has the same key as existing, which may be nil.
-func (w *Writer) duplicate(ctx context.Context, index *schema.Keys, row, existing []byte) (err error) {
-	var values sql.Row
+// Duplicate is the error for a row that has the key of another. For a table that Upserts, that one is locked, and is Row under Key.
+type Duplicate struct {
+	Key, Row []byte
+	message  string
+}
+
+func (d *Duplicate) Error() string { return d.message }
+
+func (w *Writer) duplicate(ctx context.Context, index *schema.Keys, row, key, existing []byte) error {
 	if existing != nil {
 		if err := w.rows.Layout.Check(existing); err != nil {
 			return err
 		}
-		if values, err = w.rows.Values(ctx, existing, nil, w.access.Zone); err != nil {
-			return err
-		}
 	}
-	return sql.NewUniqueKeyErr(duplicateMessage(ctx, w.def, w.rows, index, row), index == w.rows.Primary, values)
+	return &Duplicate{Key: bytes.Clone(key), Row: existing, message: duplicateMessage(ctx, w.def, w.rows, index, row)}
 }
 
 // duplicateMessage is MySQL's text for error 1062.

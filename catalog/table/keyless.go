@@ -52,7 +52,7 @@ func (w *Writer) findTwin(ctx context.Context, row []byte) (key, stored []byte, 
 }
 
 func (w *Writer) lockTwin(ctx context.Context, key, content []byte) ([]byte, error) {
-	stored, err := w.lockStored(ctx, key)
+	stored, err := w.Reread(ctx, key)
 	if stored == nil || !bytes.Equal(w.content(stored), content) {
 		return nil, err
 	}

@@ -61,38 +61,18 @@ func (t *Table) Select(ctx context.Context, index *schema.Keys, boxes []Box, dir
 		return Scan{}, err
 	}
 	s := Scan{access: a, Table: t, keys: index, direction: direction}
+	s.cover(boxes)
+	return s.begin(ctx, t.locksOfScan(a))
+}
+
+func (s *Scan) cover(boxes []Box) {
 	for _, box := range boxes {
 		s.add(box)
 	}
 	slices.SortStableFunc(s.pieces, func(a, b piece) int { return bytes.Compare(a.span.Start, b.span.Start) })
-	if s.pieces = joinOverlapping(s.pieces); direction == store.Backward {
+	if s.pieces = joinOverlapping(s.pieces); s.direction == store.Backward {
 		slices.Reverse(s.pieces)
 	}
-	return s.begin(ctx, t.locksOfScan(a))
-}
-
-// Seek is Select for the rows whose first columns equal some cells and, unless between is nil, whose next lies there.
-func (t *Table) Seek(ctx context.Context, index *schema.Keys, equal []codec.Cell, between *Values, direction store.Direction) (Scan, error) {
-	if !index.Unique || len(equal) < len(index.Parts) {
-		box := make(Box, len(equal), len(equal)+1)
-		for i := range equal {
-			box[i].Ranges = []coltype.Range{{Low: &equal[i], High: &equal[i]}}
-		}
-		if between != nil {
-			box = append(box, *between)
-		}
-		return t.Select(ctx, index, []Box{box}, direction)
-	}
-	a, err := accessOf(ctx)
-	if err != nil {
-		return Scan{}, err
-	}
-	key := append(make([]byte, 0, 32), index.Prefix...)
-	for i, cell := range equal {
-		key = index.Parts[i].AppendCell(key, cell)
-	}
-	s := Scan{access: a, Table: t, keys: index, pieces: []piece{{span: store.Span{Start: key}, single: true}}}
-	return s.begin(ctx, t.locksOfScan(a))
 }
 
 // scanCommitted reads every row that a snapshot has, outside any statement.
@@ -272,7 +252,7 @@ func keyColumn(part schema.KeyPart, ranges []coltype.Range, null bool) keyrange.
 	if part.IsNullable() {
 		nullKey = part.Append(nil, codec.Cell{Null: true})
 	}
-	if null && nullKey != nil && len(ranges) == 0 {
+	if null && nullKey != nil && (len(ranges) == 0 || ranges[0].Low != nil) {
 		column.Intervals = append(column.Intervals, keyrange.Point(nullKey))
 	}
 	whole := !part.IsLoose() // else a bound shares its key with values on both sides of it

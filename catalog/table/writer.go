@@ -54,30 +54,6 @@ func (t *Table) Writer(ctx context.Context) (*Writer, error) {
 	return w, nil
 }
 
-// Replace puts rows in the places of others with the same primary keys, which the statement
-// has read and locked, and returns how many differ. A nil row in after deletes one.
-func (t *Table) Replace(ctx context.Context, before, after [][]byte) (changed int, err error) {
-	w, err := t.Writer(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer w.Close()
-	var key []byte
-	for i := 0; i < len(before) && err == nil; i++ {
-		key, _ = t.rows.Primary.Key(key, before[i])
-		switch {
-		case after[i] != nil && bytes.Equal(before[i], after[i]):
-			continue
-		case after[i] == nil:
-			err = w.Delete(ctx, key, before[i])
-		default:
-			err = w.Update(ctx, key, before[i], after[i])
-		}
-		changed++
-	}
-	return changed, err
-}
-
 // Close ends the changes.
 func (w *Writer) Close() {
 	if added, estimate := w.added, w.estimate; added != 0 {
@@ -111,11 +87,12 @@ func (w *Writer) Update(ctx context.Context, key, before, after []byte) error {
 	if bytes.Equal(before, after) {
 		return nil
 	}
-	newKey := key
-	if !w.rows.IsKeyless() {
+	if w.rows.IsKeyless() {
+		w.key = append(w.key[:0], key...)
+	} else {
 		w.key, _ = w.rows.Primary.Key(w.key, after)
-		newKey = w.key
 	}
+	newKey := w.key
 	if !bytes.Equal(key, newKey) {
 		if err := w.claimKey(ctx, newKey, after); err != nil {
 			return err
@@ -136,12 +113,12 @@ func (w *Writer) Locate(ctx context.Context, buffer, row []byte) (key, stored []
 		return w.findTwin(ctx, row)
 	}
 	key, _ = w.rows.Primary.Key(buffer, row)
-	stored, err = w.lockStored(ctx, key)
+	stored, err = w.Reread(ctx, key)
 	return key, stored, err
 }
 
-// lockStored locks a row that the statement has read, and returns it, or nil if it is gone.
-func (w *Writer) lockStored(ctx context.Context, key []byte) ([]byte, error) {
+// Reread locks a row that the statement has read, and returns it, or nil if it is gone.
+func (w *Writer) Reread(ctx context.Context, key []byte) ([]byte, error) {
 	if !w.Temporary {
 		if err := w.access.lockRow(ctx, w.object(), key, lock.X, txn.Block); err != nil {
 			return nil, err
@@ -179,7 +156,7 @@ func (w *Writer) claimKey(ctx context.Context, key, row []byte) error {
 		return err
 	}
 	w.access.lastLocked = append(w.access.lastLocked[:0], key...)
-	return w.duplicate(ctx, w.rows.Primary, row, existing)
+	return w.duplicate(ctx, w.rows.Primary, row, key, existing)
 }
 
 // claimEntry locks the unique entry that row is to have, which must be free.
@@ -189,7 +166,7 @@ func (w *Writer) claimEntry(ctx context.Context, index *schema.Keys, change *ent
 		return err
 	}
 	if !w.Upserts {
-		return w.duplicate(ctx, index, row, nil)
+		return w.duplicate(ctx, index, row, nil, nil)
 	}
 	key := w.rows.RowKey(nil, primaryKey)
 	existing, found, err := w.lockCurrent(ctx, lock.Request{Object: w.object(), Key: key, Existing: true})
@@ -200,7 +177,7 @@ func (w *Writer) claimEntry(ctx context.Context, index *schema.Keys, change *ent
 		return fmt.Errorf("%w: entry %x of index %s has no row", codec.ErrCorrupt, change.new, index.Name)
 	}
 	w.access.lastLocked = key
-	return w.duplicate(ctx, index, row, existing)
+	return w.duplicate(ctx, index, row, key, existing)
 }
 
 func (w *Writer) apply(ctx context.Context, write txn.RowWrite) error {
@@ -287,3 +264,6 @@ func (w *Writer) writeEntry(change *entryChange, write txn.RowWrite) error {
 	}
 	return statement.Put(change.new, schema.PrimaryKey(write.NewKey))
 }
+
+// LastKey returns where the last Insert or Update has put its row. It is valid until the next.
+func (w *Writer) LastKey() []byte { return w.key }

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"strconv"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
@@ -126,20 +126,23 @@ func (c Column) Instant(stored int64) time.Time {
 	return time.UnixMicro(stored)
 }
 
-// Within returns SQL for: the column, written as name, lies in span.
-func (c Column) Within(name string, span wallclock.Span) string {
-	return name + " >= " + c.literal(span.Start) + " AND " + name + " < " + c.literal(span.End)
+// Within returns SQL for: the column, written as name, lies in the span whose Bounds are its two parameters.
+func (c Column) Within(name string) string { return name + " >= ? AND " + name + " < ?" }
+
+// Bounds returns the arguments for Within.
+func (c Column) Bounds(span wallclock.Span) []sql.Expression {
+	return []sql.Expression{c.literal(span.Start), c.literal(span.End)}
 }
 
-func (c Column) literal(stored int64) string {
+func (c Column) literal(stored int64) sql.Expression {
 	if c.Kind == Counted {
-		return strconv.FormatInt(stored, 10)
+		return expression.NewLiteral(stored, types.Int64)
 	}
 	text := time.UnixMicro(stored).UTC().Format(sql.TimestampDatetimeLayout)
 	if c.Kind == Instant {
 		text += "+00:00"
 	}
-	return "'" + text + "'"
+	return expression.NewLiteral(text, types.LongText)
 }
 
 // Value returns a stored value as the engine holds it, in a session with that zone.

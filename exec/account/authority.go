@@ -103,3 +103,12 @@ func (a *Authority) RequireGlobal(names ...string) error {
 	}
 	return sqlerr.New(sqlerr.PrivilegeNeeded, "Access denied; you need (at least one of) the %s privilege(s) for this operation", strings.Join(names, " or "))
 }
+
+// RequireLocking has FOR UPDATE need a privilege by which the account could keep others from those rows anyway.
+func (a *Authority) RequireLocking(database, table string) error {
+	p := a.Privileges()
+	if p.Allows(sql.PrivilegeType_Update, database, table) || p.Allows(sql.PrivilegeType_Delete, database, table) || p.Allows(sql.PrivilegeType_LockTables, database, "") {
+		return nil
+	}
+	return a.denied("SELECT with locking clause", database, table)
+}

@@ -11,30 +11,12 @@ import (
 	"github.com/cqsql/cqsql/exec/parse"
 )
 
-// authorizer checks the privileges that a statement needs, once rewrite.BeforeBinding has mended it.
-// The engine's own checks miss much, and skip whatever shares a name with a common table.
+// authorizer checks the privileges of a statement that is no query or change of rows. The engine's own checks miss much.
 type authorizer struct {
 	asker
-	*Checks
 	stmt    *parse.Statement
 	visitor parse.Visitor
 	err     error // the first refusal
-}
-
-// Checks is what the checks of one statement, of its views and of its plan tell each other.
-type Checks struct {
-	Unseen   ast.Statement // its tree, if the server wrote it and nobody learns what it has read
-	Explains bool          // it shows its plan, and so what its views are made of
-
-	locksView   bool         // it names a view FOR UPDATE
-	viewReaders []*Authority // that read its views' tables
-}
-
-// ReadsViewAs notes whose privileges the tables of one of the statement's views are read with.
-func (c *Checks) ReadsViewAs(a *Authority) {
-	if !slices.Contains(c.viewReaders, a) {
-		c.viewReaders = append(c.viewReaders, a)
-	}
 }
 
 // WithoutChecks takes the engine's checks of statements out of its handler. It still hides what an account has no privilege on.
@@ -46,11 +28,11 @@ func (WithoutChecks) HandleAuth(*sql.Context, sql.AuthorizationQueryState, ast.A
 }
 
 // Authorize returns the first refusal of a part of a statement.
-func (c *Checks) Authorize(st Statement, stmt *parse.Statement, tree ast.SQLNode) error {
+func Authorize(st Statement, stmt *parse.Statement, tree ast.SQLNode) error {
 	if stmt.Implied {
 		return nil
 	}
-	a := &authorizer{asker: askerOf(st), Checks: c, stmt: stmt}
+	a := &authorizer{asker: askerOf(st), stmt: stmt}
 	a.visitor = a.visit
 	a.visit(tree)
 	return a.err
@@ -62,19 +44,7 @@ func (a *authorizer) visit(node ast.SQLNode) ast.SQLNode {
 	switch n := node.(type) {
 	case *ast.SQLVal:
 		return nil
-	case *ast.AliasedTableExpr:
-		a.needOn(n, sql.PrivilegeType_Select)
-	case *ast.Select:
-		a.locks(n, n.Lock)
-	case *ast.SetOp:
-		a.locks(n, n.Lock)
-	case *ast.Insert:
-		a.insert(n)
-	case *ast.Update:
-		a.update(n)
-		return nil
-	case *ast.Delete:
-		a.delete(n)
+	case ast.SelectStatement: // which is checked as it is bound
 		return nil
 	case *ast.DDL:
 		if a.define(n); n.TriggerSpec != nil || n.ProcedureSpec != nil {
@@ -103,8 +73,6 @@ func (a *authorizer) statement(stmt ast.Statement) {
 		}[n.Action])
 	case *ast.Call:
 		a.needOnProcedure(n.ProcName, sql.PrivilegeType_Execute)
-	case *ast.Explain:
-		a.Explains = true
 	case *ast.Show:
 		if n.Auth.AuthType == ast.AuthType_REPLICATION_CLIENT {
 			a.check(a.RequireGlobal("REPLICATION CLIENT", "SUPER"))
@@ -128,9 +96,7 @@ func (a *authorizer) statement(stmt ast.Statement) {
 	case *ast.DropRole:
 		a.check(a.RequireGlobal("DROP ROLE", "CREATE USER"))
 	case *ast.GrantPrivilege, *ast.RevokePrivilege, *ast.GrantRole, *ast.RevokeRole: // what they need depends on the grants that they change
-	case *ast.ParenSelect, *ast.Set, *ast.Use, *ast.ShowPrivileges, *ast.Signal, *ast.Resignal,
-		*ast.BeginEndBlock, *ast.IfStatement, *ast.CaseStatement, *ast.Loop, *ast.While, *ast.Repeat, *ast.Leave, *ast.Iterate,
-		*ast.Declare, *ast.OpenCursor, *ast.FetchCursor, *ast.CloseCursor:
+	case *ast.Set, *ast.Use, *ast.ShowPrivileges, *ast.Signal, *ast.Resignal:
 	default:
 		a.check(a.RequireGlobal())
 	}
@@ -233,7 +199,7 @@ func (a *authorizer) isOwn(name ast.AccountName) bool {
 
 // need is for a name that may be a temporary table's, with which its session may do anything.
 func (a *authorizer) need(name ast.TableName, privileges ...sql.PrivilegeType) {
-	if err := a.lacks(name, privileges...); err != nil && !IsTemporary(a, name) {
+	if err := a.lacks(name, privileges...); err != nil && !isTemporary(a, name) {
 		a.check(err)
 	}
 }
@@ -253,8 +219,8 @@ func (a *authorizer) lacks(name ast.TableName, privileges ...sql.PrivilegeType) 
 	return err
 }
 
-// IsTemporary reports whether a name means a temporary table. The engine looks for a view first.
-func IsTemporary(st Statement, name ast.TableName) bool {
+// isTemporary reports whether a name means a temporary table. The engine looks for a view first.
+func isTemporary(st Statement, name ast.TableName) bool {
 	table, _ := st.FindTable(name) // any error comes again when it is bound
 	if table == nil || !table.IsTemporary() {
 		return false

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog/schema"
@@ -176,18 +175,18 @@ func alteredView(st Statement, stmt *parse.Statement, name ast.TableName) (*sche
 	return view, nil
 }
 
-// KeepSecurity leaves a view that is read as its invoker so, unless the ALTER VIEW says otherwise.
-func KeepSecurity(st Statement, stmt *parse.Statement, create *plan.CreateView) error {
-	old, err := alteredView(st, stmt, ast.TableName{DbQualifier: ast.NewTableIdent(create.Database().Name()), Name: ast.NewTableIdent(create.Name)})
-	if old == nil || create.Security != "" {
-		return err
+// KeepSecurity returns the text to store of a view: one that is read as its invoker stays so, unless the ALTER VIEW says otherwise.
+func KeepSecurity(st Statement, stmt *parse.Statement, view *ast.ViewSpec, create string) (string, error) {
+	old, err := alteredView(st, stmt, view.ViewName)
+	if old == nil || view.Security != "" {
+		return create, err
 	}
 	before, _ := splitAtView(old.Create)
 	if (&parse.Statement{Text: before}).Has("SECURITY", "INVOKER") {
-		head, rest := splitAtView(create.CreateViewString)
-		create.CreateViewString = head + "SQL SECURITY INVOKER " + rest
+		head, rest := splitAtView(create)
+		create = head + "SQL SECURITY INVOKER " + rest
 	}
-	return nil
+	return create, nil
 }
 
 func splitAtView(create string) (options, rest string) {

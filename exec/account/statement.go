@@ -1,7 +1,7 @@
 // Package account says who may do what: logins, privileges, the definers of stored programs, and the statements
 // that change accounts. It serves the server and is not a supported API.
 //
-// Privileges are checked on a statement's syntax tree, before the engine binds it.
+// The privileges of queries and changes of rows are checked as they are bound, and all others on the syntax tree.
 package account
 
 import (

@@ -1,5 +1,3 @@
-// Package aggregate has the states of aggregates, which are the same whether rows come as values or as stored, and
-// can be merged. It serves the server and is not a supported API.
 package aggregate
 
 import (
@@ -12,181 +10,218 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/exec/vector"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// AverageDigits is MySQL's div_precision_increment.
-const AverageDigits = 4
+func bindTotal(ctx *sql.Context, f *Function) (err error) {
+	if f.Args[0], err = function.AsNumber(ctx, f.Args[0]); err != nil {
+		return err
+	}
+	averages, t := f.Name == "AVG", f.Args[0].Type(ctx)
+	if types.IsFloat(t) {
+		f.Type, f.New = types.Float64, func([]*vector.Type) State { return &floatTotal{averages: averages} }
+		return nil
+	}
+	digits, scale := 20, 0
+	if t, ok := t.(sql.DecimalType); ok {
+		digits, scale = int(t.Precision()), int(t.Scale())
+	}
+	const roomForSum = 22
+	if digits += roomForSum; averages {
+		digits, scale = digits-roomForSum+function.DivisionDigits, scale+function.DivisionDigits
+	}
+	f.Type = types.MustCreateDecimalType(uint8(min(digits, types.DecimalTypeMaxPrecision)), uint8(min(scale, types.DecimalTypeMaxScale)))
+	f.New = func(args []*vector.Type) State { return &exactTotal{averages: averages, scale: args[0].Scale} }
+	return nil
+}
 
-// Total is the state of a COUNT, a SUM or an AVG. All its terms are exact, or none is.
-type Total struct {
-	Count int64
-	Exact bool
-	Scale uint8 // the places of the terms that come as integers
-
-	low, high uint64       // their sum, in 128 bits
-	decimals  *apd.Decimal // that of the other exact terms, or nil; replaced and never changed, so a Total can be copied
-	// A float sum keeps what each addition rounds away (Neumaier's method), so that it hardly depends on the order of its terms.
+// floatSum keeps what each addition rounds away (Neumaier's method), so that it hardly depends on the order of its terms.
+type floatSum struct {
+	count         int64
 	rounded, lost float64
 }
 
-// AddSigned adds an integer.
-func (t *Total) AddSigned(n int64) {
-	t.add128(uint64(n), uint64(n>>63))
-	t.Count++
+func (s *floatSum) add(x float64) {
+	sum := s.rounded + x
+	kept := sum - s.rounded
+	s.lost += (s.rounded - (sum - kept)) + (x - kept)
+	s.rounded = sum
 }
 
-// AddUnsigned adds an integer.
-func (t *Total) AddUnsigned(n uint64) {
-	t.add128(n, 0)
-	t.Count++
+type floatTotal struct {
+	each[floatSum]
+	averages bool
 }
 
-// AddFloat adds a term to a total that is not exact.
-func (t *Total) AddFloat(x float64) {
-	t.addFloat(x)
-	t.Count++
-}
-
-func (t *Total) add128(low, high uint64) {
-	var carry uint64
-	t.low, carry = bits.Add64(t.low, low, 0)
-	t.high += high + carry
-}
-
-func (t *Total) addFloat(x float64) {
-	sum := t.rounded + x
-	kept := sum - t.rounded
-	t.lost += (t.rounded - (sum - kept)) + (x - kept)
-	t.rounded = sum
-}
-
-func (t *Total) addDecimal(d *apd.Decimal) (err error) {
-	if d != nil {
-		before := cmp.Or(t.decimals, &apd.Decimal{})
-		t.decimals = new(apd.Decimal)
-		_, err = apd.BaseContext.Add(t.decimals, before, d)
-	}
-	return err
-}
-
-// Add adds one of the engine's values, unless it is NULL.
-func (t *Total) Add(ctx *sql.Context, v coltype.Value) error {
-	if v == nil {
-		return nil
-	}
-	if !t.Exact {
-		x, ok := v.(float64)
-		if !ok {
-			converted, _, err := types.ConvertOrTruncate(ctx, v, types.Float64)
-			if err != nil {
-				return err
-			}
-			x, _ = converted.(float64)
+func (t *floatTotal) Add(_ *sql.Context, args []*vector.Vector, rows, groups []int32) error {
+	nulls, terms := args[0].Nulls, args[0].Ints
+	for i, row := range rows {
+		if !nulls[row] {
+			s := &t.of[groups[i]]
+			s.add(math.Float64frombits(uint64(terms[row])))
+			s.count++
 		}
-		t.AddFloat(x)
-		return nil
-	}
-	if n, ok := coltype.AsInt64(v); ok && t.Scale == 0 {
-		t.AddSigned(n)
-		return nil
-	}
-	d, ok := v.(*apd.Decimal)
-	if !ok {
-		var err error
-		if d, err = types.InternalDecimalType.ConvertToDecimal(v); err != nil {
-			return err
-		}
-	}
-	if t.Count == 0 && d.Exponent <= 0 && d.Exponent >= -types.DecimalTypeMaxScale {
-		t.Scale = uint8(-d.Exponent) // which the other terms most likely have too
-	}
-	if d.Exponent == -int32(t.Scale) && d.Coeff.IsInt64() {
-		t.AddSigned(int64(d.Sign()) * d.Coeff.Int64())
-		return nil
-	}
-	t.Count++
-	return t.addDecimal(d)
-}
-
-// Merge adds the terms of a total that is empty, or has the same Scale.
-func (t *Total) Merge(other *Total) error {
-	t.Count += other.Count
-	t.add128(other.low, other.high)
-	t.addFloat(other.rounded)
-	t.lost += other.lost
-	return t.addDecimal(other.decimals)
-}
-
-// Negated returns a total that takes this one's terms out of one that it is merged with.
-func (t Total) Negated() *Total {
-	var borrow uint64
-	t.low, borrow = bits.Sub64(0, t.low, 0)
-	t.Count, t.high, t.rounded, t.lost = -t.Count, -t.high-borrow, -t.rounded, -t.lost
-	if t.decimals != nil {
-		t.decimals = new(apd.Decimal).Neg(t.decimals)
-	}
-	return &t
-}
-
-// Sum returns NULL if there are no terms.
-func (t *Total) Sum() (coltype.Value, error) {
-	switch {
-	case t.Count == 0:
-		return nil, nil
-	case t.Exact:
-		return t.exactSum()
-	}
-	return t.rounded + t.lost, CheckFinite(t.rounded + t.lost)
-}
-
-// Average returns NULL if there are no terms.
-func (t *Total) Average() (coltype.Value, error) {
-	switch {
-	case t.Count == 0:
-		return nil, nil
-	case t.Exact:
-		sum, err := t.exactSum()
-		return exactAverage(sum, t.Count), err
-	}
-	average := (t.rounded + t.lost) / float64(t.Count)
-	return average, CheckFinite(average)
-}
-
-func (t *Total) exactSum() (sum *apd.Decimal, err error) {
-	var whole, low apd.BigInt
-	whole.Lsh(whole.SetInt64(int64(t.high)), 64).Add(&whole, low.SetUint64(t.low))
-	if sum = apd.NewWithBigInt(&whole, -int32(t.Scale)); t.decimals != nil {
-		_, err = apd.BaseContext.Add(sum, sum, t.decimals)
-	}
-	return sum, err
-}
-
-// CheckFinite refuses a sum that has left the range of a DOUBLE.
-func CheckFinite(x float64) error {
-	if math.IsInf(x, 0) || math.IsNaN(x) {
-		return sqlerr.New(sqlerr.ValueOutOfRange, "DOUBLE value is out of range in a sum")
 	}
 	return nil
 }
 
-// exactAverage divides to four more places than the sum has, rounding halves away from zero.
-func exactAverage(sum *apd.Decimal, count int64) *apd.Decimal {
-	average := &apd.Decimal{Exponent: max(min(sum.Exponent, 0)-AverageDigits, -types.DecimalTypeMaxScale)}
-	shift := int64(sum.Exponent - average.Exponent)
-	var dividend, divisor, scale, rest apd.BigInt
-	dividend.Set(&sum.Coeff)
-	divisor.SetInt64(count)
-	scale.Exp(apd.NewBigInt(10), apd.NewBigInt(max(shift, -shift)), nil)
-	if shift >= 0 {
-		dividend.Mul(&dividend, &scale)
-	} else {
-		divisor.Mul(&divisor, &scale)
+func (t *floatTotal) Remove(args []*vector.Vector, row int32) error {
+	if s := &t.of[0]; !args[0].Nulls[row] {
+		s.add(-args[0].Float(int(row)))
+		if s.count--; s.count == 0 {
+			*s = floatSum{}
+		}
 	}
-	average.Coeff.QuoRem(&dividend, &divisor, &rest)
-	if rest.Lsh(&rest, 1).Cmp(&divisor) >= 0 {
-		average.Coeff.Add(&average.Coeff, apd.NewBigInt(1))
-	}
-	average.Negative = sum.Negative && average.Coeff.Sign() != 0
-	return average
+	return nil
 }
+
+func (t *floatTotal) Merge(other State, groups []int32) error {
+	for i, later := range like(t, other).of {
+		s := &t.of[groups[i]]
+		s.add(later.rounded)
+		s.count, s.lost = s.count+later.count, s.lost+later.lost
+	}
+	return nil
+}
+
+func (t *floatTotal) Result(_ *sql.Context, group int, out *vector.Vector, row int) error {
+	s := t.of[group]
+	if out.SetNull(row); s.count == 0 {
+		return nil
+	}
+	result := s.rounded + s.lost
+	if t.averages {
+		result /= float64(s.count)
+	}
+	return setFinite(out, row, result)
+}
+
+func setFinite(out *vector.Vector, row int, x float64) error {
+	if math.IsInf(x, 0) || math.IsNaN(x) {
+		return sqlerr.New(sqlerr.ValueOutOfRange, "DOUBLE value is out of range in a sum")
+	}
+	out.SetInt(row, vector.FloatBits(x))
+	return nil
+}
+
+func (t *floatTotal) Size() int64 { return 24 * int64(cap(t.of)) }
+
+// exactSum is in 128 bits, of units of the last place.
+type exactSum struct {
+	count     int64
+	low, high uint64
+}
+
+func (s *exactSum) add(low, high uint64) {
+	var carry uint64
+	s.low, carry = bits.Add64(s.low, low, 0)
+	s.high += high + carry
+}
+
+type exactTotal struct {
+	each[exactSum]
+	averages bool
+	scale    int32
+	rest     map[int32]*apd.Decimal // the sums of terms that are too long for that
+}
+
+func (t *exactTotal) Resize(groups int) {
+	if t.each.Resize(groups); groups == 0 {
+		t.rest = nil
+	}
+}
+
+func (t *exactTotal) Add(_ *sql.Context, args []*vector.Vector, rows, groups []int32) (err error) {
+	v, signs := args[0], uint64(math.MaxUint64)
+	if v.Kind == vector.Uint {
+		signs = 0
+	}
+	plain, nulls, terms := v.IsPlain(), v.Nulls, v.Ints
+	for i, row := range rows {
+		if nulls[row] {
+			continue
+		}
+		s := &t.of[groups[i]]
+		if s.count++; plain || v.Values[row] == nil {
+			s.add(uint64(terms[row]), uint64(terms[row]>>63)&signs)
+		} else if d, ok := v.Values[row].(*apd.Decimal); ok {
+			err = cmp.Or(err, t.addRest(groups[i], d))
+		}
+	}
+	return err
+}
+
+func (t *exactTotal) addRest(group int32, d *apd.Decimal) error {
+	if t.rest == nil {
+		t.rest = map[int32]*apd.Decimal{}
+	}
+	if t.rest[group] == nil {
+		t.rest[group] = new(apd.Decimal)
+	}
+	_, err := apd.BaseContext.Add(t.rest[group], t.rest[group], d)
+	return err
+}
+
+func (t *exactTotal) Remove(args []*vector.Vector, row int32) error {
+	v, s := args[0], &t.of[0]
+	if v.Nulls[row] {
+		return nil
+	}
+	if s.count--; !v.IsPlain() {
+		if d, ok := v.Values[row].(*apd.Decimal); ok {
+			return t.addRest(0, new(apd.Decimal).Neg(d))
+		}
+	}
+	var borrow uint64
+	if s.low, borrow = bits.Sub64(s.low, uint64(v.Ints[row]), 0); v.Kind != vector.Uint {
+		s.high -= uint64(v.Ints[row] >> 63)
+	}
+	s.high -= borrow
+	return nil
+}
+
+func (t *exactTotal) Merge(other State, groups []int32) (err error) {
+	for i, later := range like(t, other).of {
+		t.of[groups[i]].add(later.low, later.high)
+		t.of[groups[i]].count += later.count
+	}
+	for i, d := range like(t, other).rest {
+		err = cmp.Or(err, t.addRest(groups[i], d))
+	}
+	return err
+}
+
+func (t *exactTotal) Result(ctx *sql.Context, group int, out *vector.Vector, row int) error {
+	s, rest := t.of[group], t.rest[int32(group)]
+	if out.SetNull(row); s.count == 0 {
+		return nil
+	}
+	if n := int64(s.low); rest == nil && int64(s.high) == n>>63 && n != math.MinInt64 {
+		const shift, limit = 10_000, math.MaxInt64 / 20_001
+		if !t.averages {
+			out.SetInt(row, n)
+			return nil
+		}
+		if out.Scale == t.scale+function.DivisionDigits && n < limit && n > -limit && s.count < limit {
+			out.SetInt(row, (2*shift*n+int64(cmp.Compare(n, 0))*s.count)/(2*s.count))
+			return nil
+		}
+	}
+	var whole, low apd.BigInt
+	whole.Lsh(whole.SetInt64(int64(s.high)), 64).Add(&whole, low.SetUint64(s.low))
+	sum := apd.NewWithBigInt(&whole, -t.scale)
+	if rest != nil {
+		if _, err := apd.BaseContext.Add(sum, sum, rest); err != nil {
+			return err
+		}
+	}
+	if t.averages {
+		sum = coltype.Quantize(sum, min(sum.Exponent, -out.Scale)-1, apd.RoundDown) // one more place to round by
+		sum.Coeff.Quo(&sum.Coeff, apd.NewBigInt(s.count))
+	}
+	return out.Set(ctx, row, coltype.Quantize(sum, -out.Scale, apd.RoundHalfUp))
+}
+
+func (t *exactTotal) Size() int64 { return 24*int64(cap(t.of)) + 96*int64(len(t.rest)) }

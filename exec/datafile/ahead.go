@@ -4,39 +4,40 @@ import (
 	"fmt"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/exec/function"
 )
 
-// IsPlain reports whether each field goes to a column as it is.
-func (l *Load) IsPlain() bool { return !l.computes && len(l.Fields) == len(l.targets) }
-
-// Records gives the values of a plain load. It reads and converts them ahead, on another core,
-// and may raise warnings as it does, so the statement must raise none of its own until Close.
+// Records gives the arguments of a load's INSERT.
 type Records struct {
-	load    *Load
+	*recordIter
 	ctx     *sql.Context
-	iter    sql.RowIter
-	batches chan batch
+	batches chan batch // nil unless it reads ahead
 	stop    chan struct{}
 	current batch
 }
 
-// batch is some records, and the error that follows them, if any.
+// batch is some records, their warnings, and the error that follows them, if any.
 type batch struct {
-	values []coltype.Value
-	lines  []int64
-	err    error
+	values   []coltype.Value
+	lines    []int64
+	warnings []*sql.Warning
+	err      error
 }
 
-// Records opens the file.
-func (l *Load) Records(ctx *sql.Context) (*Records, error) {
+// Records opens the file. Unless the session's settings may change meanwhile, another core can read and convert it ahead.
+func (l *Load) Records(ctx *sql.Context, ahead bool) (*Records, error) {
 	iter, err := l.begin()
 	if err != nil {
 		return nil, err
 	}
-	r := &Records{load: l, ctx: ctx, iter: iter, batches: make(chan batch, 1), stop: make(chan struct{})}
-	go r.readAhead()
+	r := &Records{recordIter: iter, ctx: ctx, stop: make(chan struct{})}
+	if ahead {
+		r.batches = make(chan batch, 1)
+		go r.readAhead()
+	}
 	return r, nil
 }
 
@@ -59,39 +60,64 @@ func (r *Records) readBatch() (b batch) {
 			b.err = fmt.Errorf("reading the file panicked: %v", cause)
 		}
 	}()
-	b.values = make([]coltype.Value, 0, mostValues+len(r.load.targets))
+	ctx := function.WithWarnings(r.ctx, func(warning *sql.Warning) { b.warnings = append(b.warnings, warning) })
+	b.values = make([]coltype.Value, 0, mostValues+len(r.targets))
 	for bytes := 0; len(b.values) < mostValues && bytes < mostBytes; {
-		if _, b.err = r.iter.Next(r.ctx); b.err != nil {
+		if b.values, b.err = r.next(ctx, b.values); b.err != nil {
 			break
 		}
-		for i, t := range r.load.targets {
-			b.values, bytes = append(b.values, t.column.value), bytes+len(r.load.reader.fields[i].Text)
+		for _, field := range r.reader.fields {
+			bytes += len(field.Text)
 		}
-		b.lines = append(b.lines, r.load.reader.Line())
+		b.lines = append(b.lines, r.reader.Line())
 	}
 	return b
 }
 
-// Next returns a record's values, or io.EOF.
-func (r *Records) Next() (values []coltype.Value, _ error) {
-	b, width := &r.current, len(r.load.targets)
+// Next sets the variables of a record and returns the values of its columns, or io.EOF.
+func (r *Records) Next() (_ []coltype.Value, err error) {
+	b := &r.current
 	for len(b.lines) == 0 {
-		if b.err != nil {
-			r.load.storing = 0
+		switch {
+		case b.err != nil:
+			r.storing = 0
 			return nil, b.err
+		case r.batches == nil:
+			*b = r.readBatch()
+		default:
+			*b = <-r.batches
 		}
-		*b = <-r.batches
+		for _, warning := range b.warnings {
+			r.ctx.Session.Warn(warning)
+		}
 	}
-	values, b.values = b.values[:width], b.values[width:]
-	r.load.storing, b.lines = b.lines[0], b.lines[1:]
-	return values, nil
+	values := b.values[:0]
+	for i, t := range r.targets {
+		if t.column != nil {
+			values = append(values, b.values[i])
+		} else if err == nil {
+			err = r.ctx.SetUserVariable(r.ctx, t.variable, b.values[i], types.LongText)
+		}
+	}
+	r.storing, b.lines, b.values = b.lines[0], b.lines[1:], b.values[len(r.targets):]
+	return values, err
 }
 
 // Close stops the reading, and closes the file.
 func (r *Records) Close() error {
 	close(r.stop)
-	for range r.batches {
-		continue
+	for more := r.batches != nil; more; {
+		_, more = <-r.batches
 	}
-	return r.iter.Close(r.ctx)
+	return r.file.Close()
+}
+
+// ReadyVariables makes those of the load texts, which its SET must know before it is bound.
+func (l *Load) ReadyVariables(ctx *sql.Context) (err error) {
+	for _, t := range l.targets {
+		if t.column == nil && err == nil {
+			err = ctx.SetUserVariable(ctx, t.variable, nil, types.LongText)
+		}
+	}
+	return err
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// fieldValue is an expression for a column's field in the current record.
+// fieldValue is a column's field in the current record.
 type fieldValue struct {
 	column   string
 	stored   *coltype.Type
@@ -49,6 +49,10 @@ func (f *fieldValue) parse(ctx context.Context, text []byte) (coltype.Value, err
 	case coltype.Integer:
 		if n, err := strconv.ParseInt(spelled, 10, 64); err == nil {
 			return f.convert(ctx, n)
+		}
+	case coltype.Decimal:
+		if d, ok := coltype.ShortDecimal(spelled); ok {
+			return f.convert(ctx, d)
 		}
 	case coltype.Text, coltype.Local, coltype.Instant:
 		return f.convert(ctx, string(text))
@@ -113,23 +117,17 @@ func (f *fieldValue) advice(text []byte) string {
 	return ""
 }
 
-func (f *fieldValue) Resolved() bool                                    { return true }
-func (f *fieldValue) String() string                                    { return f.column }
-func (f *fieldValue) Type(*sql.Context) sql.Type                        { return f.stored.SQL }
-func (f *fieldValue) IsNullable(*sql.Context) bool                      { return true }
-func (f *fieldValue) IsNonDeterministic() bool                          { return true }
-func (f *fieldValue) Children() []sql.Expression                        { return nil }
-func (f *fieldValue) Eval(*sql.Context, sql.Row) (coltype.Value, error) { return f.value, nil }
-
-func (f *fieldValue) WithChildren(*sql.Context, ...sql.Expression) (sql.Expression, error) {
-	return f, nil
-}
-
 // assigned is the expression that SET gives a column. It holds the result to what
 // a field is held to, and fails where a function would warn and give NULL.
 type assigned struct {
 	sql.Expression
 	column *fieldValue
+}
+
+// WithResolvedChildren lets it stand in a syntax tree, around the expression.
+func (a assigned) WithResolvedChildren(_ context.Context, children []any) (any, error) {
+	a.Expression, _ = children[0].(sql.Expression)
+	return a, nil
 }
 
 func (a assigned) Children() []sql.Expression { return []sql.Expression{a.Expression} }
@@ -147,7 +145,7 @@ func (a assigned) Eval(ctx *sql.Context, row sql.Row) (coltype.Value, error) {
 	if ctx.WarningCount() > warnings {
 		all := ctx.Warnings()
 		latest := all[len(all)-1]
-		return nil, sqlerr.New(sqlerr.Code(latest.Code), "%s, for column '%s'", latest.Message, a.column)
+		return nil, sqlerr.New(sqlerr.Code(latest.Code), "%s, for column '%s'", latest.Message, a.column.column)
 	}
 	if text, ok := value.(string); ok {
 		_, err = a.column.parse(ctx, []byte(text))

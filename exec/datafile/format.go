@@ -29,6 +29,7 @@ func formatOf(fields *ast.Fields, lines *ast.Lines) (Format, error) {
 		set(&f.Escape, fields.EscapedBy)
 		if fields.EnclosedBy != nil {
 			set(&f.Quote, fields.EnclosedBy.Delim)
+			f.QuoteOnlyText = bool(fields.EnclosedBy.Optionally)
 		}
 	}
 	if lines != nil {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
@@ -25,18 +25,16 @@ import (
 // work as they do for any INSERT.
 type Load struct {
 	Insert *ast.Insert
-	Fields []sql.Expression // the arguments of Insert
+	Fields []sql.Expression // a NULL of the type of each argument of Insert
 
 	format    Format
 	charset   sql.CharacterSetID
 	skipLines int64
 	lenient   bool // IGNORE: a bad value is a warning
-	computes  bool // it has a SET
 	maxRecord int
 	open      func() (io.ReadCloser, error)
 
 	targets []target
-	checked map[int]*fieldValue // the columns of Insert that SET computes, by position
 	reader  *Reader
 	storing int64 // the line of the record being stored, if the reader may be ahead of it
 }
@@ -49,7 +47,7 @@ type target struct {
 
 // NewLoad prepares a statement that loads table from the file that open gives.
 func NewLoad(ctx *sql.Context, stmt *ast.Load, table *catalog.Table, maxRecord int, open func() (io.ReadCloser, error)) (*Load, error) {
-	l := &Load{maxRecord: maxRecord, open: open, computes: len(stmt.SetExprs) > 0, lenient: stmt.IgnoreOrReplace == ast.IgnoreStr, charset: sql.CharacterSet_utf8mb4}
+	l := &Load{maxRecord: maxRecord, open: open, lenient: stmt.IgnoreOrReplace == ast.IgnoreStr, charset: sql.CharacterSet_utf8mb4}
 	var err error
 	if l.format, err = formatOf(stmt.Fields, stmt.Lines); err != nil {
 		return nil, err
@@ -87,7 +85,7 @@ func (l *Load) findTargets(written ast.Columns, table *catalog.Table) error {
 		switch {
 		case at >= 0:
 			field := newFieldValue(def.Columns[at].Name, table.Rows().Types[at])
-			l.targets, l.Fields = append(l.targets, target{column: field}), append(l.Fields, field)
+			l.targets, l.Fields = append(l.targets, target{column: field}), append(l.Fields, expression.NewLiteral(nil, field.stored.SQL))
 		case isVariable:
 			l.targets = append(l.targets, target{variable: strings.Trim(variable, "`")})
 		default:
@@ -106,11 +104,11 @@ func (l *Load) writeInsert(ctx context.Context, stmt *ast.Load, table *catalog.T
 		return fmt.Errorf("write the INSERT of a LOAD DATA: %w", err)
 	}
 	var row ast.ValTuple
-	for i, field := range l.Fields {
-		insert.Columns = append(insert.Columns, ast.NewColIdent(field.String()))
-		row = append(row, ast.NewValArg([]byte(":v"+strconv.Itoa(i+1))))
+	for _, t := range l.targets {
+		if t.column != nil {
+			insert.Columns, row = append(insert.Columns, ast.NewColIdent(t.column.column)), append(row, ast.NewValArg([]byte(":v"+strconv.Itoa(len(row)+1))))
+		}
 	}
-	l.checked = map[int]*fieldValue{}
 	for _, assignment := range stmt.SetExprs {
 		value := withFields(assignment.Expr, insert.Columns, row)
 		at := slices.IndexFunc(insert.Columns, assignment.Name.Name.Equal)
@@ -120,7 +118,7 @@ func (l *Load) writeInsert(ctx context.Context, stmt *ast.Load, table *catalog.T
 		row[at] = value
 		_, isDefault := value.(*ast.Default)
 		if column := def.ColumnNamed(assignment.Name.Name.String()); column >= 0 && !isDefault && !l.lenient {
-			l.checked[at] = newFieldValue(def.Columns[column].Name, table.Rows().Types[column])
+			row[at] = ast.InjectedExpr{Expression: assigned{column: newFieldValue(def.Columns[column].Name, table.Rows().Types[column])}, Children: ast.Exprs{value}}
 		}
 	}
 	insert.Rows, l.Insert = &ast.AliasedValues{Values: ast.Values{row}}, insert
@@ -143,25 +141,6 @@ func withFields(e ast.Expr, columns ast.Columns, values ast.ValTuple) ast.Expr {
 		}
 	}
 	return e
-}
-
-// Attach makes the bound plan of Insert take its rows from the file.
-func (l *Load) Attach(ctx *sql.Context, node sql.Node) sql.Node {
-	insert, isInsert := node.(*plan.InsertInto)
-	if !isInsert {
-		return node
-	}
-	values, ok := insert.Source.(*plan.Values)
-	if !ok {
-		return node
-	}
-	row := slices.Clone(values.ExpressionTuples[0])
-	for at, column := range l.checked {
-		row[at] = assigned{row[at], column}
-	}
-	insert = insert.WithSource(plan.NewProject(ctx, row, &records{load: l}))
-	insert.LiteralValueSource = false
-	return insert
 }
 
 // Finish adds the line to the error of a load that has begun.

@@ -8,26 +8,12 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// records is a plan node that gives an empty row for each record of the file,
-// having put its fields in their targets.
-type records struct {
-	plan.Nothing
-	load *Load
-}
-
-func (r *records) String() string { return "LoadData" }
-
-func (r *records) WithChildren(*sql.Context, ...sql.Node) (sql.Node, error) { return r, nil }
-
-func (r *records) RowIter(*sql.Context, sql.Row) (sql.RowIter, error) { return r.load.begin() }
-
-func (l *Load) begin() (sql.RowIter, error) {
+func (l *Load) begin() (*recordIter, error) {
 	file, err := l.open()
 	if err != nil {
 		return nil, err
@@ -43,12 +29,13 @@ type recordIter struct {
 	begun  bool
 }
 
-func (i *recordIter) Next(ctx *sql.Context) (sql.Row, error) {
+// next appends the value of each target for the next record.
+func (i *recordIter) next(ctx *sql.Context, values []coltype.Value) ([]coltype.Value, error) {
 	for ctx.Err() == nil {
 		fields, err := i.reader.Next()
 		switch {
 		case err != nil:
-			return nil, err
+			return values, err
 		case i.toSkip > 0:
 			i.toSkip--
 		case len(fields) > 1 || len(fields[0].Text) > 0 || len(i.targets) == 1: // not a blank line
@@ -56,10 +43,10 @@ func (i *recordIter) Next(ctx *sql.Context) (sql.Row, error) {
 				i.begun = true
 				i.warnOfReturn(ctx, fields[len(fields)-1])
 			}
-			return sql.Row{}, i.assign(ctx, fields)
+			return i.convert(ctx, values, fields)
 		}
 	}
-	return nil, context.Cause(ctx)
+	return values, context.Cause(ctx)
 }
 
 // warnOfReturn warns if the first record ends in half a line end, which a column of text would keep unseen.
@@ -69,9 +56,7 @@ func (i *recordIter) warnOfReturn(ctx *sql.Context, last Field) {
 	}
 }
 
-func (i *recordIter) Close(*sql.Context) error { return i.file.Close() }
-
-func (l *Load) assign(ctx *sql.Context, fields []Field) error {
+func (l *Load) convert(ctx *sql.Context, values []coltype.Value, fields []Field) ([]coltype.Value, error) {
 	if len(fields) != len(l.targets) {
 		code := sqlerr.TooFewFields
 		if len(fields) > len(l.targets) {
@@ -82,7 +67,7 @@ func (l *Load) assign(ctx *sql.Context, fields []Field) error {
 			advice = fmt.Sprintf(". It has no %q: name the file's separator in FIELDS TERMINATED BY", l.format.FieldEnd)
 		}
 		if err := l.tolerate(ctx, sqlerr.New(code, "The record has %d fields, where %d are expected%s", len(fields), len(l.targets), advice)); err != nil {
-			return err
+			return values, err
 		}
 	}
 	for n, t := range l.targets {
@@ -90,44 +75,41 @@ func (l *Load) assign(ctx *sql.Context, fields []Field) error {
 		if n < len(fields) {
 			field = fields[n]
 		}
-		if err := l.assignField(ctx, t, field); err != nil {
-			return err
+		value, err := l.valueOf(ctx, t.column, field)
+		if values = append(values, value); err != nil {
+			return values, err
 		}
 	}
-	return nil
+	return values, nil
 }
 
-func (l *Load) assignField(ctx *sql.Context, t target, field Field) error {
-	if !field.Null && l.charset != sql.CharacterSet_utf8mb4 && l.charset != sql.CharacterSet_binary {
+// valueOf reads a field for a column, or with nil for a variable.
+func (l *Load) valueOf(ctx *sql.Context, column *fieldValue, field Field) (_ coltype.Value, err error) {
+	if field.Null {
+		return nil, nil
+	}
+	if l.charset != sql.CharacterSet_utf8mb4 && l.charset != sql.CharacterSet_binary {
 		var ok bool
 		if field.Text, ok = l.charset.Encoder().Decode(field.Text); !ok {
-			return sqlerr.New(sqlerr.IncorrectValue, "A field is not in character set %s", l.charset)
+			return nil, sqlerr.New(sqlerr.IncorrectValue, "A field is not in character set %s", l.charset)
 		}
 	}
-	switch {
-	case t.column == nil && field.Null:
-		return ctx.SetUserVariable(ctx, t.variable, nil, types.LongText)
-	case t.column == nil:
-		return ctx.SetUserVariable(ctx, t.variable, string(field.Text), types.LongText)
-	case field.Null:
-		t.column.value = nil
-		return nil
+	if column == nil {
+		return string(field.Text), nil
 	}
-	if _, isTime := t.column.value.(time.Time); isTime && bytes.Equal(field.Text, t.column.lastTime) {
-		return nil
+	if _, isTime := column.value.(time.Time); isTime && bytes.Equal(field.Text, column.lastTime) {
+		return column.value, nil
 	}
-	var err error
-	if t.column.value, err = t.column.parse(ctx, field.Text); err == nil {
-		if _, isTime := t.column.value.(time.Time); isTime {
-			t.column.lastTime = append(t.column.lastTime[:0], field.Text...)
+	if column.value, err = column.parse(ctx, field.Text); err == nil {
+		if _, isTime := column.value.(time.Time); isTime {
+			column.lastTime = append(column.lastTime[:0], field.Text...)
 		}
-		return nil
+		return column.value, nil
 	}
-	if l.lenient { // the INSERT meets the same error, and warns of it
-		t.column.value = string(field.Text)
-		return nil
+	if column.value = nil; l.lenient { // the INSERT meets the same error, and warns of it
+		return string(field.Text), nil
 	}
-	return t.column.explain(field.Text, err)
+	return nil, column.explain(field.Text, err)
 }
 
 // tolerate makes err a warning, under IGNORE.

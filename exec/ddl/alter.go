@@ -23,7 +23,7 @@ const (
 
 // alter runs ALTER TABLE.
 func (st run) alter(stmt *parse.Statement, alter *ast.AlterTable, args []sql.Expression) error {
-	if _, err := rewrite.BeforeBinding(alter, args); err != nil {
+	if err := rewrite.BeforeBinding(alter); err != nil {
 		return err
 	}
 	if err := st.Authorize(stmt, alter); err != nil {

@@ -3,15 +3,10 @@ package ddl
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"github.com/cqsql/cqsql/catalog"
-	"github.com/cqsql/cqsql/exec/operator"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 )
@@ -25,12 +20,12 @@ func (st run) createTable(stmt *parse.Statement, create *ast.DDL, args []sql.Exp
 			hidden = hiddenIn(model.Definition())
 		}
 	}
-	if len(later)+len(hidden) == 0 {
+	if len(later)+len(hidden) == 0 && stmt.Fills == nil {
 		return st.RunWhole(stmt, args)
 	}
 	existing, err := st.FindTable(create.Table)
 	if err == nil {
-		_, err = rewrite.BeforeBinding(create, args)
+		err = rewrite.BeforeBinding(create)
 	}
 	if err = cmp.Or(err, st.Authorize(stmt, create)); err != nil {
 		return err
@@ -62,8 +57,7 @@ func (st run) alterEach(table ast.TableName, clauses []*ast.DDL) error {
 	return nil
 }
 
-// withoutLateClauses takes out of a CREATE TABLE its indexes on expressions, which the engine can
-// only add, and the constraints of one that a query fills, which it would not try on those rows.
+// withoutLateClauses takes out of a CREATE TABLE its indexes on expressions, which the engine can only add.
 func withoutLateClauses(create *ast.DDL) (plain *ast.DDL, later []*ast.DDL) {
 	if create.TableSpec == nil {
 		return create, nil
@@ -80,9 +74,6 @@ func withoutLateClauses(create *ast.DDL) (plain *ast.DDL, later []*ast.DDL) {
 			added.Type = ast.UniqueStr
 		}
 		later = append(later, &ast.DDL{IndexSpec: added})
-	}
-	if create.OptSelect != nil {
-		later = append(later, takeConstraints(&spec)...)
 	}
 	return &bare, later
 }
@@ -102,45 +93,4 @@ func takeConstraints(spec *ast.TableSpec) (clauses []*ast.DDL) {
 		clauses = append(clauses, &ast.DDL{ConstraintAction: ast.AddStr, TableSpec: &ast.TableSpec{Constraints: []*ast.ConstraintDefinition{constraint}}})
 	}
 	return clauses
-}
-
-// createFromSelect creates the table, and returns an INSERT that has the mends which the engine's own would lack.
-func (st run) createFromSelect(n *plan.TableCopier, stmt ast.Statement) (sql.Node, error) {
-	create, ok := n.Destination.(*plan.CreateTable)
-	if !ok {
-		return n, nil
-	}
-	database := create.Database()
-	if existing, err := st.access.Table(st.ctx, database.Name(), create.Name()); err != nil || existing != nil && create.IfNotExists() {
-		return operator.Done(0), err
-	}
-	if err := st.RunPlan(create, nil); err != nil {
-		return nil, err
-	}
-	table, err := st.access.Table(st.ctx, database.Name(), create.Name())
-	if table == nil {
-		return nil, cmp.Or[error](err, sql.ErrTableCreatedNotFound.New(create.Name()))
-	}
-	if ddl, ok := stmt.(*ast.DDL); ok && ddl.TableSpec != nil {
-		if err := st.setOptions(table, ddl.TableSpec.TableOpts); err != nil {
-			return nil, err
-		}
-	}
-	return rewrite.InsertByName(st.ctx, plan.NewResolvedTable(table, database, nil), create.PkSchema().Schema, n.Source)
-}
-
-// setOptions gives a table that a query fills the options that the engine has dropped.
-func (st run) setOptions(table *catalog.Table, options []*ast.TableOption) (err error) {
-	for _, option := range options {
-		first, _ := strconv.ParseUint(option.Value, 10, 64) // the engine has checked it
-		switch {
-		case err != nil:
-		case strings.EqualFold(option.Name, "comment"):
-			err = table.ModifyComment(st.ctx, option.Value)
-		case strings.EqualFold(option.Name, "auto_increment") && table.Schema(st.ctx).HasAutoIncrement():
-			setter := table.AutoIncrementSetter(st.ctx)
-			err = cmp.Or(setter.SetAutoIncrementValue(st.ctx, first), setter.Close(st.ctx))
-		}
-	}
-	return err
 }

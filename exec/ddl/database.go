@@ -6,7 +6,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	"github.com/cqsql/cqsql/exec/operator"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/tso"
 )
@@ -18,13 +17,13 @@ func (st run) createDatabase(provider sql.CollatedDatabaseProvider, n *plan.Crea
 			return nil, sql.ErrDatabaseExists.New(n.DbName)
 		}
 		st.Note(sqlerr.DatabaseExists, "Can't create database '%s'; database exists", n.DbName)
-		return operator.Done(1), nil
+		return Done(1), nil
 	}
 	collation := n.Collation
 	if collation == sql.Collation_Unspecified {
 		collation = sql.Collation_Default
 	}
-	return operator.Done(1), provider.CreateCollatedDatabase(st.ctx, n.DbName, collation)
+	return Done(1), provider.CreateCollatedDatabase(st.ctx, n.DbName, collation)
 }
 
 func (st run) dropDatabase(provider sql.CollatedDatabaseProvider, n *plan.DropDB) (sql.Node, error) {
@@ -34,13 +33,13 @@ func (st run) dropDatabase(provider sql.CollatedDatabaseProvider, n *plan.DropDB
 			return nil, missing
 		}
 		st.Note(missing.Code, "%s", missing.Message)
-		return operator.Done(0), nil
+		return Done(0), nil
 	}
 	if err := provider.DropDatabase(st.ctx, n.DbName); err != nil {
 		return nil, err
 	}
 	st.leaveOnCommit(n.DbName)
-	return operator.Done(1), nil
+	return Done(1), nil
 }
 
 // leaveOnCommit leaves the session with no current database if that is the one dropped.

@@ -26,8 +26,15 @@ func Run(statement Statement, stmt *parse.Statement, args []sql.Expression) erro
 	if drop, ok := stmt.AST.(*ast.DDL); ok && drop.Action == ast.DropStr && len(drop.FromTables)+len(drop.FromViews) > 0 {
 		return missingToDrop(drop, st.dropByDatabase(stmt, drop))
 	}
-	if create, ok := stmt.AST.(*ast.DDL); ok && create.Action == ast.CreateStr && (create.TableSpec != nil || create.OptLike != nil) {
-		return st.createTable(stmt, create, args)
+	if create, ok := stmt.AST.(*ast.DDL); ok && create.Action == ast.CreateStr {
+		switch {
+		case create.ViewSpec != nil:
+			return st.createView(stmt, create)
+		case create.OptSelect != nil:
+			return st.createFromQuery(stmt, create, args)
+		case create.TableSpec != nil || create.OptLike != nil:
+			return st.createTable(stmt, create, args)
+		}
 	}
 	if alter, ok := stmt.AST.(*ast.AlterTable); ok {
 		return missingToDrop(alter, st.alter(stmt, alter, args))

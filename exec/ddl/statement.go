@@ -4,13 +4,15 @@ package ddl
 
 import (
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
+	engineplan "github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec/account"
+	"github.com/cqsql/cqsql/exec/bind"
 	"github.com/cqsql/cqsql/exec/parse"
+	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -26,6 +28,8 @@ type Statement interface {
 	// Alter runs an ALTER TABLE inside it, and Step some work of our own.
 	Alter(text string) error
 	Step(work func(Statement) error) error
+	// Columns checks the names and privileges of a query, and returns its columns.
+	Columns(stmt *parse.Statement, query ast.SelectStatement, options bind.Options) (*plan.Statement, error)
 	SetResult(types.OkResult)
 	SetAffected(rows int)
 }
@@ -47,18 +51,13 @@ func TakeOver(statement Statement, provider sql.CollatedDatabaseProvider, node s
 		return node, st.checkGeneratedSources(alter)
 	}
 	switch n := node.(type) {
-	case *plan.CreateDB:
+	case *engineplan.CreateDB:
 		return st.createDatabase(provider, n)
-	case *plan.DropDB:
+	case *engineplan.DropDB:
 		return st.dropDatabase(provider, n)
-	case *plan.CreateView:
-		fixViewColumns(st.ctx, n, stmt.AST, st.Mode())
-		return node, account.KeepSecurity(st, stmt, n)
-	case *plan.ShowCreateTable:
+	case *engineplan.ShowCreateTable:
 		showAsWritten(n)
 		return st.showVisibility(n)
-	case *plan.TableCopier:
-		return st.createFromSelect(n, stmt.AST)
 	}
 	return node, nil
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/exec/operator"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -99,8 +98,11 @@ func hiddenIn(def *schema.Table) (hidden []hiddenIndex) {
 
 // showVisibility marks the invisible indexes in the text of SHOW CREATE TABLE.
 func (st run) showVisibility(show *plan.ShowCreateTable) (sql.Node, error) {
-	read, ok := operator.TableReadBy(show.Child)
-	if !ok || len(hiddenIn(read.Table.Definition())) == 0 {
+	var table *catalog.Table
+	if read, ok := show.Child.(*plan.ResolvedTable); ok {
+		table, _ = sql.GetUnderlyingTable(read.Table).(*catalog.Table)
+	}
+	if table == nil || len(hiddenIn(table.Definition())) == 0 {
 		return show, nil
 	}
 	var row sql.Row
@@ -109,7 +111,7 @@ func (st run) showVisibility(show *plan.ShowCreateTable) (sql.Node, error) {
 	}
 	text, _ := row[1].(string)
 	lines := strings.Split(text, "\n")
-	for _, index := range hiddenIn(read.Table.Definition()) {
+	for _, index := range hiddenIn(table.Definition()) {
 		for i, line := range lines {
 			if strings.HasPrefix(strings.TrimPrefix(strings.TrimSpace(line), "UNIQUE "), "KEY "+syntax.QuoteName(index.name)+" ") {
 				definition := strings.TrimSuffix(line, ",")
@@ -117,5 +119,5 @@ func (st run) showVisibility(show *plan.ShowCreateTable) (sql.Node, error) {
 			}
 		}
 	}
-	return operator.OneRow(show.Schema(st.ctx), sql.Row{row[0], strings.Join(lines, "\n")}), nil
+	return oneRow(show.Schema(st.ctx), sql.Row{row[0], strings.Join(lines, "\n")}), nil
 }

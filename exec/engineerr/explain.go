@@ -3,9 +3,11 @@ package engineerr
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -26,6 +28,9 @@ func Explain(err error) *sqlerr.Error {
 }
 
 func explain(err error) *sqlerr.Error {
+	if duplicate, ok := errors.AsType[*table.Duplicate](err); ok {
+		return sqlerr.New(sqlerr.DuplicateKey, "%v", duplicate)
+	}
 	if tooLarge, ok := errors.AsType[*txn.TooLargeError](err); ok {
 		return sqlerr.New(sqlerr.TransactionTooLarge, "%v: see max_transaction_size (--max-transaction-size)", tooLarge)
 	}
@@ -38,7 +43,11 @@ func explain(err error) *sqlerr.Error {
 		}
 		return sqlerr.New(known.code, "%s", known.message)
 	}
-	return Number(err)
+	failure := Number(err)
+	if what, _, found := strings.Cut(failure.Message, " has not yet been implemented"); found { // the engine goes on to name its own project
+		return sqlerr.New(sqlerr.NotSupported, "%s is not supported", what)
+	}
+	return failure
 }
 
 var knownErrors = []struct {

@@ -8,7 +8,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	"github.com/cqsql/cqsql/exec/aggregate"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -22,6 +21,7 @@ var (
 		"/":   infix("/", 0, bindDivision),
 		"%":   infix("%", 0, bindRemainder),
 		"div": infix("DIV", 0, bindIntegerDivision),
+		"xor": exclusiveOr,
 		"&":   bitwise("&", func(x, y uint64) uint64 { return x & y }),
 		"|":   bitwise("|", func(x, y uint64) uint64 { return x | y }),
 		"^":   bitwise("^", func(x, y uint64) uint64 { return x ^ y }),
@@ -171,7 +171,7 @@ func bindSubtraction(s *signature) (sql.Type, evaluator) {
 }
 
 func bindDivision(s *signature) (sql.Type, evaluator) {
-	scale := int64(s.shape(0).scale+aggregate.AverageDigits) + 1 // one more to round by
+	scale := int64(s.shape(0).scale+DivisionDigits) + 1 // one more to round by
 	return operation{
 		decimals: func(x, y *apd.Decimal) *apd.Decimal { return quotient(x, y, scale) },
 		floats:   func(x, y float64) float64 { return x / y },

@@ -30,3 +30,12 @@ func AsAssigned(ctx *sql.Context, e sql.Expression, column sql.Type) (sql.Expres
 func NeedsType(t sql.Type) bool {
 	return t != nil && (types.IsTime(t) || t.Type() == sqltypes.Time || coltype.HasMembers(t))
 }
+
+// AsStored returns the value that a column would have if it were given e.
+func AsStored(ctx *sql.Context, e sql.Expression, column sql.Type) (sql.Expression, error) {
+	return conversion(column, func(a *operands, _ int, v Value) Value {
+		stored, _, err := coltype.Strict(column).Convert(a.ctx, v)
+		a.check(err)
+		return stored
+	}).apply(ctx, e)
+}

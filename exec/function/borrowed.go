@@ -7,6 +7,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	builtin "github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
 )
 
 // These are the engine's own, kept within the limit on a result. It enforces
@@ -23,12 +25,10 @@ var borrowedFunctions = []definition{
 	{"BIT_LENGTH", 1, 1, borrowed(0, textAt(0)), 0, nil},
 	{"CHAR_LENGTH", 1, 1, borrowed(0, textAt(0)), 0, nil},
 	{"CHARACTER_LENGTH", 1, 1, borrowed(0, textAt(0)), 0, nil},
-	{"SOUNDEX", 1, 1, borrowed(0, textAt(0)), 0, nil},
-	{"HEX", 1, 1, borrowed(2, timesAsText), 0, nil},
+	{"SOUNDEX", 1, 1, bindSoundex, 0, nil},
+	{"HEX", 1, 1, borrowed(2, unlessNumber), 0, nil},
 	{"UNHEX", 1, 1, borrowed(0, textAt(0)), 0, nil},
-	{"FROM_BASE64", 1, 1, borrowed(0, textAt(0)), 0, nil},
 	{"COMPRESS", 1, 1, borrowed(0, textAt(0)), 0, nil},
-	{"CRC32", 1, 1, borrowed(0, textAt(0)), 0, nil},
 	{"MD5", 1, 1, borrowed(0, textAt(0)), 0, nil},
 	{"SHA", 1, 1, borrowed(0, textAt(0)), 0, nil},
 	{"SHA1", 1, 1, borrowed(0, textAt(0)), 0, nil},
@@ -102,4 +102,19 @@ func (a *operands) evalBorrowed(inner sql.Expression, row sql.Row) Value {
 		a.room(a.sizeOf(v, 0))
 	}
 	return v
+}
+
+func unlessNumber(s *signature, i int) bool {
+	return timesAsText(s, i) || coltype.HasMembers(s.types[i])
+}
+
+// bindSoundex gives nothing for a text without letters.
+func bindSoundex(s *signature) (sql.Type, evaluator) {
+	t, eval := borrowed(0, textAt(0))(s)
+	return t, func(a *operands) Value {
+		if code := eval(a); code != "0000" {
+			return code
+		}
+		return ""
+	}
 }

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/cq/calendar"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/wallclock"
@@ -21,22 +21,6 @@ var bucketFunctions = []sql.Function{
 	define(StaleFunction, 1, many, newStale),
 }
 
-// Stretches returns a span of stored values around one, over which a function
-// keeps its value. It is safe for concurrent use.
-type Stretches func(stored int64) (wallclock.Span, error)
-
-// Stepped is a function of a time column that changes only now and then, so
-// that a rollup need not call it for each row.
-type Stepped interface {
-	sql.Expression
-	// Input returns the argument that is the time.
-	Input() sql.Expression
-	// TakesIntegers reports whether Stretches works on an integer column too.
-	TakesIntegers() bool
-	// Stretches may be called if the other arguments are constant.
-	Stretches(ctx *sql.Context) (Stretches, error)
-}
-
 // timeBucket is TIME_BUCKET(width, time [, zone [, origin]]).
 //
 // A TIMESTAMP is an instant, and so is its bucket's start. Any other time is a
@@ -46,7 +30,7 @@ type timeBucket struct {
 	recent atomic.Pointer[bucketing]
 }
 
-var _ Stepped = (*timeBucket)(nil)
+var _ stepped = (*timeBucket)(nil)
 
 // bucketing is a grid and the arguments that it was made from.
 type bucketing struct {
@@ -60,8 +44,7 @@ type gridArgs struct {
 	session             *wallclock.Zone
 }
 
-func (b *timeBucket) Input() sql.Expression        { return b.args[1] }
-func (b *timeBucket) TakesIntegers() bool          { return false }
+func (b *timeBucket) input() sql.Expression        { return b.args[1] }
 func (b *timeBucket) IsNullable(*sql.Context) bool { return true }
 
 func (b *timeBucket) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Expression, error) {
@@ -69,7 +52,7 @@ func (b *timeBucket) WithChildren(_ *sql.Context, children ...sql.Expression) (s
 }
 
 func (b *timeBucket) ofInstants(ctx *sql.Context) bool {
-	return b.Input().Type(ctx).Type() == types.Timestamp.Type()
+	return b.input().Type(ctx).Type() == types.Timestamp.Type()
 }
 
 func (b *timeBucket) Type(ctx *sql.Context) sql.Type {
@@ -84,12 +67,8 @@ func (b *timeBucket) Type(ctx *sql.Context) sql.Type {
 }
 
 func (b *timeBucket) startsOnSeconds(ctx *sql.Context) bool {
-	for i, arg := range b.args {
-		if _, isLiteral := arg.(*expression.Literal); !isLiteral && (i == 0 || i == 3) {
-			return false
-		}
-	}
-	width, _, _ := evalText(ctx, b.args[0], nil) // a literal cannot fail
+	s := newSignature(ctx, b.call)
+	width, _ := s.constantText(0)
 	d, err := calendar.ParseDuration(width)
 	if err != nil || d.Fixed%time.Second != 0 {
 		return false
@@ -97,7 +76,7 @@ func (b *timeBucket) startsOnSeconds(ctx *sql.Context) bool {
 	if len(b.args) < 4 {
 		return true
 	}
-	origin, _, _ := evalText(ctx, b.args[3], nil)
+	origin, _ := s.constantText(3)
 	at, err := calendar.ParseInstant(origin, time.UTC)
 	return err == nil && at.Nanosecond() == 0
 }
@@ -107,7 +86,7 @@ func (b *timeBucket) Eval(ctx *sql.Context, row sql.Row) (Value, error) {
 	if g == nil {
 		return nil, err
 	}
-	wall, ok, err := evalWall(ctx, b.Input(), row)
+	wall, ok, err := evalWall(ctx, b.input(), row)
 	if !ok || wall.Equal(types.ZeroTime) {
 		return nil, err
 	}
@@ -128,8 +107,8 @@ func (b *timeBucket) Eval(ctx *sql.Context, row sql.Row) (Value, error) {
 	return zone.Wall(bucket.Start).Round(time.Microsecond), nil
 }
 
-func (b *timeBucket) Stretches(ctx *sql.Context) (Stretches, error) {
-	g, err := b.bucketing(ctx, nil)
+func (b *timeBucket) stretches(ctx *sql.Context, row sql.Row) (Stretches, error) {
+	g, err := b.bucketing(ctx, row)
 	if g == nil {
 		return func(int64) (wallclock.Span, error) { return wallclock.Always, nil }, err
 	}
@@ -223,4 +202,16 @@ func evalText(ctx *sql.Context, e sql.Expression, row sql.Row) (text string, ok 
 	}
 	text, err = toText(ctx, v, e.Type(ctx))
 	return text, err == nil, err
+}
+
+// evalWall evaluates e as a date and time. It reports false for NULL, and, with a warning, for what is not one.
+func evalWall(ctx *sql.Context, e sql.Expression, row sql.Row) (wall time.Time, ok bool, err error) {
+	v, err := e.Eval(ctx, row)
+	if v == nil || err != nil {
+		return time.Time{}, false, err
+	}
+	if wall, err = coltype.ToWall(ctx, v); err != nil {
+		ctx.Warn(int(sqlerr.BadValue), "%v", err)
+	}
+	return wall, err == nil, nil
 }

@@ -63,7 +63,7 @@ func define(name string, minArgs, maxArgs int, build func(ctx *sql.Context, c ca
 // statement, for the same arguments, or does more than answer.
 func Varies(f sql.FunctionExpression) bool {
 	switch f.FunctionName() {
-	case "rand", "random_bytes", "uuid", "uuid_short", "last_insert_id", "values":
+	case "random_bytes", "uuid", "uuid_short", "last_insert_id", "values":
 		return true
 	}
 	_, varies := f.(volatile)

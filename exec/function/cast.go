@@ -9,9 +9,10 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
@@ -48,9 +49,6 @@ var castFunction = define(CastFunction, 4, 4, func(ctx *sql.Context, c call) (sq
 	to.scale, _ = s.constantInteger(3)
 	if to.name = strings.ToUpper(to.name); !Casts(to.name) || to.length < 0 || to.scale < 0 {
 		return nil, sqlerr.New(sqlerr.NotSupported, "A value cannot be cast to %s", to)
-	}
-	if to.name == "DATE" && c.args[0].Resolved() && types.IsTime(c.args[0].Type(ctx)) {
-		return expression.NewConvert(c.args[0], to.name), nil // it is right, and is what a rollup looks for
 	}
 	return to.apply(ctx, c.args[0])
 })
@@ -106,6 +104,7 @@ func (t target) bytes(s *signature) (sql.Type, evaluator) {
 	if text, ok := s.types[0].(sql.StringType); ok {
 		encoder = text.CharacterSet().Encoder()
 	}
+	s.coercibility = implicitCoercibility
 	return types.LongBlob, func(a *operands) Value {
 		encoded := encoder.EncodeReplaceUnknown([]byte(a.text(0)))
 		if !t.hasLength || !a.room(t.length) {
@@ -149,7 +148,14 @@ func (t target) datetime(s *signature) (sql.Type, evaluator) {
 
 func (t target) time(s *signature) (sql.Type, evaluator) {
 	digits := t.digits(s)
-	return timeType(digits), func(a *operands) Value { return a.asTime(a.moment(0).clock.Round(tick(digits))) }
+	return timeType(digits), func(a *operands) Value {
+		const largest = 8385959
+		v := a.value(0)
+		if n, isNumber := wholeOf(v); isNumber && n.size > largest && n.size < 1e10 { // a longer one has a date
+			return a.reject(sqlerr.BadValue, "Truncated incorrect time value: '%s'", n)
+		}
+		return a.asTime(a.asMoment(0, v).clock.Round(tick(digits)))
+	}
 }
 
 func (target) year(*signature) (sql.Type, evaluator) {
@@ -229,3 +235,52 @@ func (t target) float(*signature) (sql.Type, evaluator) {
 		return float32(x)
 	}
 }
+
+// InCharset returns CONVERT(e USING charset).
+func InCharset(ctx *sql.Context, e sql.Expression, charset sql.CharacterSetID) (sql.Expression, error) {
+	return (&definition{"CONVERT", 1, 1, func(s *signature) (sql.Type, evaluator) {
+		if charset == sql.CharacterSet_binary {
+			return target{name: "BINARY"}.bytes(s)
+		}
+		s.coercibility = implicitCoercibility
+		areBytes, encoder := charactersOf(s.types[0]), charset.Encoder()
+		return textOfLength(s.length(0), charset.DefaultCollation()), func(a *operands) Value {
+			data := []byte(a.text(0))
+			if !areBytes {
+				data = encoder.EncodeReplaceUnknown(data)
+			}
+			text, ok := encoder.Decode(data)
+			if !ok || !utf8.Valid(text) {
+				return a.reject(invalidCharacters, "Invalid %s character string: '%.32X'", charset.Name(), data)
+			}
+			return string(text)
+		}
+	}, 0, func(args []string) string { return "CONVERT(" + args[0] + " USING " + charset.Name() + ")" }}).apply(ctx, e)
+}
+
+// AsDocument returns CAST(e AS JSON).
+func AsDocument(ctx *sql.Context, e sql.Expression) (sql.Expression, error) {
+	return documentCast.apply(ctx, e)
+}
+
+var documentCast = definition{"CAST", 1, 1, returns(types.JSON, func(a *operands) Value {
+	v := a.value(0)
+	if data, ok := v.([]byte); ok {
+		v = string(data)
+	}
+	text, isText := v.(string)
+	if !isText {
+		return types.JSONDocument{Val: convert(a, 0, v, Member)}
+	}
+	if size := parsedSize(sql.Row{text}); size > 0 {
+		if !a.check(budget.Of(a.ctx).Reserve(size)) {
+			return nil
+		}
+		defer budget.Of(a.ctx).Release(size)
+	}
+	document, err := coltype.ParseDocument([]byte(text))
+	if err != nil {
+		return a.fail(invalidDocument, "Invalid JSON text in argument 1 to function cast_as_json: %.200v", err)
+	}
+	return document
+}), nullIfArgIs, func(args []string) string { return "CAST(" + args[0] + " AS JSON)" }}

@@ -31,14 +31,10 @@ var (
 )
 
 func newCase(ctx *sql.Context, e *expression.Case) (sql.Expression, error) {
-	args := e.Children()
 	if e.Else == nil {
-		args = append(args, expression.NewLiteral(nil, types.Null))
+		return Case(ctx, append(e.Children(), expression.NewLiteral(nil, types.Null))...)
 	}
-	if e.Expr == nil {
-		return searchedCase.apply(ctx, args...)
-	}
-	return simpleCase.apply(ctx, args...)
+	return Case(ctx, e.Children()...)
 }
 
 func spellCase(args []string) string {
@@ -147,10 +143,14 @@ func extreme(sign int) binder {
 			compare, coerce = orderOfType(times), coercionTo(times)
 			finish = func(v Value) Value { wall, _ := v.(time.Time); return wallText(wall, times) }
 		}
+		margin := 1
+		if sign > 0 && types.IsText(t) { // of texts that are equal, MySQL's greatest is the last
+			margin = 0
+		}
 		return t, func(a *operands) Value {
 			best := coerce(a, 0, a.value(0))
 			for i := 1; i < a.count(); i++ {
-				if v := coerce(a, i, a.value(i)); !a.stopped() && sign*compare(a, v, best) > 0 {
+				if v := coerce(a, i, a.value(i)); !a.stopped() && sign*compare(a.ctx, v, best) >= margin {
 					best = v
 				}
 			}
@@ -262,4 +262,10 @@ func coercionTo(t sql.Type) coercion {
 		return unchanged
 	}
 	return func(a *operands, i int, v Value) Value { return a.asText(i, v) }
+}
+
+// isExtremeOfDates reports whether e is a LEAST or a GREATEST of some dates, whose text then stands for a date as a number too.
+func isExtremeOfDates(e sql.Expression) bool {
+	s, ok := e.(*scalar)
+	return ok && (s.name == "LEAST" || s.name == "GREATEST") && slices.ContainsFunc(s.argTypes, types.IsTime)
 }

@@ -5,7 +5,6 @@ import "github.com/cqsql/cqsql/internal/sqlerr"
 // MySQL's numbers for the errors and warnings that only functions raise.
 const (
 	corruptCompressed  sqlerr.Code = 1259
-	concatCut          sqlerr.Code = 1260
 	invalidCharacters  sqlerr.Code = 1300
 	divisionByZero     sqlerr.Code = 1365
 	wrongValueForType  sqlerr.Code = 1411
@@ -15,7 +14,7 @@ const (
 	datetimeOverflow   sqlerr.Code = 1441
 	badLockName        sqlerr.Code = 3057
 	lockDeadlock       sqlerr.Code = 3058
-	nullMemberName     sqlerr.Code = 3158
+	invalidDocument    sqlerr.Code = 3141
 	documentTooDeep    sqlerr.Code = 3157
 	badRangeFrame      sqlerr.Code = 3587
 	regexpArgument     sqlerr.Code = 3685

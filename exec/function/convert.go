@@ -43,6 +43,8 @@ func toText(ctx *sql.Context, v Value, t sql.Type) (string, error) {
 		return strings.TrimSuffix(v.String(), ".000000"), nil
 	case sql.JSONWrapper:
 		return types.JsonToMySqlString(ctx, v)
+	case types.GeometryValue:
+		return string(v.Serialize()), nil
 	}
 	if n, ok := wholeOf(v); ok && !coltype.HasMembers(t) {
 		return n.String(), nil
@@ -167,7 +169,7 @@ func numeral(ctx *sql.Context, v Value, t sql.Type, wanted string) (string, erro
 	text, err := toText(ctx, v, t)
 	switch v.(type) {
 	case time.Time:
-		return strings.NewReplacer("-", "", " ", "", ":", "").Replace(text), err
+		return dateDigits.Replace(text), err
 	case types.Timespan:
 		return strings.ReplaceAll(text, ":", ""), err
 	}
@@ -206,3 +208,5 @@ func numberPrefix(text string) string {
 	}
 	return text[:end]
 }
+
+var dateDigits = strings.NewReplacer("-", "", " ", "", ":", "")

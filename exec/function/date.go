@@ -1,6 +1,7 @@
 package function
 
 import (
+	"regexp"
 	"strings"
 	"time"
 
@@ -22,17 +23,17 @@ const (
 // '2024-02-30' is February 3, and take no numbers. It lacks those from MAKEDATE on.
 var dateFunctions = []definition{
 	{"DATE", 1, 1, ofWall(types.Date, midnight), 0, nil},
-	{"YEAR", 1, 1, zeroablePart(time.Time.Year), 0, nil},
-	{"QUARTER", 1, 1, zeroablePart(quarter), 0, nil},
-	{"MONTH", 1, 1, zeroablePart(month), 0, nil},
-	{"DAY", 1, 1, zeroablePart(time.Time.Day), 0, nil},
-	{"DAYOFMONTH", 1, 1, zeroablePart(time.Time.Day), 0, spelledAs("DAY")},
+	{"YEAR", 1, 1, zeroablePart(0, time.Time.Year), 0, nil},
+	{"QUARTER", 1, 1, zeroablePart(1, quarter), 0, nil},
+	{"MONTH", 1, 1, zeroablePart(1, month), 0, nil},
+	{"DAY", 1, 1, zeroablePart(2, time.Time.Day), 0, nil},
+	{"DAYOFMONTH", 1, 1, zeroablePart(2, time.Time.Day), 0, spelledAs("DAY")},
 	{"DAYOFYEAR", 1, 1, datePart(time.Time.YearDay), 0, nil},
 	{"DAYOFWEEK", 1, 1, datePart(func(t time.Time) int { return int(t.Weekday()) + 1 }), 0, nil},
 	{"WEEKDAY", 1, 1, datePart(func(t time.Time) int { return fromMonday.dayOfWeek(t.Weekday()) }), 0, nil},
 	{"MONTHNAME", 1, 1, returnsText(nameLength, func(a *operands) Value { return a.wall(0).Month().String() }), 0, nil},
 	{"DAYNAME", 1, 1, returnsText(nameLength, func(a *operands) Value { return a.wall(0).Weekday().String() }), 0, nil},
-	{"LAST_DAY", 1, 1, ofWall(types.Date, lastDay), 0, nil},
+	{"LAST_DAY", 1, 1, returns(types.Date, lastDayOf), 0, nil},
 	{"WEEK", 1, 2, returns(types.Int64, week), 0, nil},
 	{"WEEKOFYEAR", 1, 1, datePart(func(t time.Time) int { _, week := isoWeeks.week(t); return week }), 0, nil},
 	{"YEARWEEK", 1, 2, returns(types.Int64, yearWeek), 0, nil},
@@ -62,15 +63,34 @@ func isZeroDate(v Value) bool {
 	return isTime && wall.Equal(types.ZeroTime) || isNumber && n.size == 0
 }
 
-// zeroablePart is 0 for the zero date.
-func zeroablePart(part func(time.Time) int) binder {
+// zeroablePart is 0 for the zero date, and for a text in which that field is zero.
+func zeroablePart(field int, part func(time.Time) int) binder {
 	return returns(types.Int64, func(a *operands) Value {
-		v := a.value(0)
-		if isZeroDate(v) {
+		v, zero := withoutZeroFields(a.value(0))
+		if isZeroDate(v) || zero[field] {
 			return int64(0)
 		}
 		return int64(part(a.asWall(v)))
 	})
+}
+
+var incompleteDate = regexp.MustCompile(`^(\d{4})-(\d\d)-(\d\d)`)
+
+// withoutZeroFields puts a 1 in the place of the month or the day of a text such as 2024-03-00, and says which it was.
+func withoutZeroFields(v Value) (_ Value, zero [3]bool) {
+	text, _ := v.(string)
+	if !strings.Contains(text, "-00") || strings.HasPrefix(text, types.ZeroDateStr) || !incompleteDate.MatchString(text) {
+		return v, zero
+	}
+	return strings.ReplaceAll(text[:len(time.DateOnly)], "-00", "-01") + text[len(time.DateOnly):], [3]bool{false, text[5:7] == "00", text[8:10] == "00"}
+}
+
+func lastDayOf(a *operands) Value {
+	v := a.value(0)
+	if whole, zero := withoutZeroFields(v); !zero[1] {
+		v = whole
+	}
+	return lastDay(unmarked(a.asWall(v)))
 }
 
 func month(wall time.Time) int   { return int(wall.Month()) }

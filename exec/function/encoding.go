@@ -3,8 +3,11 @@ package function
 import (
 	"bytes"
 	"compress/zlib"
+	"crypto/aes"
+	"crypto/cipher"
 	"encoding/base64"
 	"encoding/binary"
+	"hash/crc32"
 	"io"
 	"strings"
 
@@ -16,6 +19,10 @@ import (
 var encodingFunctions = []definition{
 	{"QUOTE", 1, 1, ofText(quote), neverNull, nil},
 	{"TO_BASE64", 1, 1, returnsText(anyLength, toBase64), 0, nil},
+	{"FROM_BASE64", 1, 1, returns(types.LongBlob, fromBase64), 0, nil},
+	{"CRC32", 1, 1, returns(types.Uint32, func(a *operands) Value { return crc32.ChecksumIEEE([]byte(a.text(0))) }), nullIfArgIs, nil},
+	{"AES_ENCRYPT", 2, 2, returns(types.LongBlob, encrypt), 0, nil},
+	{"AES_DECRYPT", 2, 2, returns(types.LongBlob, decrypt), 0, nil},
 	{"UNCOMPRESS", 1, 1, returns(types.LongBlob, uncompress), 0, nil},
 }
 
@@ -63,4 +70,46 @@ func uncompress(a *operands) Value {
 		}
 	}
 	return a.reject(corruptCompressed, "ZLIB: Input data corrupted")
+}
+
+func fromBase64(a *operands) Value {
+	data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(a.text(0)), ""))
+	if err != nil {
+		return nil
+	}
+	return data
+}
+
+// inBlocks applies AES-128 to each block by itself, with the key folded as MySQL's default block_encryption_mode does.
+func (a *operands) inBlocks(data []byte, apply func(block cipher.Block, to, from []byte)) {
+	var key [aes.BlockSize]byte
+	for i, b := range []byte(a.text(1)) {
+		key[i%len(key)] ^= b
+	}
+	block, err := aes.NewCipher(key[:])
+	for a.check(err); len(data) > 0 && a.step(); data = data[aes.BlockSize:] {
+		apply(block, data, data)
+	}
+}
+
+func encrypt(a *operands) Value {
+	data := []byte(a.text(0))
+	padding := aes.BlockSize - len(data)%aes.BlockSize
+	data = append(data, bytes.Repeat([]byte{byte(padding)}, padding)...)
+	a.inBlocks(data, cipher.Block.Encrypt)
+	return data
+}
+
+func decrypt(a *operands) Value {
+	data := []byte(a.text(0))
+	if len(data) == 0 || len(data)%aes.BlockSize != 0 {
+		return nil
+	}
+	a.inBlocks(data, cipher.Block.Decrypt)
+	padding := data[len(data)-1]
+	plain, isPadded := bytes.CutSuffix(data, bytes.Repeat([]byte{padding}, int(padding)))
+	if !isPadded || padding == 0 || padding > aes.BlockSize {
+		return nil
+	}
+	return plain
 }

@@ -30,6 +30,7 @@ var jsonFunctions = []definition{
 	{"JSON_KEYS", 1, 2, onDocuments(1, 0, pathsEvery(1)), 0, nil},
 	{"JSON_LENGTH", 1, 2, onDocuments(1, 0, pathsEvery(1)), 0, nil},
 	{"JSON_DEPTH", 1, 1, onDocuments(1, 0, nil), 0, nil},
+	{"JSON_TYPE", 1, 1, bindDocumentType, 0, nil},
 	{"JSON_VALID", 1, 1, onDocuments(0, 0, nil), 0, nil},
 	{"JSON_CONTAINS_PATH", 3, many, onDocuments(1, 0, pathsEvery(1)), 0, nil},
 	{"JSON_CONTAINS", 2, 3, onDocuments(2, 0, comparesParts), 0, nil},
@@ -45,7 +46,7 @@ func onDocuments(documents int, growth int64, check func(*operands, sql.Row)) bi
 		for i, t := range s.types {
 			forms[i] = documentForm(t)
 		}
-		inner, read := s.borrow(growth, timesAsText, forms)
+		inner, read := s.borrow(growth, unlessNumber, forms)
 		if s.err != nil {
 			return nil, nil
 		}
@@ -163,4 +164,23 @@ func (m *measurer) add(member Value, depth int64) bool {
 		}
 	}
 	return going
+}
+
+// bindDocumentType knows what a value was before it was cast, which a document does not keep.
+func bindDocumentType(s *signature) (sql.Type, evaluator) {
+	t, eval := onDocuments(1, 0, nil)(s)
+	cast, ok := s.args[0].(*scalar)
+	if !ok || cast.def != &documentCast {
+		return t, eval
+	}
+	name := map[class]string{date: "DATE", datetime: "DATETIME", clock: "TIME"}[classOf(cast.argTypes[0])]
+	if types.IsUnsigned(cast.argTypes[0]) || types.IsYear(cast.argTypes[0]) {
+		name = "UNSIGNED INTEGER"
+	}
+	return t, func(a *operands) Value {
+		if a.value(0); name != "" {
+			return name
+		}
+		return eval(a)
+	}
 }

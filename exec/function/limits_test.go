@@ -33,12 +33,13 @@ func TestWhatIsHeldCountsAgainstTheQuery(t *testing.T) {
 	_, client := sqltest.Fresh(t, cqsql.Config{QueryMemoryLimit: 4 << 20})
 	client.Exec(`SET group_concat_max_len = 1000000000; CREATE TABLE n (i INT PRIMARY KEY);
 		INSERT INTO n WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r WHERE i < 500) SELECT i FROM r`)
-	for _, aggregate := range []string{"GROUP_CONCAT(%s)", "JSON_ARRAYAGG(%s)", "JSON_OBJECTAGG(%s, 1)", "COUNT(DISTINCT %s)", "SUM(DISTINCT %s)"} {
+	for _, aggregate := range []string{"GROUP_CONCAT(%s)", "JSON_ARRAYAGG(%s)", "JSON_OBJECTAGG(%s, 1)"} {
 		item := fmt.Sprintf(aggregate, "a.i * 1000 + b.i")
 		require.Contains(t, client.Fails(3170, "SELECT "+item+" FROM n a, n b"), "query_memory_limit", item)
 		// A group's memory is free for the next.
 		require.Equal(t, "500", client.Row("SELECT COUNT((SELECT "+item+" FROM n b WHERE b.i <> a.i)) FROM n a"), item)
 	}
+	require.Equal(t, "250000", client.Row("SELECT COUNT(DISTINCT a.i * 1000 + b.i) FROM n a, n b"), "it spills")
 	client.Fails(3170, "SELECT 1"+strings.Repeat(", REPEAT('a', 1e6)", 8))
 	client.Fails(3170, "SELECT JSON_LENGTH(CONCAT('[', REPEAT('1,', 1e5), '1]'))")
 	require.Equal(t, "500000000", client.Row("SELECT SUM(LENGTH(REPEAT('a', 1e6 + i * 0))) FROM n"))

@@ -95,15 +95,19 @@ func convert[T any](a *operands, i int, v Value, to func(*sql.Context, Value, sq
 	return converted
 }
 
-// numeric is value, with a literal such as 0x1F read as one.
-func (a *operands) numeric(i int) Value {
-	v := a.value(i)
+func (a *operands) numeric(i int) Value { return a.asNumeric(i, a.value(i)) }
+
+// asNumeric reads the value of a literal such as 0x1F as a number.
+func (a *operands) asNumeric(i int, v Value) Value {
 	if digits, ok := v.([]byte); ok && isHexLiteral(a.of.args[i]) {
 		var n uint64
 		for _, digit := range digits {
 			n = n<<8 | uint64(digit)
 		}
 		return n
+	}
+	if text, ok := v.(string); ok && isExtremeOfDates(a.of.args[i]) {
+		return dateDigits.Replace(text)
 	}
 	return v
 }

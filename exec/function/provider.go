@@ -66,9 +66,9 @@ func Named(name string) (sql.Function, bool) {
 var shared = byName(slices.Concat(
 	scalars(slices.Concat(nowFunctions, epochFunctions, dateFunctions, timeFunctions, numberFunctions, choiceFunctions, textFunctions,
 		encodingFunctions, searchFunctions, regexpFunctions, borrowedFunctions, jsonFunctions, sessionFunctions, waitFunctions,
-		operatorFunctions, changeFunctions)),
-	intervalFunctions, bucketFunctions, aggregateFunctions, extremeFunctions, spreadFunctions, documentFunctions, spatialFunctions(),
-	[]sql.Function{floorFunction, concatFunction, castFunction, mendFunction, overFunction, anchorFunction},
+		operatorFunctions, randomFunctions)),
+	intervalFunctions, bucketFunctions, spatialFunctions(),
+	[]sql.Function{floorFunction, castFunction, mendFunction},
 ))
 
 func byName(functions []sql.Function) map[string]sql.Function {

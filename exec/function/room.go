@@ -32,7 +32,7 @@ func (a *operands) room(size int64) bool {
 	if size <= a.granted {
 		return true
 	}
-	if !a.check(checkResult(a.ctx, a.of.FunctionName(), size)) || !a.alive() {
+	if !a.check(CheckResult(a.ctx, a.of.FunctionName(), size)) || !a.alive() {
 		return false
 	}
 	a.granted = min(size+size/8, maxResult(a.ctx)) // a result that grows need not ask at each step
@@ -46,7 +46,8 @@ func (a *operands) room(size int64) bool {
 	return !a.stopped()
 }
 
-func checkResult(ctx context.Context, function string, size int64) error {
+// CheckResult refuses a result of more than max_allowed_packet.
+func CheckResult(ctx context.Context, function string, size int64) error {
 	if limit := maxResult(ctx); size > limit {
 		return sqlerr.New(sqlerr.ResultTooLarge, "Result of %s() was larger than max_allowed_packet (%d)", function, limit)
 	}

@@ -6,8 +6,9 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
 // The engine's versions keep the argument's type where the result does not fit
@@ -19,10 +20,12 @@ var numberFunctions = []definition{
 	{"CEILING", 1, 1, toWholeNumber(apd.RoundCeiling, math.Ceil), nullIfArgIs, spelledAs("CEIL")},
 	{"ABS", 1, 1, bindAbs, nullIfArgIs, nil},
 	{"SIGN", 1, 1, returns(types.Int64, sign), nullIfArgIs, nil},
-	{"BIT_COUNT", 1, 1, returns(types.Int64, func(a *operands) Value { return int64(bits.OnesCount64(a.whole(0).bits())) }), nullIfArgIs, nil},
+	{"BIT_COUNT", 1, 1, returns(types.Int64, bitCount), nullIfArgIs, nil},
 	{"MOD", 2, 2, bindRemainder, 0, nil},
 	{"POW", 2, 2, returns(types.Float64, power), 0, nil},
 	{"POWER", 2, 2, returns(types.Float64, power), 0, spelledAs("POW")},
+	{"LOG", 1, 2, returns(types.Float64, logarithm), 0, nil},
+	{"PI", 0, 0, returns(types.Float64, func(*operands) Value { return math.Pi }), neverNull, nil},
 	{"EXP", 1, 1, returns(types.Float64, func(a *operands) Value { return a.asDouble(math.Exp(a.float(0))) }), 0, nil},
 }
 
@@ -30,18 +33,21 @@ var (
 	floor         = definition{"FLOOR", 1, 1, toWholeNumber(apd.RoundFloor, math.Floor), nullIfArgIs, nil}
 	floorFunction = define("FLOOR", 1, 1, func(ctx *sql.Context, c call) (sql.Expression, error) {
 		if q, ok := c.args[0].(*scalar); ok && q.def == operators["/"] && isEpochStep(q.args[0], q.args[1]) {
-			return expression.NewIntDiv(q.args[0], q.args[1]), nil // the same, as neither is negative
+			return operators["div"].apply(ctx, q.args...) // the same, as neither is negative
 		}
 		return floor.apply(ctx, c.args...)
 	})
 )
 
 // isEpochStep reports whether a division is UNIX_TIMESTAMP(x) by a positive
-// integer. The engine's DIV gets that right, and is what a rollup looks for.
+// integer.
 func isEpochStep(dividend, divisor sql.Expression) bool {
 	f, isCall := dividend.(*scalar)
-	literal, isLiteral := divisor.(*expression.Literal)
-	if !isCall || !isLiteral || f.name != "UNIX_TIMESTAMP" {
+	if !isCall || f.name != "UNIX_TIMESTAMP" {
+		return false
+	}
+	literal, isLiteral := LiteralOf(divisor)
+	if !isLiteral {
 		return false
 	}
 	n, isWhole := wholeOf(literal.Val)
@@ -125,3 +131,33 @@ func sign(a *operands) Value {
 }
 
 func power(a *operands) Value { return a.asDouble(math.Pow(a.float(0), a.float(1))) }
+
+// logarithm is exact for a whole power of its base.
+func logarithm(a *operands) Value {
+	const invalidLogarithm sqlerr.Code = 3020
+	base, x := math.E, a.float(a.count()-1)
+	if a.count() == 2 {
+		base = a.float(0)
+	}
+	if x <= 0 || base <= 0 || base == 1 {
+		return a.reject(invalidLogarithm, "Invalid argument for logarithm")
+	}
+	result := math.Log(x) / math.Log(base)
+	if whole := math.Round(result); math.Pow(base, whole) == x {
+		return whole
+	}
+	return result
+}
+
+func bitCount(a *operands) Value {
+	v := a.numeric(0)
+	data, isBinary := v.([]byte)
+	if !isBinary {
+		return int64(bits.OnesCount64(convert(a, 0, v, toWhole).bits()))
+	}
+	var count int64
+	for _, b := range data {
+		count += int64(bits.OnesCount8(b))
+	}
+	return count
+}

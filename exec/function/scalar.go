@@ -8,7 +8,6 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 )
 
@@ -100,19 +99,8 @@ func (s *scalar) Type(*sql.Context) sql.Type { return s.typ }
 // Resolved does not walk the arguments of a call that is bound.
 func (s *scalar) Resolved() bool { return s.eval != nil || s.call.Resolved() }
 
-// noArguments stands in for them, as the engine takes a leaf for a column, and
-// so refuses NOW() beside an aggregate.
-var noArguments = []sql.Expression{expression.NewLiteral(nil, types.Null)}
-
-func (s *scalar) Children() []sql.Expression {
-	if len(s.args) == 0 {
-		return noArguments
-	}
-	return s.args
-}
-
 func (s *scalar) WithChildren(ctx *sql.Context, children ...sql.Expression) (sql.Expression, error) {
-	if len(s.args) == 0 || slices.EqualFunc(children, s.args, isSame) { // as when the engine clones an aggregate's argument for each group
+	if len(s.args) == 0 || slices.EqualFunc(children, s.args, isSame) {
 		return s.outer(), nil
 	}
 	return s.def.apply(ctx, children...)
@@ -125,14 +113,6 @@ func (s *scalar) String() string {
 		return s.call.String()
 	}
 	return s.def.spell(s.spelledArgs())
-}
-
-// Operator tells calls apart for the planner, which would take any two with the same arguments for one indexed expression.
-func (s *scalar) Operator() string {
-	if s.def.spell == nil {
-		return s.name
-	}
-	return s.def.spell(make([]string, len(s.args)))
 }
 
 func (s *scalar) IsNullable(ctx *sql.Context) bool {

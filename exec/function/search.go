@@ -5,7 +5,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
@@ -26,13 +25,16 @@ type collation struct {
 }
 
 func (s *signature) collation(of ...sql.Expression) collation {
-	id := comparedBy(s.ctx, of...)
+	return collationNumbered(comparedBy(s.ctx, of...))
+}
+
+func collationNumbered(id sql.CollationID) collation {
 	t := types.CreateLongText(id)
 	return collation{charactersOf(t), coltype.CollatorOf(t)}
 }
 
 func (c collation) same(x, y rune) bool {
-	return x == y || c.collator != nil && c.collator.Weigh(x) == c.collator.Weigh(y)
+	return x == y || c.collator != nil && c.collator.Same(x, y)
 }
 
 // searcher binds a function that searches one of its arguments.
@@ -100,23 +102,21 @@ var like = definition{"LIKE", 2, 3, bindLike, 0, func(args []string) string {
 	return "(" + args[0] + " LIKE " + strings.Join(args[1:], " ESCAPE ") + ")"
 }}
 
-// NewLike returns our version of a LIKE.
-func NewLike(ctx *sql.Context, e *expression.Like) (sql.Expression, error) {
-	if e.Escape == nil {
-		return like.apply(ctx, e.LeftChild, e.RightChild)
+// AsLike returns the parts of a LIKE with no ESCAPE, and its collation.
+func AsLike(ctx *sql.Context, e sql.Expression) (text, pattern sql.Expression, by sql.CollationID, ok bool) {
+	if s, is := e.(*scalar); is && s.def == &like && len(s.args) == 2 {
+		return s.args[0], s.args[1], comparedBy(ctx, s.args...), true
 	}
-	return like.apply(ctx, e.LeftChild, e.RightChild, e.Escape)
+	return nil, nil, 0, false
 }
 
-// IsPrefixSearch reports whether the planner can rightly turn a LIKE into the range of an index.
-func IsPrefixSearch(ctx *sql.Context, e *expression.Like) bool {
-	_, isColumn := e.LeftChild.(*expression.GetField)
-	literal, isLiteral := e.RightChild.(*expression.Literal)
-	if !isColumn || !isLiteral || e.Escape != nil || !types.IsTextOnly(e.LeftChild.Type(ctx)) {
-		return false
+// Matcher returns what tells whether a text is LIKE a pattern.
+func Matcher(by sql.CollationID) func(ctx *sql.Context, text, pattern string) (bool, error) {
+	c := collationNumbered(by)
+	return func(ctx *sql.Context, text, pattern string) (bool, error) {
+		a := operands{ctx: ctx}
+		return c.matches(&a, text, pattern, `\`), a.err
 	}
-	pattern, isText := literal.Val.(string)
-	return isText && !strings.ContainsAny(strings.TrimSuffix(pattern, "%"), `%_\`)
 }
 
 func bindLike(s *signature) (sql.Type, evaluator) {
@@ -160,8 +160,16 @@ func (c collation) matches(a *operands, text, pattern, escape string) bool {
 			break
 		}
 		_, size := c.first(retryText)
-		retryText = retryText[size:]
+		retryText = c.skipTo(retryText[size:], retryPattern, escape)
 		text, pattern = retryText, retryPattern
 	}
 	return false
+}
+
+// skipTo passes over some of the text with which a pattern cannot begin.
+func (c collation) skipTo(text, pattern, escape string) string {
+	if pattern == "" || pattern[0] == '_' || pattern[0] == '%' || pattern[0] >= utf8.RuneSelf || escape != "" && pattern[0] == escape[0] {
+		return text
+	}
+	return text[c.collator.Unlike(text[:min(len(text), stride)], pattern[0]):]
 }

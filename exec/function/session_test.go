@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -50,25 +49,6 @@ func TestEpochsKeepThePassesOfARepeatedHourApart(t *testing.T) {
 	require.Equal(t, "1730615400", client.Row("SELECT UNIX_TIMESTAMP(ts) FROM r WHERE ts BETWEEN FROM_UNIXTIME(1730613600) AND FROM_UNIXTIME(1730617200)"))
 	require.Equal(t, "1", client.Row("SELECT COUNT(*) FROM r WHERE ts < FROM_UNIXTIME(1730613600)"))
 	require.Equal(t, "2", client.Row("SELECT COUNT(DISTINCT ts) FROM r"))
-}
-
-func TestTimeGrainsUseTheRollup(t *testing.T) {
-	t.Parallel()
-	_, client := sqltest.Fresh(t, cqsql.Config{QueryMemoryLimit: 1 << 20})
-	client.Exec(`CREATE TABLE r (ts TIMESTAMP PRIMARY KEY); CREATE TABLE n (i INT PRIMARY KEY);
-		INSERT INTO n WITH RECURSIVE c(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c WHERE i < 99) SELECT i FROM c`)
-	for part := range 50 {
-		client.Exec("INSERT INTO r SELECT FROM_UNIXTIME(864000 + ? * 1000 + a.i * 100 + b.i) FROM n a, n b WHERE a.i < 10", part)
-	}
-	// A rollup that did not know the grain would hold a group for each second, in more memory than it may use.
-	for _, grain := range []string{
-		"YEAR(ts)", "EXTRACT(MONTH FROM ts)", "DATE(ts)", "CAST(ts AS DATE)", "DATE_FORMAT(ts, '%M'), DATE_FORMAT(ts, '%m')",
-		"FLOOR(UNIX_TIMESTAMP(ts) / 86400)", "UNIX_TIMESTAMP(ts) DIV 86400 * 86400",
-	} {
-		query := "SELECT COUNT(*) FROM r GROUP BY " + grain
-		require.Contains(t, strings.Join(client.Rows("EXPLAIN "+query), "\n"), "Rollup", grain)
-		require.Equal(t, "50000", client.Row(query), grain)
-	}
 }
 
 func TestSessionFunctions(t *testing.T) {

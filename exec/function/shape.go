@@ -6,8 +6,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
-
-	"github.com/cqsql/cqsql/exec/aggregate"
 )
 
 // shape is how many digits an exact number can have before and after its point.
@@ -18,7 +16,7 @@ func (x shape) union(y shape) shape { return shape{max(x.whole, y.whole), max(x.
 func sumShape(x, y shape) shape     { return shape{max(x.whole, y.whole) + 1, max(x.scale, y.scale)} }
 func productShape(x, y shape) shape { return shape{x.whole + y.whole, x.scale + y.scale} }
 func quotientShape(x, y shape) shape {
-	return shape{x.whole + y.scale, x.scale + aggregate.AverageDigits}
+	return shape{x.whole + y.scale, x.scale + DivisionDigits}
 }
 
 // decimalType returns the nearest DECIMAL.
@@ -82,3 +80,6 @@ func (s *signature) shape(i int) shape {
 	}
 	return shape{whole: 20}
 }
+
+// DivisionDigits is MySQL's div_precision_increment.
+const DivisionDigits = 4

@@ -7,9 +7,6 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	builtin "github.com/dolthub/go-mysql-server/sql/expression/function"
-	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 
@@ -53,22 +50,6 @@ func newSignature(ctx *sql.Context, c call) *signature {
 
 func (s *signature) fail(code sqlerr.Code, format string, args ...any) {
 	s.err = sqlerr.New(code, format, args...)
-}
-
-// constant returns an argument's value, if it is made of literals and not NULL.
-func (s *signature) constant(i int) (Value, bool) {
-	varies := transform.InspectExpr(s.ctx, s.args[i], func(_ *sql.Context, e sql.Expression) bool {
-		switch e.(type) {
-		case *expression.Literal, CasedText, *expression.UnaryMinus, *builtin.GetFormat:
-			return false
-		}
-		return true
-	})
-	if varies {
-		return nil, false
-	}
-	v, err := s.args[i].Eval(s.ctx, nil)
-	return v, v != nil && err == nil
 }
 
 func (s *signature) constantText(i int) (string, bool) {
@@ -142,9 +123,13 @@ func (s *signature) length(i int) int64 {
 // textType returns the type of text with the collation that those arguments
 // agree on, or else the session's.
 func (s *signature) textType(length int64, from ...sql.Expression) sql.Type {
-	const longestVarchar = 16383
 	var collation sql.CollationID
 	collation, s.coercibility = collationOf(s.ctx, from...)
+	return textOfLength(length, collation)
+}
+
+func textOfLength(length int64, collation sql.CollationID) sql.Type {
+	const longestVarchar = 16383
 	if collation == sql.Collation_binary {
 		length = min(length, anyLength) * utf8.UTFMax
 	}
@@ -176,15 +161,7 @@ func collationOf(ctx *sql.Context, args ...sql.Expression) (collation sql.Collat
 	return collation, coercibility
 }
 
-// coercibilityOf does not ask a subquery, as the engine's stand-in for one then panics.
 func coercibilityOf(ctx *sql.Context, e sql.Expression) byte {
-	if _, isVariable := e.(*expression.UserVar); isVariable {
-		return implicitCoercibility + 1 // MySQL refuses to choose between its collation and a column's
-	}
-	_, ours := e.(*scalar)
-	if !ours && transform.InspectExpr(ctx, e, func(_ *sql.Context, e sql.Expression) bool { _, is := e.(*plan.Subquery); return is }) {
-		return implicitCoercibility
-	}
 	_, coercibility := sql.GetCoercibility(ctx, e)
 	return coercibility
 }

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"errors"
 	"sort"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -18,7 +19,8 @@ type Buckets struct {
 	// Spans are in order and do not overlap. They hold the time column's values as
 	// it stores them: microseconds, or the integer itself.
 	Spans []wallclock.Span
-	// Stamp gives the stamp of a row. In a query that groups, only the bucket may matter.
+	// Stamp gives the stamp of a row. Unless ByRow is set, only the bucket may matter.
+	ByRow bool
 	Stamp func(bucket int, stored int64) Value
 	Type  sql.Type // of the stamps
 	// IsStale tells the target's rows that are to go or change, and Fresh what one is to become.
@@ -44,7 +46,7 @@ type stamp struct {
 	column  *coltype.Type
 }
 
-var _ Stepped = (*stamp)(nil)
+var _ stepped = (*stamp)(nil)
 
 func newStamp(ctx *sql.Context, c call) (sql.Expression, error) {
 	buckets, err := offered(ctx, c)
@@ -55,8 +57,7 @@ func newStamp(ctx *sql.Context, c call) (sql.Expression, error) {
 	return &stamp{call: c, buckets: buckets, column: column}, err
 }
 
-func (s *stamp) Input() sql.Expression        { return s.args[0] }
-func (s *stamp) TakesIntegers() bool          { return true }
+func (s *stamp) input() sql.Expression        { return s.args[0] }
 func (s *stamp) Type(*sql.Context) sql.Type   { return s.buckets.Type }
 func (s *stamp) IsNullable(*sql.Context) bool { return true }
 
@@ -67,7 +68,7 @@ func (s *stamp) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Ex
 }
 
 func (s *stamp) Eval(ctx *sql.Context, row sql.Row) (Value, error) {
-	v, err := s.Input().Eval(ctx, row)
+	v, err := s.input().Eval(ctx, row)
 	if v == nil || err != nil {
 		return nil, err
 	}
@@ -78,8 +79,11 @@ func (s *stamp) Eval(ctx *sql.Context, row sql.Row) (Value, error) {
 	return nil, err
 }
 
-func (s *stamp) Stretches(*sql.Context) (Stretches, error) {
+func (s *stamp) stretches(*sql.Context, sql.Row) (Stretches, error) {
 	spans := s.buckets.Spans
+	if s.buckets.ByRow {
+		return nil, errors.ErrUnsupported
+	}
 	return func(stored int64) (wallclock.Span, error) {
 		at, inside := s.buckets.find(stored)
 		if inside {

@@ -21,7 +21,7 @@ func bindStrToDate(s *signature) (sql.Type, evaluator) {
 	switch {
 	case !has("HISThiklrsf"):
 		t = types.Date
-	case !has("MVUXYWabcjmvuxyw"):
+	case !has("MVUXYWabcjmvuxywdeD"):
 		t = timeType(digits)
 	}
 	return t, func(a *operands) Value {
@@ -195,7 +195,7 @@ func (p *dateParser) result(wanted class) (Value, bool) {
 	}
 	elapsed := time.Duration((p.hour*60+p.minute)*60+p.second)*time.Second + p.micros
 	if wanted == clock {
-		return types.Timespan((time.Duration(p.day)*day + elapsed).Microseconds()), p.day <= 31
+		return types.Timespan(elapsed.Microseconds()), true
 	}
 	start, ok := p.date()
 	return start.Add(elapsed), ok && start.Year() >= 1 && start.Year() <= maxYear

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 )
 
 // The engine's versions make a result of any size, and some count bytes for characters.
@@ -280,4 +281,18 @@ func afterDelimiter(a *operands, text, delimiter string, n int64) (end int) {
 		end += strings.Index(text[end:], delimiter) + len(delimiter)
 	}
 	return end
+}
+
+// Trim returns TRIM(side pattern FROM text).
+func Trim(ctx *sql.Context, side string, text, pattern sql.Expression) (sql.Expression, error) {
+	return (&definition{"TRIM", 2, 2, partOfText(func(a *operands, _ characters) Value {
+		text, pattern := a.text(0), a.text(1)
+		for side != ast.Trailing && pattern != "" && strings.HasPrefix(text, pattern) && a.step() {
+			text = text[len(pattern):]
+		}
+		for side != ast.Leading && pattern != "" && strings.HasSuffix(text, pattern) && a.step() {
+			text = text[:len(text)-len(pattern)]
+		}
+		return text
+	}), 0, func(args []string) string { return "trim(" + side + " " + args[1] + " FROM " + args[0] + ")" }}).apply(ctx, text, pattern)
 }

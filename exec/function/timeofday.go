@@ -33,7 +33,7 @@ var timeFunctions = []definition{
 	{"ADDTIME", 2, 2, addTime(1), 0, nil},
 	{"SUBTIME", 2, 2, addTime(-1), 0, nil},
 	{"MAKETIME", 3, 3, returnsTime(2, makeTime), 0, nil},
-	{"SEC_TO_TIME", 1, 1, returnsTime(0, func(a *operands) time.Duration { return a.seconds(0) }), 0, nil},
+	{"SEC_TO_TIME", 1, 1, bindSecondsAsTime, 0, nil},
 }
 
 func clockPart(specifier byte) binder {
@@ -182,4 +182,12 @@ func (r *reader) fraction(maxDigits int) (fraction time.Duration) {
 	}
 	r.rest = r.rest[digits:]
 	return fraction
+}
+
+func bindSecondsAsTime(s *signature) (sql.Type, evaluator) {
+	t, eval := returnsTime(0, func(a *operands) time.Duration { return a.seconds(0) })(s)
+	if s.class(0) == textual {
+		t = timeType(maxFraction)
+	}
+	return t, eval
 }

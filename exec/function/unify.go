@@ -1,66 +1,111 @@
 package function
 
 import (
+	"time"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
 )
 
-// Unified returns some expressions, each converted to the type that holds the values of all.
-func Unified(ctx *sql.Context, all ...sql.Expression) ([]sql.Expression, error) {
+// CommonType returns the type that holds the values of all of some expressions.
+func CommonType(ctx *sql.Context, all ...sql.Expression) (sql.Type, error) {
 	s := newSignature(ctx, call{args: all})
 	if s.err != nil {
 		return nil, s.err
 	}
-	t, coerce := s.commonType(s.all())
-	unified := make([]sql.Expression, len(all))
-	for i, e := range all {
-		var err error
-		if unified[i], err = conversion(t, coerce).apply(ctx, e); err != nil {
-			return nil, err
-		}
-	}
-	return unified, nil
+	t, _ := s.commonType(s.all())
+	return t, nil
 }
 
-// AnchorFunction stands around a column of a recursive CTE's first rows. The
-// engine would widen a DATE or a DATETIME there to DATETIME(6).
-const AnchorFunction = "CQ_ANCHOR"
-
-var anchorFunction = define(AnchorFunction, 1, 1, func(ctx *sql.Context, c call) (sql.Expression, error) {
-	if !c.Resolved() || !types.IsTime(c.args[0].Type(ctx)) {
-		return c.args[0], nil
+// Convert returns e in a type that holds its values.
+func Convert(ctx *sql.Context, e sql.Expression, t sql.Type) (sql.Expression, error) {
+	coerce := coercionTo(t)
+	if _, isText := t.(sql.StringType); classOf(t) == null || classOf(t) == textual && !isText {
+		coerce = unchanged
 	}
-	return anchor.apply(ctx, c.args...)
-})
-
-var anchor = definition{AnchorFunction, 1, 1, func(s *signature) (sql.Type, evaluator) {
-	return unwidened{s.types[0]}, func(a *operands) Value { return a.value(0) }
-}, nullIfArgIs, nil}
-
-// anyType lets a type embed another, whose method Type would hide a field of that name.
-type anyType = sql.Type
-
-type unwidened struct{ anyType }
-
-func (t unwidened) Promote() sql.Type { return t.anyType }
-
-// AsCompared returns member in the type that it is compared with x in, unless its own would do.
-func AsCompared(ctx *sql.Context, x, member sql.Expression) (_ sql.Expression, differs bool, err error) {
-	s := newSignature(ctx, call{args: []sql.Expression{x, member}})
-	t, own := s.comparedType(1), s.types[1]
-	if text, ok := own.(sql.StringType); s.types[0].Equals(own) || t == types.Int64 || types.IsJSON(t) || s.class(0) == null ||
-		s.class(0) == textual && !types.IsText(s.types[0]) || ok && types.IsText(t) && t.Equals(types.CreateLongText(text.Collation())) {
-		return member, false, nil
-	}
-	coerce := s.order(1).coerce
-	if classOf(t) == exact {
-		common := s.shape(0).union(s.shape(1))
-		t = types.MustCreateColumnDecimalType(types.DecimalTypeMaxPrecision, uint8(min(common.scale, types.DecimalTypeMaxScale)))
-	}
-	member, err = conversion(t, coerce).apply(ctx, member)
-	return member, true, err
+	return conversion(t, coerce).apply(ctx, e)
 }
+
+// ConversionName is the FunctionName of a conversion that nobody has written.
+const ConversionName = "cq_convert"
 
 func conversion(t sql.Type, coerce coercion) *definition {
-	return &definition{"CONVERT", 1, 1, returns(t, func(a *operands) Value { return coerce(a, 0, a.value(0)) }), nullIfArgIs, nil}
+	return &definition{ConversionName, 1, 1, func(s *signature) (sql.Type, evaluator) {
+		s.coercibility = coercibilityOf(s.ctx, s.args[0])
+		return t, func(a *operands) Value { return coerce(a, 0, a.value(0)) }
+	}, 0, func(args []string) string { return args[0] }}
+}
+
+// Unconverted returns what a conversion is of, or else e.
+func Unconverted(e sql.Expression) sql.Expression {
+	if s, ok := e.(*scalar); ok && s.name == ConversionName {
+		return s.args[0]
+	}
+	return e
+}
+
+// AsNumber returns e, cast to a number if it is none.
+func AsNumber(ctx *sql.Context, e sql.Expression) (sql.Expression, error) {
+	switch s := newSignature(ctx, call{args: []sql.Expression{e}}); {
+	case s.class(0) != null && s.class(0) < date:
+		return e, nil
+	case s.numberClass(0) == approximate:
+		return target{name: "DOUBLE"}.apply(ctx, e)
+	default:
+		x := s.shape(0)
+		return target{name: "DECIMAL", length: int64(x.whole + x.scale), scale: int64(x.scale), hasLength: true}.apply(ctx, e)
+	}
+}
+
+// AsText returns e as text: in its collation if it has one, and else in the session's.
+func AsText(ctx *sql.Context, e sql.Expression) (sql.Expression, error) {
+	s := newSignature(ctx, call{args: []sql.Expression{e}})
+	if types.IsText(s.types[0]) {
+		return e, nil
+	}
+	return Convert(ctx, e, s.textType(s.length(0), e))
+}
+
+// TextType returns that of so many characters, made of some expressions.
+func TextType(ctx *sql.Context, length int64, from ...sql.Expression) sql.Type {
+	return (&signature{ctx: ctx}).textType(length, from...)
+}
+
+// Text returns a value of type t, which is not NULL, as MySQL writes it.
+func Text(ctx *sql.Context, v Value, t sql.Type) (string, error) { return toText(ctx, v, t) }
+
+// Member returns a value of type t as a document holds it.
+func Member(ctx *sql.Context, v Value, t sql.Type) (Value, error) {
+	switch v := v.(type) {
+	case nil:
+		return nil, nil
+	case sql.JSONWrapper:
+		return v.ToInterface(ctx)
+	case time.Time, types.Timespan, []byte:
+	default:
+		if n, isWhole := wholeOf(v); isWhole && v != true && v != false && classOf(t) != textual {
+			if types.IsUnsigned(t) || types.IsYear(t) {
+				return n.size, nil
+			}
+			return n.clamped(), nil
+		} else if classOf(t) != textual {
+			return v, nil
+		}
+	}
+	return toText(ctx, v, documentForm(t))
+}
+
+func toDocument(ctx *sql.Context, v Value, t sql.Type) (Value, error) {
+	member, err := Member(ctx, v, t)
+	return coltype.Comparable(types.JSONDocument{Val: member}), err
+}
+
+// documentForm returns the type as which a document shows a value: a time has all six digits.
+func documentForm(t sql.Type) sql.Type {
+	if classOf(t) == datetime {
+		return types.DatetimeMaxPrecision
+	}
+	return t
 }

@@ -8,13 +8,9 @@ import (
 
 // The engine's grammar has no := outside SET, and no INTERVAL function.
 var operatorFunctions = []definition{
-	{"CQ_ASSIGN", 2, 2, bindAssignment, varying, nil},
+	{AssignFunction, 2, 2, bindAssignment, varying, nil},
 	{"CQ_INTERVAL", 2, many, returns(types.Int64, countNotAbove), neverNull, nil},
-	{PassFunction, 1, many, returns(types.Int64, func(*operands) Value { return int64(1) }), neverNull | varying, nil},
 }
-
-// PassFunction is always true. As the condition of an IF, it lists the values that the upsert under it reads of its trigger.
-const PassFunction = "CQ_PASS"
 
 // bindAssignment takes the variable's name, and its value.
 func bindAssignment(s *signature) (sql.Type, evaluator) {
@@ -52,4 +48,21 @@ func countNotAbove(a *operands) Value {
 		count++
 	}
 	return int64(count)
+}
+
+// AssignFunction is the function whose call stands for @name := value.
+const AssignFunction = "CQ_ASSIGN"
+
+// SetVariable gives a user variable a value of some type. It holds a time or a member as text.
+func SetVariable(ctx *sql.Context, name string, value Value, t sql.Type) error {
+	if NeedsType(t) && value != nil {
+		text, err := Text(ctx, value, t)
+		if value, t = text, types.LongText; err != nil {
+			return err
+		}
+	}
+	if held, isText := t.(sql.StringType); isText && value != nil {
+		return ctx.SetUserVariable(ctx, name, value, types.CreateLongText(held.Collation()))
+	}
+	return ctx.SetUserVariable(ctx, name, value, types.ApproximateTypeFromValue(value))
 }

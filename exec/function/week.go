@@ -43,6 +43,11 @@ func (m weekMode) firstWeek(year int) time.Time {
 
 // week returns the number of a date's week, and the year that it is counted in.
 func (m weekMode) week(wall time.Time) (year, week int) {
+	const likeYearZero = 2006 // which in MySQL begins on a Sunday, and has no leap day
+	if wall.Year() == 0 {
+		year, week := m.week(wall.AddDate(likeYearZero, 0, 0))
+		return year - likeYearZero, week
+	}
 	year = wall.Year()
 	start := m.firstWeek(year)
 	switch {

@@ -1,20 +1,18 @@
 package infoschema
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	"github.com/dolthub/go-mysql-server/sql/types"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
-	"github.com/cqsql/cqsql/exec/lineage"
+	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	syntax "github.com/cqsql/cqsql/sql"
 )
 
 // column is a column of a relation.
@@ -55,9 +53,9 @@ func (rel *relation) columns() sql.Schema {
 	if rel.view == nil {
 		return rel.table.Schema(rel.ctx)
 	}
-	node, err := rel.BindView(rel.ctx, rel.database, rel.name)
+	query, err := rel.Bind(rel.ctx, "SELECT * FROM "+syntax.QuoteName(rel.database)+"."+syntax.QuoteName(rel.name))
 	if err == nil {
-		return viewColumns(rel.ctx, node)
+		return viewColumns(query)
 	}
 	invalid := sqlerr.New(sqlerr.InvalidView, "View '%s.%s' cannot be read: %v", rel.database, rel.name, err)
 	if sqlerr.Is(err, sqlerr.MemoryLimit) {
@@ -71,12 +69,11 @@ func (rel *relation) columns() sql.Schema {
 }
 
 // viewColumns keeps of each column what is as true of the view as of its table.
-func viewColumns(ctx *sql.Context, view sql.Node) (shown sql.Schema) {
-	origins := lineage.Of(ctx, view)
-	for i, c := range view.Schema(ctx) {
+func viewColumns(view *plan.Statement) (shown sql.Schema) {
+	for i, c := range view.Result {
 		kept := &sql.Column{Name: c.Name, Type: c.Type, Nullable: true}
-		if i < len(origins) && origins[i].Column != nil {
-			kept.Nullable, kept.Default, kept.Comment = c.Nullable, origins[i].Column.Default, origins[i].Column.Comment
+		if origin := view.Origins[i].Column; origin != nil {
+			kept.Nullable, kept.Default, kept.Comment = c.Nullable, origin.Default, origin.Comment
 		}
 		shown = append(shown, kept)
 	}
@@ -120,7 +117,7 @@ func (c column) defaultValue() coltype.Value {
 	case types.IsBit(c.Type):
 		return fmt.Sprintf("b'%b'", value)
 	case types.IsBinaryType(c.Type) && c.dataType.octets != nil:
-		return fmt.Sprintf("0x%X", value)
+		return strings.TrimSuffix(fmt.Sprintf("0x%X", value), "0x")
 	case types.IsFloat(c.Type):
 		return strings.Trim(text, "'")
 	case types.IsText(c.Type):
@@ -134,16 +131,11 @@ func (c column) evaluate(literal string) (coltype.Value, error) {
 	if c.Default.Resolved() { // as those of the engine's own tables are
 		return c.Default.Eval(c.ctx, nil)
 	}
-	stmt, err := ast.Parse("SELECT " + literal)
+	query, err := c.Bind(c.ctx, "SELECT "+literal)
 	if err != nil {
 		return nil, err
 	}
-	node, _, err := planbuilder.New(c.ctx, c.Catalog, nil).BindOnly(stmt, literal, nil)
-	query, ok := node.(sql.Projector)
-	if !ok {
-		return nil, cmp.Or(err, fmt.Errorf("the default of column %s is not a literal", c.Name))
-	}
-	return (&sql.ColumnDefaultValue{Expr: query.ProjectedExprs()[0], OutType: c.Type, ReturnNil: true}).Eval(c.ctx, nil)
+	return (&sql.ColumnDefaultValue{Expr: query.Origins[0].Expression, OutType: c.Type, ReturnNil: true}).Eval(c.ctx, nil)
 }
 
 func (c column) extra() string {
@@ -156,7 +148,7 @@ func (c column) extra() string {
 	add(c.AutoIncrement, "auto_increment")
 	add(isComputed(storedText(c.Default)), "DEFAULT_GENERATED")
 	add(c.OnUpdate != nil, "on update "+storedText(c.OnUpdate))
-	add(c.Generated != nil, c.Extra) // which says whether it is VIRTUAL
+	add(c.Generated != nil && !c.HiddenSystem, c.Extra) // which says whether it is VIRTUAL
 	add(c.Hidden, "INVISIBLE")
 	return strings.Join(words, " ")
 }

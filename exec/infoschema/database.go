@@ -13,6 +13,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/information_schema"
 
 	"github.com/cqsql/cqsql/exec/account"
+	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
@@ -20,8 +21,8 @@ import (
 type Sources struct {
 	Catalog   *analyzer.Catalog
 	Watermark func() tso.TSO
-	// BindView returns the plan of a view, whatever the session's privileges on it.
-	BindView func(ctx *sql.Context, database, name string) (sql.Node, error)
+	// Bind binds a query, whatever the session's privileges.
+	Bind func(ctx *sql.Context, text string) (*plan.Statement, error)
 	// Privileges returns those that a statement has.
 	Privileges func(context.Context) account.Privileges
 	// Status returns the values of SHOW STATUS.

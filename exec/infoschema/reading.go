@@ -29,10 +29,10 @@ type reading struct {
 
 // focus limits a reading. Its zero value is for everything.
 type focus struct {
-	database   sql.Database
-	relation   *relation
-	extended   bool             // the hidden columns of indexes on expressions are wanted too
-	conditions []sql.Expression // on the row (database, relation)
+	database sql.Database
+	relation *relation
+	extended bool                                // the hidden columns of indexes on expressions are wanted too
+	wanted   func(names [2]string) (bool, error) // of a database and a relation
 }
 
 func newReading(ctx *sql.Context, sources *Sources, f focus) (*reading, error) {
@@ -122,10 +122,11 @@ func (r *reading) relations() (all []*relation) {
 }
 
 func (r *reading) passes(database, name string) bool {
-	return !slices.ContainsFunc(r.focus.conditions, func(condition sql.Expression) bool {
-		verdict, err := sql.EvaluateCondition(r.ctx, condition, sql.Row{database, name})
-		return !r.ok(err) || !sql.IsTrue(verdict)
-	})
+	if r.focus.wanted == nil {
+		return true
+	}
+	wanted, err := r.focus.wanted([2]string{database, name})
+	return r.ok(err) && wanted
 }
 
 // relationIn returns a relation that is not temporary, or nil.

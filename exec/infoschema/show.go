@@ -52,20 +52,15 @@ type listing struct {
 	likes  int // the column that LIKE applies to
 }
 
-// Translate returns a statement to bind in place of stmt, and the catalog to bind
-// it in. A SHOW that is answered here becomes a SELECT; any other stays as it is.
-func (d *Database) Translate(ctx *sql.Context, stmt ast.Statement) (ast.Statement, sql.Catalog, error) {
-	show, ok := stmt.(*ast.Show)
-	if !ok {
-		return stmt, d.sources.Catalog, nil
-	}
+// Translate returns the query that answers a SHOW, and the table that it reads. Both are nil for one that is left to the engine.
+func (d *Database) Translate(ctx *sql.Context, show *ast.Show) (*ast.Select, sql.Table, error) {
 	r, err := newReading(ctx, &d.sources, focus{})
 	if err != nil {
 		return nil, nil, err
 	}
 	l := r.listingOf(show)
 	if !r.ok(nil) || l.definition == nil {
-		return stmt, d.sources.Catalog, r.err
+		return nil, nil, r.err
 	}
 	query := &ast.Select{SelectExprs: ast.SelectExprs{&ast.StarExpr{}}, From: ast.TableExprs{&ast.AliasedTableExpr{
 		Expr: ast.TableName{DbQualifier: ast.NewTableIdent(d.Name()), Name: ast.NewTableIdent(listingName)},
@@ -74,7 +69,7 @@ func (d *Database) Translate(ctx *sql.Context, stmt ast.Statement) (ast.Statemen
 		query.Where = ast.NewWhere(ast.WhereStr, l.condition())
 	}
 	def := &definition{name: listingName, columns: l.columns, list: l.list}
-	return query, listingCatalog{d.sources.Catalog, &table{definition: def, sources: &d.sources, focus: l.focus}}, nil
+	return query, &table{definition: def, sources: &d.sources, focus: l.focus}, nil
 }
 
 func (l listing) condition() ast.Expr {
@@ -89,19 +84,6 @@ func comparison(column, operator, text string) ast.Expr {
 }
 
 const listingName = "SHOW"
-
-// listingCatalog has one table more than the engine's.
-type listingCatalog struct {
-	sql.Catalog
-	listing *table
-}
-
-func (c listingCatalog) DatabaseTable(ctx *sql.Context, database sql.Database, name string) (sql.Table, sql.Database, error) {
-	if _, ours := database.(*Database); ours && strings.EqualFold(name, listingName) {
-		return c.listing, database, nil
-	}
-	return c.Catalog.DatabaseTable(ctx, database, name)
-}
 
 // listingOf returns a listing with no definition for the statements that are left to the engine.
 func (r *reading) listingOf(show *ast.Show) listing {

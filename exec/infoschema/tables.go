@@ -113,5 +113,6 @@ func (rel *relation) nextAutoIncrement() (coltype.Value, error) {
 	if !rel.stored.Schema(rel.ctx).HasAutoIncrement() {
 		return nil, nil
 	}
-	return rel.stored.PeekNextAutoIncrementValue(rel.ctx)
+	next, err := rel.stored.PeekNextAutoIncrementValue(rel.ctx)
+	return when(next > 1, next), err
 }

@@ -31,7 +31,7 @@ var views = define("VIEWS", allViews, tableNames[view](), []field[view]{
 	nullable("CHECK_OPTION", enumOf("NONE", "LOCAL", "CASCADED"), func(v view) string {
 		return strings.ToUpper(cmp.Or(string(v.ddl.ViewSpec.CheckOption), "none"))
 	}),
-	constant[view]("IS_UPDATABLE", enumOf("NO", "YES"), "NO"),
+	nullable("IS_UPDATABLE", enumOf("NO", "YES"), func(v view) string { return yesOrNo(v.isUpdatable()) }),
 	nullable("DEFINER", wordsType, func(v view) string { return definerName(v.view.Definer) }),
 	nullable("SECURITY_TYPE", wordsType, view.security),
 }, textFields[view]())
@@ -53,7 +53,11 @@ func (v view) query() string {
 	mode := parse.ModeOf(v.view.SQLMode)
 	elsewhere := v.view.Within != "" && !strings.EqualFold(v.view.Within, v.database)
 	if !elsewhere && !mode.AnsiQuotes && !mode.PipesAsConcat {
-		return withoutComments(v.view.Select, mode.Mode)
+		text := strings.TrimSpace(withoutComments(v.view.Select, mode.Mode))
+		if end := len(text) - len("WITH"); v.ddl.ViewSpec.CheckOption != ast.ViewCheckOptionUnspecified && end > 0 && strings.EqualFold(text[end:], "WITH") {
+			return strings.TrimSpace(text[:end]) // the engine's parser counts that word with the query
+		}
+		return text
 	}
 	// As it was written, it would mean something else to the session that loads a dump.
 	if elsewhere {
@@ -77,5 +81,13 @@ func (v view) statement() string {
 	if names != nil {
 		text += " (" + strings.Join(names, ",") + ")"
 	}
-	return text + " AS " + v.query()
+	if text += " AS " + v.query(); v.ddl.ViewSpec.CheckOption != ast.ViewCheckOptionUnspecified {
+		text += " WITH " + strings.ToUpper(string(v.ddl.ViewSpec.CheckOption)) + " CHECK OPTION"
+	}
+	return text
+}
+
+func (v view) isUpdatable() bool {
+	query, err := v.Bind(v.ctx, "SELECT 1 FROM "+syntax.QuoteName(v.database)+"."+syntax.QuoteName(v.name))
+	return err == nil && query.Updatable
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// Extent is how large a statement is once each use of a CTE is written out, as the planner does.
+// Extent is how large a statement is once each use of a CTE is written out.
 type Extent struct {
 	Depth int
 	Bytes int64 // about what its tree and its plan take
@@ -30,7 +30,7 @@ const (
 	DeepestNesting = 20_000
 	// MaxTables is the most in one join, as in MySQL.
 	MaxTables = 61
-	// maxColumns is MySQL's too. The planner takes their number squared.
+	// maxColumns is MySQL's too.
 	maxColumns = 4096
 	// checkpointStride is how many literals the planner may bind between two looks for a kill.
 	checkpointStride = 1 << 10
@@ -61,7 +61,6 @@ type measurer struct {
 	depth    int
 	tables   int // in the innermost SELECT
 	literals int
-	locks    bool
 	height   int              // of the tallest operation under parent, down to a Boundary
 	aliases  map[string]int64 // the bytes of the innermost SELECT's named expressions
 	ctes     map[string]Extent
@@ -74,7 +73,7 @@ func (s *Statement) measure(ctx context.Context, maxDepth int) error {
 	if replacement, ok := m.node(s.AST).(ast.Statement); ok {
 		s.AST = replacement
 	}
-	s.Extent, s.lockFree = m.extent, !m.locks
+	s.Extent = m.extent
 	return m.err
 }
 
@@ -139,7 +138,7 @@ func (m *measurer) chain(node ast.SQLNode) (replacement ast.SQLNode) {
 
 func (m *measurer) descend(node ast.SQLNode, size int64) {
 	parent := m.parent
-	m.parent, m.locks = node, m.locks || lockOf(node) != nil
+	m.parent = node
 	m.depth++
 	m.add(Extent{Bytes: size})
 	if m.err = cmp.Or(m.err, checkGeometry(node)); m.err == nil {

@@ -82,6 +82,8 @@ type mender struct {
 	escapes        braces
 	callers        []syntax.Token // what came before each open parenthesis
 	inFirst        bool           // statement of the text
+	inserts        bool           // the statement is an INSERT
+	valuesDepth    int            // one more than that of the last VALUES ROW
 	inSet          bool           // where := is the engine's own
 }
 
@@ -134,7 +136,7 @@ func (m *mender) insert(at int, text string) { m.found = append(m.found, edit{at
 func (m *mender) mendSymbol(token syntax.Token) {
 	switch token.Text {
 	case ";":
-		m.inFirst, m.inSet, m.callers = false, false, nil
+		m.inFirst, m.inSet, m.inserts, m.callers = false, false, false, nil
 	case "(":
 		m.callers = append(m.callers, m.before[1])
 	case ")":
@@ -156,7 +158,11 @@ func (m *mender) mendWord(token syntax.Token) {
 	ahead := m.lexer
 	switch {
 	case isOneOf(token, "SET SELECT WHERE") && len(m.callers) == 0:
-		m.inSet = token.Is("SET")
+		if m.inSet = token.Is("SET"); m.inSet && m.inserts {
+			m.mendInsertSet(token)
+		}
+	case token.Is("INSERT") && !ahead.Next().Is("("):
+		m.inserts = true
 	case isOneOf(token, "FROM FOR") && len(m.callers) > 0 && isOneOf(m.callers[len(m.callers)-1], "SUBSTRING SUBSTR MID"):
 		m.replace(token, ",")
 	case token.Is("FOR"):
@@ -171,7 +177,7 @@ func (m *mender) mendWord(token syntax.Token) {
 		m.replace(token, "CQ_INTERVAL")
 	case isOneOf(token, literalTypes):
 		m.mendTypedLiteral(token)
-	case m.mendClause(token):
+	case m.mendClause(token), m.mendQueryWord(token):
 	case m.quoteNames && needsQuotes(m.before, token, m.lexer):
 		m.replace(token, "`"+token.Text+"`")
 	}

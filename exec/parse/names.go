@@ -22,7 +22,7 @@ var oddKeywords = func() map[string]oddKeyword {
 	kinds := map[string]oddKeyword{}
 	for kind, words := range map[oddKeyword]string{
 		neverAName: `copy encrypted encryption_key_id escape exclusive inplace master_bind next off page_checksum
-			page_compressed page_compression_level plan returning shared sql_cache system_time transactional yes`,
+			page_compressed page_compression_level plan random returning shared sql_cache system_time transactional yes`,
 		functionName: `bit_and bit_or bit_xor extract group_concat json_arrayagg json_objectagg now std stddev
 			stddev_pop stddev_samp substr substring var_pop var_samp variance vector`,
 		notAfterADot: `avg count event max min sum cast position trim`,

@@ -43,9 +43,14 @@ type Statement struct {
 	// Discards says that what AST has as SELECT was written DO.
 	Discards bool
 	// Implied says that it is a step of another statement, whose privileges cover it.
-	Implied  bool
-	Extent   Extent // zero if the text is trivial
-	lockFree bool   // it is known to have no locking clause
+	Implied bool
+	Extent  Extent // zero if the text is trivial
+	// Recurs says that it may run again, so that its plan is worth keeping.
+	Recurs bool
+	// Tableless says that it is known to name no table.
+	Tableless bool
+	// Fills is, for the INSERT of a CREATE TABLE ... SELECT, that statement.
+	Fills *ast.DDL
 }
 
 // First parses the first statement of text. The rest is empty unless another follows.
@@ -104,7 +109,7 @@ func (s *Statement) parseForEngine(ctx context.Context, text string, options Opt
 	end, parseErr := s.parseMended(ctx, text, mends, options)
 	switch {
 	case sqlerr.Is(parseErr, sqlerr.Syntax):
-	case parseErr == nil && len(mends) == 0 && mayHaveTypedLiteral(text[:end]):
+	case parseErr == nil && len(mends) == 0 && (mayHaveTypedLiteral(text[:end]) || mayHaveModifier(text[:end])):
 		text = text[:end]
 	default:
 		return end, parseErr

@@ -40,9 +40,15 @@ func (m *mender) mendShow() {
 
 // mendTableQuery looks for the query that fills a new table.
 func (m *mender) mendTableQuery(ahead syntax.Lexer) {
-	for token := ahead.Next(); !endsStatement(token) && !token.Is("SELECT"); token = ahead.Next() {
+	var previous syntax.Token
+	for token := ahead.Next(); !endsStatement(token); previous, token = token, ahead.Next() {
 		inside := ahead
 		switch {
+		case token.Is("SELECT"):
+			if !previous.Is("AS") {
+				m.insert(token.Start, "AS ")
+			}
+			return
 		case token.Is("WITH"), token.Is("(") && isOneOf(inside.Next(), "SELECT WITH"):
 			m.mendQuery(token, ahead)
 			return

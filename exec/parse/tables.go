@@ -5,32 +5,9 @@ import (
 	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/internal/sqlerr"
 )
-
-// Sources returns the tables and derived tables that a FROM joins.
-func Sources(from ast.TableExprs) (all []*ast.AliasedTableExpr) {
-	for _, part := range from {
-		switch part := part.(type) {
-		case *ast.AliasedTableExpr:
-			all = append(all, part)
-		case *ast.JoinTableExpr:
-			all = append(all, Sources(ast.TableExprs{part.LeftExpr, part.RightExpr})...)
-		case *ast.ParenTableExpr:
-			all = append(all, Sources(part.Exprs)...)
-		}
-	}
-	return all
-}
-
-// Calls reports whether the rest of a statement can mean a part of its FROM by a name.
-func Calls(table *ast.AliasedTableExpr, name ast.TableName) bool {
-	if !table.As.IsEmpty() {
-		return strings.EqualFold(table.As.String(), name.Name.String())
-	}
-	own, _ := table.Expr.(ast.TableName)
-	return strings.EqualFold(own.Name.String(), name.Name.String()) &&
-		(own.DbQualifier.IsEmpty() || name.DbQualifier.IsEmpty() || strings.EqualFold(own.DbQualifier.String(), name.DbQualifier.String()))
-}
 
 // EachTable shows visit each table that is named under node, with the common table that the name means there, or nil.
 func EachTable(node ast.SQLNode, visit func(table *ast.AliasedTableExpr, name ast.TableName, common *ast.CommonTableExpr)) {
@@ -86,4 +63,17 @@ func Qualify(node ast.SQLNode, database string) {
 			table.Expr = name
 		}
 	})
+}
+
+// ErrPartitions is for a clause that names partitions.
+var ErrPartitions = sqlerr.New(sqlerr.NotSupported, "Partitions are not supported: a table is stored whole, so choose its rows with WHERE")
+
+// HasSubquery reports whether there is one under node.
+func HasSubquery(node ast.SQLNode) bool {
+	_, found := node.(*ast.Subquery)
+	EachChild(node, func(child ast.SQLNode) ast.SQLNode {
+		found = found || HasSubquery(child)
+		return nil
+	})
+	return found
 }

@@ -2,15 +2,13 @@ package parse
 
 import (
 	"slices"
-	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-// checkTrigger refuses, as MySQL does, a trigger with a statement that returns
-// rows. The engine would keep all of them, and then drop them.
+// checkTrigger refuses, as MySQL does, a trigger with a statement that returns rows.
 func checkTrigger(stmt ast.Statement) (err error) {
 	create, ok := stmt.(*ast.DDL)
 	if !ok || create.TriggerSpec == nil || create.TriggerSpec.Body == nil {
@@ -19,11 +17,7 @@ func checkTrigger(stmt ast.Statement) (err error) {
 	var visit Visitor
 	visit = func(node ast.SQLNode) ast.SQLNode {
 		switch n := node.(type) {
-		case *ast.Loop, *ast.While, *ast.Repeat:
-			if EachChild(node, visit); readsTriggerRow(node) { // the engine would give NULL for it
-				err = sqlerr.New(sqlerr.NotSupported, "NEW and OLD are not supported inside a loop: copy their values to variables before it")
-			}
-		case *ast.BeginEndBlock, *ast.IfStatement, *ast.CaseStatement:
+		case *ast.BeginEndBlock, *ast.IfStatement, *ast.CaseStatement, *ast.Loop, *ast.While, *ast.Repeat:
 			EachChild(node, visit)
 		case *ast.Declare:
 			if n.Handler != nil {
@@ -38,23 +32,6 @@ func checkTrigger(stmt ast.Statement) (err error) {
 	}
 	visit(create.TriggerSpec.Body)
 	return err
-}
-
-func readsTriggerRow(node ast.SQLNode) (found bool) {
-	if column, ok := node.(*ast.ColName); ok {
-		return IsOfTriggerRow(column)
-	}
-	EachChild(node, func(child ast.SQLNode) ast.SQLNode {
-		found = found || readsTriggerRow(child)
-		return nil
-	})
-	return found
-}
-
-// IsOfTriggerRow reports whether a column is one of NEW or OLD.
-func IsOfTriggerRow(column *ast.ColName) bool {
-	table := column.Qualifier.Name.String()
-	return strings.EqualFold(table, "new") || strings.EqualFold(table, "old")
 }
 
 // InFiringOrder applies FOLLOWS and PRECEDES to a table's triggers, which are given as they were made.

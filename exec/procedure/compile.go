@@ -21,6 +21,8 @@ type compiler struct {
 	alterations []string        // the texts of the ALTER TABLEs that are yet to come
 	scope       *scope
 	labels      []*label
+	row         *triggerRow // nil in a procedure
+	rowAlias    string      // of the INSERT being compiled
 	err         error
 }
 
@@ -96,8 +98,11 @@ func (c *compiler) addVariable(text string, t sql.Type, ifTaken sqlerr.Code) int
 
 func (c *compiler) variableIn(e ast.SQLNode) (at int, ok bool) {
 	column, ok := e.(*ast.ColName)
-	if !ok || column == nil || !column.Qualifier.IsEmpty() {
+	if !ok || column == nil {
 		return 0, false
+	}
+	if !column.Qualifier.IsEmpty() {
+		return c.rowVariable(column)
 	}
 	d, ok := c.lookUp(variableName, column.Name.String())
 	return d.at, ok
@@ -126,13 +131,16 @@ type template struct {
 
 // template changes the statement's tree. As in MySQL, a variable hides a column of its name.
 func (c *compiler) template(stmt ast.Statement) template {
-	t := template{stmt: &parse.Statement{AST: stmt, Text: ast.String(stmt)}}
+	t := template{stmt: &parse.Statement{AST: stmt, Text: ast.String(stmt), Recurs: true}}
 	if _, alters := stmt.(*ast.AlterTable); alters && len(c.alterations) > 0 { // the tree lacks some clauses
 		t.stmt.Text, c.alterations = c.alterations[0], c.alterations[1:]
 	}
 	var visit parse.Visitor
 	visit = func(node ast.SQLNode) ast.SQLNode {
 		if at, ok := c.variableIn(node); ok {
+			if column, _ := node.(*ast.ColName); !column.Qualifier.IsEmpty() {
+				c.row.need(sql.PrivilegeType_Select)
+			}
 			if !slices.Contains(t.variables, at) {
 				t.variables = append(t.variables, at)
 			}
@@ -141,10 +149,8 @@ func (c *compiler) template(stmt ast.Statement) template {
 		switch n := node.(type) {
 		case *ast.AliasedExpr:
 			c.keepName(n)
-		case *ast.Order: // the engine would take the value for a position
-			if _, ok := c.variableIn(n.Expr); ok {
-				n.Expr = &ast.NullVal{}
-			}
+		case *ast.AliasedValues:
+			defer func() { c.rowAlias = n.As.String() }() // for what follows its values
 		case *ast.SubstrExpr: // it has room only for a name
 			if _, ok := c.variableIn(n.Name); ok {
 				node = substringCall(n)
@@ -157,6 +163,7 @@ func (c *compiler) template(stmt ast.Statement) template {
 	case ast.SelectStatement, *ast.Insert, *ast.Update, *ast.Delete, *ast.Set, *ast.Explain:
 		visit(stmt)
 	}
+	c.rowAlias = ""
 	return t
 }
 
@@ -183,5 +190,7 @@ func substringCall(n *ast.SubstrExpr) ast.Expr {
 }
 
 func (c *compiler) expression(e ast.Expr) template {
-	return c.template(&ast.Select{SelectExprs: ast.SelectExprs{&ast.AliasedExpr{Expr: e}}})
+	t := c.template(&ast.Select{SelectExprs: ast.SelectExprs{&ast.AliasedExpr{Expr: e}}})
+	t.stmt.Tableless = !parse.HasSubquery(t.stmt.AST)
+	return t
 }

@@ -1,4 +1,4 @@
-// Package procedure runs stored procedures. It serves the server and is not a supported API.
+// Package procedure runs stored procedures and triggers. It serves the server and is not a supported API.
 //
 // It stands in for the engine's interpreter, which lets a handler swallow a kill,
 // keeps the result of every statement, misses variables in most clauses, and
@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -89,15 +89,7 @@ func UserVariable(ctx *sql.Context, name string) Argument {
 			t, v, err := ctx.GetUserVariable(ctx, name)
 			return Value{v, t}, err
 		},
-		Set: func(v Value) (err error) {
-			if coltype.HasMembers(v.Type) {
-				v.Value, _, err = types.TypeAwareConversion(ctx, v.Value, v.Type, types.LongText)
-			}
-			if err != nil {
-				return err
-			}
-			return ctx.SetUserVariable(ctx, name, v.Value, types.ApproximateTypeFromValue(v.Value))
-		},
+		Set: func(v Value) error { return function.SetVariable(ctx, name, v.Value, v.Type) },
 	}
 }
 

@@ -90,6 +90,7 @@ func (c *compiler) set(s *ast.Set) step {
 	var steps []step
 	for _, e := range s.Exprs {
 		if at, _ := c.variableIn(e.Name); isLocal(e) {
+			c.checkAssignable(e.Name)
 			steps = append(steps, c.handled(assignment(c.expression(e.Expr), at)))
 		} else {
 			steps = append(steps, c.handled(c.simple(&ast.Set{Exprs: ast.SetVarExprs{e}})))
@@ -112,7 +113,10 @@ func (c *compiler) call(s *ast.Call) step {
 	arguments := make([]target, len(s.Params))
 	for i, param := range s.Params {
 		column, isName := param.(*ast.ColName)
-		if _, isLocal := c.variableIn(param); isLocal || isName && isUserVariable(column.Name.String()) {
+		if at, isLocal := c.variableIn(param); isLocal && c.isAssignable(column) {
+			arguments[i] = localTarget(at)
+			continue
+		} else if isName && isUserVariable(column.Name.String()) {
 			arguments[i] = c.target(column.Name.String())
 			continue
 		}

@@ -31,7 +31,7 @@ func mendColumn(c *ast.ColumnDefinition) error {
 		slices.Contains([]string{"now", "current_timestamp", "localtime", "localtimestamp"}, call.Name.Lowered()) {
 		return sqlerr.New(sqlerr.InvalidDefault, "Invalid default value for '%s': put %s in parentheses", c.Name, ast.String(call))
 	}
-	if typeName != "time" {
+	if typeName != "time" || c.Type.ResolvedType != nil {
 		return mendNumber(c)
 	}
 	var clock coltype.Clock
@@ -68,7 +68,7 @@ func mendNumber(c *ast.ColumnDefinition) error {
 
 // checkDefinitions checks the functions in a table's definition. The engine
 // knows NOW only by its own Go type, and lets a generated column call anything.
-func checkDefinitions(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+func checkDefinitions(ctx *sql.Context, node sql.Node) error {
 	var columns sql.Schema
 	var checks sql.CheckConstraints
 	switch n := node.(type) {
@@ -83,21 +83,21 @@ func checkDefinitions(ctx *sql.Context, node sql.Node) (sql.Node, transform.Tree
 		n.Check.IsNotValid = !n.Check.Enforced // or the engine would try it on the rows
 	case *plan.Truncate:
 		if view, ok := n.Child.(*plan.SubqueryAlias); ok { // the engine would empty the first table that it reads
-			return nil, same, sqlerr.New(sqlerr.NoSuchTable, "Table '%s' doesn't exist: it is a view", view.Name())
+			return sqlerr.New(sqlerr.NoSuchTable, "Table '%s' doesn't exist: it is a view", view.Name())
 		}
 	}
 	for _, check := range checks {
 		if name := unrepeatableCall(ctx, check.Expr); name != "" {
-			return nil, same, sqlerr.New(disallowedInCheck, "An expression of a check constraint contains disallowed function: %s.", name)
+			return sqlerr.New(disallowedInCheck, "An expression of a check constraint contains disallowed function: %s.", name)
 		}
 	}
 	for _, column := range columns {
 		if err := checkColumn(ctx, column); err != nil {
-			return nil, same, err
+			return err
 		}
 		describeOnUpdate(column)
 	}
-	return node, same, nil
+	return nil
 }
 
 // describeOnUpdate adds what the engine leaves out of SHOW COLUMNS and information_schema.

@@ -16,7 +16,7 @@ import (
 // the engine reads as a SELECT of it. While it alters a table it then asks only
 // for its own functions, so ours are put in place here.
 func BeforeBindingColumn(stmt ast.Statement) error {
-	_, err := BeforeBinding(stmt, nil)
+	err := BeforeBinding(stmt)
 	if selection, ok := stmt.(*ast.Select); ok && len(selection.From) == 0 {
 		parse.EachChild(selection, inject)
 	}

@@ -17,10 +17,6 @@ func lower(node ast.SQLNode) ast.SQLNode {
 	switch e := node.(type) {
 	case *ast.ConvertExpr:
 		return lowerCast(e)
-	case *ast.GroupConcatExpr:
-		return lowerGroupConcat(e)
-	case *ast.FuncExpr:
-		return lowerWindow(e)
 	case ast.Expr:
 		if arrow, ok := e.(*ast.BinaryExpr); ok && arrow.Operator == ast.JSONExtractOp {
 			return callOf("JSON_EXTRACT", arrow.Left, arrow.Right)
@@ -89,38 +85,4 @@ func lowerCast(e *ast.ConvertExpr) ast.Expr {
 		return n
 	}
 	return callOf(function.CastFunction, e.Expr, ast.NewStrVal([]byte(strings.ToUpper(e.Type.Type))), number(e.Type.Length), number(e.Type.Scale))
-}
-
-func lowerGroupConcat(e *ast.GroupConcatExpr) ast.Expr {
-	separator, options := ",", ""
-	if !e.Separator.DefaultSeparator {
-		separator = e.Separator.SeparatorString
-	}
-	args := slices.Clone(e.Exprs)
-	if e.Distinct != "" {
-		options = function.ConcatDistinct
-	}
-	if e.Distinct != "" && len(e.OrderBy) == 0 { // MySQL then sorts by the values
-		options, args = options+strings.Repeat(function.ConcatAscending, len(args)), append(args, args...)
-	}
-	for _, order := range e.OrderBy {
-		direction := function.ConcatAscending
-		if strings.EqualFold(order.Direction, ast.DescScr) {
-			direction = function.ConcatDescending
-		}
-		options, args = options+direction, append(args, orderKey(order.Expr, e.Exprs))
-	}
-	call := callOf("GROUP_CONCAT", callOf(function.MendFunction, ast.NewStrVal([]byte(separator))), ast.NewStrVal([]byte(options)))
-	call.Exprs = append(call.Exprs, args...)
-	return call
-}
-
-// orderKey takes a number for the position of one of the values.
-func orderKey(key ast.Expr, values ast.SelectExprs) ast.SelectExpr {
-	if literal, ok := key.(*ast.SQLVal); ok && literal.Type == ast.IntVal {
-		if position, _ := strconv.Atoi(string(literal.Val)); position >= 1 && position <= len(values) {
-			return values[position-1]
-		}
-	}
-	return &ast.AliasedExpr{Expr: key}
 }

@@ -1,51 +1,12 @@
 package rewrite
 
 import (
-	"slices"
 	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
-
-// commonSuffix ends the name of a common table, as it cannot that of a stored one.
-const commonSuffix = " "
-
-// IsCommonTable reports whether a name, in a mended statement, can only be a common table's.
-func IsCommonTable(name ast.TableName) bool {
-	return strings.HasSuffix(name.Name.String(), commonSuffix)
-}
-
-// nameCommonTables sets a statement's common tables apart from the stored ones. The engine takes d.t
-// for a common table t, and in some recursive ones takes their own name for a stored table's.
-func nameCommonTables(stmt ast.Statement, all []*ast.CommonTableExpr) {
-	parse.EachTable(stmt, func(table *ast.AliasedTableExpr, name ast.TableName, common *ast.CommonTableExpr) {
-		if common == nil || IsCommonTable(name) {
-			return
-		}
-		if table.As.IsEmpty() {
-			table.As = name.Name
-		}
-		table.Expr = ast.TableName{Name: ast.NewTableIdent(name.Name.String() + commonSuffix)}
-	})
-	for _, common := range all {
-		common.As = ast.NewTableIdent(strings.TrimSuffix(common.As.String(), commonSuffix) + commonSuffix)
-	}
-}
-
-// nameTargets spells the tables that a DELETE deletes from as the engine knows its sources. It would look for any other in the current database.
-func nameTargets(del *ast.Delete) error {
-	sources := parse.Sources(del.TableExprs)
-	for i, target := range del.Targets {
-		if !slices.ContainsFunc(sources, func(source *ast.AliasedTableExpr) bool { return parse.Calls(source, target) }) {
-			return sqlerr.New(sqlerr.UnknownTarget, "Unknown table '%s' in MULTI DELETE", target.Name)
-		}
-		del.Targets[i].Name = ast.NewTableIdent(strings.ToLower(target.Name.String()))
-	}
-	return nil
-}
 
 // nameParents puts the parent of a foreign key in its child's database, unless it names one. The engine would take the current one.
 func nameParents(ddl *ast.DDL) {
@@ -63,13 +24,6 @@ func nameParents(ddl *ast.DDL) {
 	}
 	for _, column := range ddl.TableSpec.Columns {
 		qualify(column.Type.ForeignKeyDef)
-	}
-}
-
-// nameView says where the engine looks that a new view has a database.
-func nameView(ddl *ast.DDL) {
-	if ddl.ViewSpec != nil {
-		ddl.Table.DbQualifier = ddl.ViewSpec.ViewName.DbQualifier
 	}
 }
 

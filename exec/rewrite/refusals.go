@@ -1,11 +1,9 @@
 package rewrite
 
 import (
-	"regexp"
-	"slices"
-
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -14,20 +12,13 @@ func unsupported(message string) error { return sqlerr.New(sqlerr.NotSupported, 
 // refuseIgnored stops the statements and clauses that the engine would accept, and not carry out.
 func refuseIgnored(node ast.SQLNode) error {
 	switch n := node.(type) {
-	case *ast.Select:
-		return refuseSetVar(n.Comments)
-	case *ast.Update:
-		return refuseSetVar(n.Comments)
-	case *ast.Delete:
-		return refuseSetVar(n.Comments)
-	case *ast.Insert:
-		if n.Action == ast.ReplaceStr && (n.Ignore != "" || len(n.OnDup) > 0) {
-			return sqlerr.New(sqlerr.Syntax, "You have an error in your SQL: REPLACE takes neither IGNORE nor ON DUPLICATE KEY UPDATE")
+	case *ast.AlterTable:
+		if len(n.PartitionSpecs) > 0 {
+			return parse.ErrPartitions
 		}
-		return refuseSetVar(n.Comments)
-	case *ast.SetOp:
-		if first, ok := n.Left.(*ast.Select); ok && first.QueryOpts.SQLCalcFoundRows {
-			return unsupported("SQL_CALC_FOUND_ROWS is not supported in a set operation: select from it as a derived table")
+	case *ast.Show:
+		if parse.HasSubquery(n) {
+			return unsupported("This SHOW cannot have a subquery")
 		}
 	case *ast.CreateUser:
 		return refuseAccountOptions(n)
@@ -43,15 +34,6 @@ func refuseIgnored(node ast.SQLNode) error {
 		return unsupported("CREATE SPATIAL REFERENCE SYSTEM is not supported")
 	case *ast.Binlog, *ast.PurgeBinaryLogs:
 		return unsupported("Binary logs are not supported")
-	}
-	return nil
-}
-
-var setVar = regexp.MustCompile(`(?is)^/\*\+.*\bSET_VAR\s*\(`)
-
-func refuseSetVar(comments ast.Comments) error {
-	if slices.ContainsFunc(comments, setVar.Match) {
-		return unsupported("The hint SET_VAR is not supported: SET the variable before the statement")
 	}
 	return nil
 }

@@ -1,67 +1,72 @@
-// Package rewrite changes the engine's plans: to lock what they read, to use our
-// own operators, and to mend faults of the engine. Each mend names its fault, so
-// that it can go when that does. It serves the server and is not a supported API.
+// Package rewrite mends the definitions that the engine is given, and its plans for them. Each mend
+// names its fault, so that it can go when that does. It serves the server and is not a supported API.
 package rewrite
 
 import (
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/transform"
+	"cmp"
+	"strings"
 
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/parse"
-	"github.com/cqsql/cqsql/exec/rollup"
-	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
-// BeforeAnalysis mends a plan whose names are resolved, where the planner must see the result.
-func BeforeAnalysis(ctx *sql.Context, node sql.Node) (sql.Node, error) {
-	hasUnion := false
-	noteUnion := func(_ *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
-		_, isUnion := node.(*plan.SetOp)
-		hasUnion = hasUnion || isUnion
-		return node, same, nil
+// BeforeBinding mends, in place, a statement whose names are yet to be resolved, so that
+// our functions take the place of the engine's operators. Mending it again changes nothing.
+func BeforeBinding(stmt ast.Statement) (err error) {
+	var visit parse.Visitor
+	visit = func(node ast.SQLNode) ast.SQLNode {
+		err = cmp.Or(err, refuseIgnored(node))
+		switch n := node.(type) {
+		case *ast.DDL:
+			nameParents(n)
+			if err = cmp.Or(err, checkTrigger(n), nameTriggerTable(n)); n.ViewSpec != nil || n.TriggerSpec != nil {
+				return nil
+			}
+		case *ast.OptSelect:
+			return nil
+		case *ast.ColumnDefinition:
+			err = cmp.Or(err, mendColumn(n))
+		case *ast.ComparisonExpr:
+			n.Left, n.Right = keepDigits(n.Left), keepDigits(n.Right)
+		case *ast.UnaryExpr:
+			if strings.HasPrefix(strings.TrimSpace(n.Operator), "_") {
+				return nil // a character set's name must have a bare literal after it
+			}
+		case *ast.FuncExpr:
+			if inner, done := mended(n); done {
+				parse.EachChild(inner, visit)
+				return nil
+			}
+		}
+		parse.EachChild(node, visit)
+		return lower(node)
 	}
-	node, _, err := pass{nodes: []transform.NodeFunc{noteUnion, keepProjection, hideIndexes, keepDelete, afterCommonTables, literalInsert, explainPlan, checkDefinitions}}.apply(ctx, node)
-	if err == nil && hasUnion {
-		node, err = Retyped(ctx, node)
-	}
-	if err == nil {
-		node, _, err = pass{nodes: []transform.NodeFunc{bundleConditions, inConditions(plainLiteral, readTimesStrictly, enumAsText, compareExactly, bytesAsText, withoutWrongIndex, likeAsRange, keepScalar), selectiveScan}, expressions: []transform.ExprFunc{keepComputed, membersAsNumbers, membersAsText, widenMembers}}.apply(ctx, node)
-	}
-	return node, err
+	visit(stmt)
+	return err
 }
 
-// Retyped gives the columns of a plan whose names are resolved their final types.
-func Retyped(ctx *sql.Context, node sql.Node) (sql.Node, error) {
-	node, _, _, err := retype(ctx, node, nil)
-	return node, err
-}
-
-// AfterAnalysis readies a finished plan to run. It shows guard every node.
-func AfterAnalysis(ctx *sql.Context, node sql.Node, stmt *parse.Statement, guard transform.NodeFunc, mayLock MayLock) (sql.Node, error) {
-	var err error
-	if locking := stmt.Locking(); locking != nil {
-		if node, err = lockSelected(ctx, node, locking, mayLock); err != nil {
-			return nil, err
+// keepDigits stops the engine from rounding a number to the type of the column that it is compared with.
+func keepDigits(side ast.Expr) ast.Expr {
+	switch e := side.(type) {
+	case *ast.ParenExpr:
+		e.Expr = keepDigits(e.Expr)
+	case *ast.SQLVal:
+		if e.Type == ast.FloatVal {
+			return callOf(function.MendFunction, e)
 		}
 	}
-	p := pass{
-		nodes:       []transform.NodeFunc{guard, longListScan, lateLookups{stmt.Ignores()}.apply, skipScan, lookUpMembers, extremeByIndex, lockTargets, noteStops, deriveOnce, hashCollated, countHeldRows, strictInserts, lenientUpdates, updateExactly, cascadeExactly},
-		expressions: []transform.ExprFunc{countHeldValues, strictAssignments, plainLiteral, readTimesStrictly, enumAsText, compareExactly, ownExpressions, compareCollated, disposeOnce},
-	}
-	if ctx.Value(WithoutRollupKey{}) == nil {
-		p.nodes = append(p.nodes, rollup.Replace)
-	}
-	if node, _, err = p.apply(ctx, node); err != nil || wallclock.ZoneOf(ctx).IsFixed() {
-		return node, err
-	}
-	node, _, err = pass{
-		nodes:       []transform.NodeFunc{sortByInstant},
-		expressions: []transform.ExprFunc{compareByInstant},
-	}.apply(ctx, node)
-	return node, err
+	return side
 }
 
-// WithoutRollupKey is a context key. Any value under it keeps the plain plan,
-// for a test to hold the rollup operator against.
-type WithoutRollupKey struct{}
+// BeforeAnalysis checks a plan whose names are resolved.
+func BeforeAnalysis(ctx *sql.Context, node sql.Node) (err error) {
+	transform.Inspect(node, func(node sql.Node) bool {
+		err = cmp.Or(err, checkDefinitions(ctx, node))
+		return err == nil
+	})
+	return err
+}

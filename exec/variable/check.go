@@ -6,6 +6,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/txn"
 )
@@ -24,6 +25,9 @@ func Check(name string, value coltype.Value) (coltype.Value, error) {
 			return nil, sqlerr.New(sqlerr.UnknownTimeZone, "Unknown or incorrect time zone: '%v'", value)
 		}
 		return zone.String(), nil
+	case DisabledRules:
+		_, err := plan.RulesNamed(text)
+		return value, err
 	case "character_set_client", "character_set_results":
 		if value != nil && value != "" || name == "character_set_client" {
 			return checkCharset(value)

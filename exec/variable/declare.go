@@ -3,6 +3,7 @@ package variable
 
 import (
 	"math"
+	"strings"
 	"sync"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -15,6 +16,9 @@ import (
 // SecureTransport is the variable that keeps out clients without TLS.
 const SecureTransport = "require_secure_transport"
 
+// DisabledRules is the variable that names the rules which the planner is not to apply.
+const DisabledRules = "disabled_planner_rules"
+
 // Declare adds ours to the engine's system variables, and corrects
 // some of those. The engine keeps them for the whole process.
 var Declare = sync.OnceFunc(func() {
@@ -24,6 +28,8 @@ var Declare = sync.OnceFunc(func() {
 			types.NewSystemEnumType("transaction_priority", "LOW", "NORMAL", "HIGH"), "NORMAL"),
 		integerVariable("innodb_lock_wait_timeout", sql.SystemVariableScope_Both, 1, 1<<30, 50),
 		variable("sql_select_limit", sql.SystemVariableScope_Both, types.NewSystemUintType("sql_select_limit", 0, math.MaxUint64), uint64(math.MaxUint64)),
+		variable(DisabledRules, sql.SystemVariableScope_Both, types.NewSystemStringType(DisabledRules), ""),
+		variable("sql_mode", sql.SystemVariableScope_Both, types.NewSystemSetType("sql_mode", UsualCollation, strings.Fields(sqlModes)...), DefaultSQLMode),
 		variable("lc_time_names", sql.SystemVariableScope_Both, types.NewSystemStringType("lc_time_names"), "en_US"),
 		variable("timestamp", sql.SystemVariableScope_Session, types.NewSystemDoubleType("timestamp", 0, math.MaxInt32), 0.0),
 		constant("node_id"), constant("secure_file_priv"), constant("system_time_zone"), constant("version"), constant("version_comment"),

@@ -40,3 +40,6 @@ func (a *Account) Clear() {
 	}
 	a.used, a.reserved = 0, 0
 }
+
+// Used returns the bytes counted.
+func (a *Account) Used() int64 { return a.used }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/cqsql/cqsql/exec/lineage"
+	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/server/wire"
 	syntax "github.com/cqsql/cqsql/sql"
@@ -107,7 +107,7 @@ func (c charset) encodeError(err error) error {
 }
 
 // describe returns the columns of a result as they are sent, in character_set_results.
-func (s *sink) describe(schema sql.Schema, origins []lineage.Origin) []wire.Column {
+func (s *sink) describe(schema sql.Schema, origins []plan.Origin) []wire.Column {
 	collation := s.collation // which the client is sure to know
 	if results := s.session.Charsets().Results; results == sql.CharacterSet_binary {
 		collation = wire.CharsetUTF8MB4

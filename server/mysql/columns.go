@@ -11,7 +11,7 @@ import (
 	"github.com/dolthub/vitess/go/vt/proto/query"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
-	"github.com/cqsql/cqsql/exec/lineage"
+	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/server/wire"
 )
 
@@ -52,7 +52,7 @@ var shapes = map[query.Type]wire.Column{
 	sqltypes.Vector:    {Type: wire.TypeBlob, Flags: wire.FlagBlob | wire.FlagBinary, Length: math.MaxUint16},
 }
 
-func describe(schema sql.Schema, origins []lineage.Origin) []wire.Column {
+func describe(schema sql.Schema, origins []plan.Origin) []wire.Column {
 	columns := make([]wire.Column, len(schema))
 	for i, c := range schema {
 		column := describeType(c.Type)
@@ -77,7 +77,7 @@ func describe(schema sql.Schema, origins []lineage.Origin) []wire.Column {
 	return columns
 }
 
-func describeOrigin(column *wire.Column, origin lineage.Origin) {
+func describeOrigin(column *wire.Column, origin plan.Origin) {
 	if c := origin.Column; c != nil {
 		column.Schema, column.Table, column.OrgTable, column.OrgName = c.DatabaseSource, origin.Alias, c.Source, c.Name
 		return

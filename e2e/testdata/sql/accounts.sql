@@ -111,6 +111,6 @@ CREATE TEMPORARY TABLE test.later (n INT)
 CREATE VIEW later AS SELECT n FROM t
 
 @tim
-SELECT * FROM test.later
+SELECT COUNT(*) FROM test.later
 ----
-error 1142
+0

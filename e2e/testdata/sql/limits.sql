@@ -11,7 +11,8 @@ SELECT 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1
 error 1436: max_nesting_depth (--max-nesting-depth) is 12
 
 # A view nests within what selects from it.
-CREATE VIEW a AS SELECT 1 + 1 + 1 AS n; CREATE VIEW b AS SELECT n + 1 + 1 AS n FROM a; CREATE VIEW c AS SELECT n + 1 + 1 AS n FROM b
+SET GLOBAL max_nesting_depth = 1000; CREATE VIEW a AS SELECT 1 + 1 + 1 AS n; CREATE VIEW b AS SELECT n + 1 + 1 AS n FROM a; CREATE VIEW c AS SELECT n + 1 + 1 AS n FROM b;
+SET GLOBAL max_nesting_depth = 12
 
 SELECT * FROM c
 ----
@@ -33,7 +34,7 @@ CREATE TRIGGER again AFTER INSERT ON t FOR EACH ROW CALL insert_again()
 
 INSERT INTO t VALUES (1)
 ----
-error 1456
+error 1442
 
 CREATE PROCEDURE pile(prefix TEXT, suffix TEXT)
 BEGIN

@@ -52,10 +52,6 @@ SELECT COUNT(DISTINCT a) OVER () FROM k
 ----
 error 1235: DISTINCT
 
-SELECT * FROM k GROUP BY a, b WITH ROLLUP
-----
-error 1235
-
 DELETE FROM k PARTITION (p0)
 ----
 error 1235
@@ -101,21 +97,5 @@ SET div_precision_increment = 8
 error 1235
 
 SET timestamp = 1700000000
-----
-error 1235
-
-SELECT 1 > ALL (SELECT a FROM k WHERE b > ANY (SELECT 1))
-----
-error 1235
-
-CREATE TRIGGER tk AFTER INSERT ON k FOR EACH ROW INSERT INTO z VALUES (1) ON DUPLICATE KEY UPDATE a = (SELECT NEW.a)
-----
-error 1235
-
-CREATE TABLE hidden (a INT); CREATE VIEW shown AS SELECT * FROM hidden; CREATE TEMPORARY TABLE hidden (a INT); SELECT * FROM shown
-----
-error 1235
-
-CREATE TRIGGER tl AFTER INSERT ON k FOR EACH ROW BEGIN WHILE @i < NEW.a DO SET @i = @i + 1; END WHILE; END
 ----
 error 1235

@@ -185,3 +185,11 @@ func (f *Field) Cell(row []byte) Cell {
 	}
 	return Cell{Bits: f.Bits(row)}
 }
+
+// Numbers reads a fixed-width column from some of the rows that lie in all, each between two of ends.
+func (f *Field) Numbers(all []byte, ends []int, rows []int32, nulls []bool, numbers []int64) {
+	for _, i := range rows {
+		row := all[ends[i]:]
+		nulls[i], numbers[i] = f.IsNull(row), int64(f.Bits(row))
+	}
+}

@@ -78,3 +78,11 @@ func (f *File) Close() {
 		f.scope.release(f)
 	}
 }
+
+// ReadAt fills p with bytes that have been written.
+func (f *File) ReadAt(p []byte, offset int64) error {
+	if n, err := f.file.ReadAt(p, offset); n < len(p) {
+		return failed(err)
+	}
+	return nil
+}

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/cqsql/cqsql/internal/budget"
 )
@@ -22,29 +23,42 @@ type Record struct{ Key, Value []byte }
 type Sorter struct {
 	arena   []byte
 	entries []entry
+	small   *smallRoom // where those begin
 	account budget.Account
 	runs    *Runs[Record]
+	written int64 // bytes, to runs
+	reading bool
+	current Record
 }
 
 // entry is where a record lies in the arena. The start of its key settles most comparisons.
 type entry struct {
-	prefix     uint64
+	high, low  uint64
 	start, end uint32
 }
 
+// smallRoom is enough for most sorts, and is used again.
+type smallRoom struct {
+	arena   [48 << 10]byte
+	entries [256]entry
+}
+
+var smallRooms = sync.Pool{New: func() any { return new(smallRoom) }}
+
 // NewSorter returns an empty one.
 func NewSorter(ctx context.Context) *Sorter {
-	return &Sorter{account: budget.Open(ctx), runs: NewRuns[Record](byKey{})}
+	room, _ := smallRooms.Get().(*smallRoom)
+	return &Sorter{small: room, arena: room.arena[:0], entries: room.entries[:0], account: budget.Open(ctx), runs: NewRuns[Record](byKey{})}
 }
 
 // Add copies a record.
 func (s *Sorter) Add(ctx context.Context, key, value []byte) error {
-	const entrySize = 16
-	var prefix [8]byte
+	const entrySize = 24
+	var prefix [16]byte
 	copy(prefix[:], key)
 	start, held := len(s.arena), cap(s.arena)+entrySize*cap(s.entries)
 	s.arena = append(append(binary.AppendUvarint(s.arena, uint64(len(key))), key...), value...)
-	s.entries = append(s.entries, entry{binary.BigEndian.Uint64(prefix[:]), uint32(start), uint32(len(s.arena))})
+	s.entries = append(s.entries, entry{binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:]), uint32(start), uint32(len(s.arena))})
 	if err := s.account.Add(int64(cap(s.arena) + entrySize*cap(s.entries) - held)); err != nil {
 		return err
 	}
@@ -54,9 +68,8 @@ func (s *Sorter) Add(ctx context.Context, key, value []byte) error {
 	return s.writeRun(ctx)
 }
 
-func (s *Sorter) writeRun(ctx context.Context) error {
+func (s *Sorter) sort(ctx context.Context) (stopped error) {
 	var steps uint8
-	var stopped error
 	slices.SortFunc(s.entries, func(a, b entry) int {
 		if steps++; steps == 0 {
 			stopped = ctx.Err()
@@ -64,12 +77,19 @@ func (s *Sorter) writeRun(ctx context.Context) error {
 		switch {
 		case stopped != nil: // what is all equal is soon sorted
 			return 0
-		case a.prefix != b.prefix:
-			return cmp.Compare(a.prefix, b.prefix)
+		case a.high != b.high:
+			return cmp.Compare(a.high, b.high)
+		case a.low != b.low:
+			return cmp.Compare(a.low, b.low)
 		}
 		return cmp.Or(bytes.Compare(split(s.arena[a.start:a.end]).Key, split(s.arena[b.start:b.end]).Key), cmp.Compare(a.start, b.start))
 	})
-	arena, left := s.arena, s.entries
+	return stopped
+}
+
+func (s *Sorter) writeRun(ctx context.Context) error {
+	stopped, arena, left := s.sort(ctx), s.arena, s.entries
+	s.written += int64(len(arena))
 	s.arena, s.entries = s.arena[:0], s.entries[:0]
 	return s.runs.Write(ctx, func() ([]byte, error) {
 		if len(left) == 0 {
@@ -82,18 +102,35 @@ func (s *Sorter) writeRun(ctx context.Context) error {
 }
 
 // Next returns the record with the least key that is left, which is valid until the next call.
-func (s *Sorter) Next(ctx context.Context) (*Record, error) {
-	if len(s.entries) > 0 {
-		if err := s.writeRun(ctx); err != nil {
-			return nil, err
-		}
+func (s *Sorter) Next(ctx context.Context) (_ *Record, err error) {
+	switch {
+	case s.reading:
+	case s.written == 0:
+		err = s.sort(ctx)
+	default:
+		err = s.writeRun(ctx)
+		s.dropArena()
 	}
-	s.dropArena()
-	return s.runs.Next(ctx)
+	switch s.reading = true; {
+	case err != nil:
+		return nil, err
+	case s.written > 0:
+		return s.runs.Next(ctx)
+	case len(s.entries) == 0:
+		return nil, io.EOF
+	}
+	s.current, s.entries = split(s.arena[s.entries[0].start:s.entries[0].end]), s.entries[1:]
+	return &s.current, nil
 }
 
+// Usage returns the bytes that it has in memory, and those that it has written out.
+func (s *Sorter) Usage() (memory, disk int64) { return s.account.Used(), s.written }
+
 func (s *Sorter) dropArena() {
-	s.arena, s.entries = nil, nil
+	if s.small != nil {
+		smallRooms.Put(s.small)
+	}
+	s.arena, s.entries, s.small = nil, nil, nil
 	s.account.Clear()
 }
 

@@ -111,3 +111,9 @@ func (failedIterator) Key() []byte      { return nil }
 func (failedIterator) Value() []byte    { return nil }
 func (it failedIterator) Err() error    { return it.err }
 func (failedIterator) Close() error     { return nil }
+
+// Prober is a Snapshot that makes many small reads quicker if it keeps its place between them.
+type Prober interface {
+	// Probe returns the same state for one goroutine. Closing that leaves this one open, and must come first.
+	Probe() Snapshot
+}

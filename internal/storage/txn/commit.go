@@ -54,7 +54,7 @@ func (t *Txn) beginCommit(ctx context.Context) error {
 		return err
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case t.opts.ReadOnly && !t.writes.empty():
+	case t.opts.ReadOnly && !t.wrotePrivately && !t.writes.empty():
 		return ErrReadOnly
 	}
 	t.beginEnding(Committing)

@@ -39,7 +39,7 @@ func (s *Statement) Lock(ctx context.Context, req lock.Request) error {
 	}
 	t := s.txn
 	writes := req.Mode.Intention() == lock.IX
-	if writes && t.opts.ReadOnly {
+	if writes && t.opts.ReadOnly && !s.isPrivate {
 		return ErrReadOnly
 	}
 	if !writes || s.pastGate {

@@ -41,7 +41,11 @@ type Statement struct {
 	lent       []*lent
 	probe      *probe
 	pastGate   bool // see lock.Writes
+	isPrivate  bool
 }
+
+// WritesPrivately says that the statement changes only what its own session sees, which even a read-only transaction may.
+func (s *Statement) WritesPrivately() { s.isPrivate = true }
 
 // BeginStatement starts a statement, perhaps inside another. It must be ended.
 func (t *Txn) BeginStatement(ctx context.Context, opts StatementOptions) (*Statement, error) {

@@ -25,12 +25,13 @@ type Txn struct {
 	opts    Options
 	started time.Time
 
-	writes      writeSet
-	reserved    int64 // of opts.Memory, for writes
-	pinned      store.Snapshot
-	locked      bool
-	writer      bool // it has locked something to write it, and does not yet hold lock.Commits
-	rowsWritten atomic.Int64
+	writes         writeSet
+	wrotePrivately bool
+	reserved       int64 // of opts.Memory, for writes
+	pinned         store.Snapshot
+	locked         bool
+	writer         bool // it has locked something to write it, and does not yet hold lock.Commits
+	rowsWritten    atomic.Int64
 
 	killed atomic.Bool // set under mu
 	ending atomic.Bool // set under mu, by whoever will call finish

@@ -167,3 +167,24 @@ func (m *mergeIterator) Err() error {
 }
 
 func (m *mergeIterator) Close() error { return m.committed.Close() }
+
+// GetMany returns the values of some keys in order, nil for an absent one.
+func (v *View) GetMany(ctx context.Context, keys [][]byte) ([][]byte, error) {
+	values, err := v.snap.GetMany(ctx, keys)
+	for i := 0; i < len(keys) && err == nil; i++ {
+		if r, ok := v.buffer.get(keys[i], v.limit); ok {
+			values[i], _, err = r.copyValue()
+		}
+	}
+	return values, err
+}
+
+// Probe returns the same view for many small reads by one goroutine, and what frees that.
+func (v *View) Probe() (probe *View, release func()) {
+	prober, ok := v.snap.(store.Prober)
+	if !ok {
+		return v, func() {}
+	}
+	snap := prober.Probe()
+	return &View{snap: snap, buffer: v.buffer, limit: v.limit}, func() { _ = snap.Close() } // it only reads
+}

@@ -114,9 +114,12 @@ func (s *Statement) admit(size int) error {
 	switch err := s.usable(); {
 	case err != nil:
 		return err
+	case t.opts.ReadOnly && s.isPrivate:
+		t.wrotePrivately = true
 	case t.opts.ReadOnly:
 		return ErrReadOnly
-	case t.writes.bytes+int64(size) > t.opts.MaxBytes:
+	}
+	if t.writes.bytes+int64(size) > t.opts.MaxBytes {
 		return &TooLargeError{Limit: t.opts.MaxBytes}
 	}
 	return t.fitMemory(int64(size))

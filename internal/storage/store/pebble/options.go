@@ -16,7 +16,7 @@ import (
 
 const (
 	defaultCacheBytes = 256 << 20
-	memTableBytes     = 8 << 20  // small, as it keeps every version of a hot row, and scans must pass them
+	memTableBytes     = 4 << 20  // small, as it keeps every version of a hot row, and scans must pass them
 	blockBytes        = 32 << 10 // large blocks suit scans; a point read searches one by bisection
 	bloomBitsPerKey   = 10
 )
@@ -33,7 +33,7 @@ func (s *Store) pebbleOptions(opts Options) *pebble.Options {
 		FormatMajorVersion:          pebble.FormatValueSeparation,                                 // named, so that an upgrade of Pebble changes no files
 		CacheSize:                   cmp.Or(opts.CacheBytes, defaultCacheBytes) + 2*memTableBytes, // memtables are charged to it
 		MemTableSize:                memTableBytes,
-		MemTableStopWritesThreshold: 8,
+		MemTableStopWritesThreshold: 16,
 		L0CompactionThreshold:       2,
 		L0StopWritesThreshold:       100,
 		LBaseMaxBytes:               256 << 20,

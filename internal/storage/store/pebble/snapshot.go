@@ -76,10 +76,20 @@ func get(from pebble.Reader, key []byte) ([]byte, bool, error) {
 }
 
 func (s *snapshot) GetMany(ctx context.Context, keys [][]byte) ([][]byte, error) {
+	const few = 4
+	if len(keys) <= few {
+		return getEach(ctx, s, keys)
+	}
+	p := s.Probe()
+	defer p.Close()
+	return getEach(ctx, p, keys)
+}
+
+func getEach(ctx context.Context, from store.Reader, keys [][]byte) ([][]byte, error) {
 	values := make([][]byte, len(keys))
 	for i, key := range keys {
 		var err error
-		if values[i], _, err = s.Get(ctx, key); err != nil {
+		if values[i], _, err = from.Get(ctx, key); err != nil {
 			return nil, err
 		}
 	}

@@ -1,0 +1,528 @@
+# Scopes, aggregates and subqueries whose names or rows are easy to mix up.
+
+CREATE TABLE dept (name VARCHAR(9), dept_id INT);
+CREATE TABLE emp (emp VARCHAR(9), dept_id INT);
+INSERT INTO dept VALUES ('ops',1);
+INSERT INTO emp VALUES ('ann',1);
+SELECT dept.* FROM dept JOIN emp USING (dept_id)
+----
+ops | 1
+
+DROP TABLE IF EXISTS emp, dept;
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+SELECT g FROM s GROUP BY g HAVING SUM(v) > (SELECT SUM(v) FROM s WHERE g = 2)
+----
+1
+
+DROP TABLE IF EXISTS lim, s;
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+SELECT g, (SELECT SUM(s.v) FROM lim LIMIT 1) FROM s GROUP BY g ORDER BY g
+----
+1 | 30
+2 | 5
+
+DROP TABLE IF EXISTS lim, s;
+CREATE TABLE t (e ENUM('low','mid','high'));
+INSERT INTO t VALUES ('low'),('mid'),('high');
+SELECT e FROM t WHERE e >= 'mid'
+----
+mid
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE a (k INT);
+CREATE TABLE b (k INT);
+CREATE TABLE c (k INT);
+INSERT INTO a VALUES (1);
+INSERT INTO b VALUES (2);
+INSERT INTO c VALUES (2);
+SELECT * FROM a, b NATURAL LEFT JOIN c
+----
+1 | 2
+
+DROP TABLE IF EXISTS c, b, a;
+CREATE TABLE t (a INT UNIQUE, b INT UNIQUE, c INT);
+INSERT INTO t VALUES (3,4,20);
+CREATE TABLE u (a INT,b INT,c INT);
+INSERT INTO u VALUES (7,4,0);
+INSERT INTO t SELECT a,b,c FROM u ON DUPLICATE KEY UPDATE c = t.c + VALUES(t.a);
+SELECT * FROM t
+----
+3 | 4 | 27
+
+DROP TABLE IF EXISTS u, t;
+CREATE TABLE t (id INT PRIMARY KEY, n INT NOT NULL);
+INSERT INTO t VALUES (1,5);
+INSERT IGNORE INTO t VALUES (1,6) ON DUPLICATE KEY UPDATE n = NULL;
+SELECT * FROM t
+----
+1 | 0
+
+DROP TABLE IF EXISTS t;
+SELECT FORMAT(4321.5, 2, 'no_NO')
+----
+4.321,50
+
+CREATE TABLE t (y YEAR);
+INSERT INTO t VALUES (2024);
+SELECT y FROM t WHERE y = 24
+----
+2024
+
+DROP TABLE IF EXISTS t;
+SELECT LEAST(DATE '2024-03-05', '2024-04-01') + 0
+----
+20240305
+
+CREATE TABLE t (at DATETIME, since VARCHAR(20));
+INSERT INTO t VALUES ('2024-03-05 10:00:00','');
+SELECT at > since FROM t
+----
+1
+
+DROP TABLE IF EXISTS t;
+SELECT CAST(50607080910 AS DATETIME)
+----
+2005-06-07 08:09:10
+
+SELECT MONTH('2024-03-00'), LAST_DAY('2024-03-00')
+----
+3 | 2024-03-31
+
+CREATE TABLE t (at DATETIME);
+INSERT IGNORE INTO t VALUES ('2024-03-05 10:00:00 UTC');
+SELECT at FROM t
+----
+2024-03-05 10:00:00
+
+DROP TABLE IF EXISTS t;
+SELECT CAST(9100000 AS TIME)
+----
+NULL
+
+SELECT STR_TO_DATE('03 04:05:06', '%d %H:%i:%s')
+----
+NULL
+
+SELECT SEC_TO_TIME('61.5')
+----
+00:01:01.500000
+
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+SELECT DISTINCT 'all', g, SUM(v) FROM s GROUP BY 1, 2 WITH ROLLUP ORDER BY 1, 2, 3
+----
+NULL | NULL | 35
+all | NULL | 35
+all | 1 | 30
+all | 2 | 5
+
+DROP TABLE IF EXISTS lim, s;
+CREATE TABLE t (n BIGINT);
+INSERT INTO t VALUES (255);
+SELECT n FROM t WHERE n IN (0xff, 'abc')
+----
+255
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE t (s VARCHAR(9));
+INSERT INTO t VALUES ('Garden');
+SELECT s FROM t WHERE s LIKE '%garden%'
+----
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE t (b VARBINARY(8) NOT NULL DEFAULT '');
+SELECT COLUMN_NAME, COLUMN_DEFAULT = '' FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = 't'
+----
+b | 1
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+DELETE FROM s WHERE v = (SELECT MAX(v) FROM s)
+----
+error 1093
+
+DROP TABLE IF EXISTS lim, s;
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+SELECT v, RANK() OVER (ORDER BY 1) FROM s ORDER BY v
+----
+error 3592
+
+DROP TABLE IF EXISTS lim, s;
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+SELECT (SELECT s.v FROM lim LIMIT 1) FROM s GROUP BY g ORDER BY g
+----
+error 1055
+
+DROP TABLE IF EXISTS lim, s;
+CREATE TABLE t (e ENUM('a','b'));
+INSERT INTO t VALUES ('b');
+SELECT HEX(e) FROM t
+----
+62
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE t (s VARCHAR(5) COLLATE utf8mb4_0900_ai_ci);
+INSERT INTO t VALUES ('B');
+SELECT s IN ('a' COLLATE utf8mb4_bin, 'b'), s BETWEEN 'a' AND 'c' COLLATE utf8mb4_bin FROM t
+----
+0 | 0
+
+DROP TABLE IF EXISTS t;
+SELECT 0e0 * -1e0, PI(), LOG(3, 9)
+----
+-0 | 3.141593 | 2
+
+SELECT SOUNDEX('') = ''
+----
+1
+
+CREATE TABLE t (a INT);
+INSERT INTO t VALUES (1);
+SELECT a, 2 AS a FROM t HAVING a = 2
+----
+1 | 2
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE a (id INT PRIMARY KEY, v INT);
+CREATE TABLE b (id INT PRIMARY KEY, v INT);
+INSERT INTO a VALUES (1,1);
+INSERT INTO b VALUES (1,1);
+UPDATE a, b SET a.v = 0, b.v = 0 ORDER BY a.id LIMIT 1
+----
+error 1221
+
+DROP TABLE IF EXISTS b, a;
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+SELECT g FROM s GROUP BY g HAVING SUM(v) > (SELECT SUM(v) * 0.5 FROM s)
+----
+1
+
+DROP TABLE IF EXISTS lim, s;
+CREATE DEFINER = CURRENT_USER VIEW v AS SELECT 1 AS one
+
+CREATE TABLE t AS SELECT 1 AS n, NULL AS note
+
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+SELECT COUNT(*) FROM s LEFT JOIN (lim a, lim b) ON a.n = s.v
+----
+3
+
+DROP TABLE IF EXISTS lim, s;
+SELECT ROW(1, 2) = ROW(1, 2)
+----
+1
+
+SELECT TRIM(LEADING FROM '  a')
+----
+a
+
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+SELECT SQL_BIG_RESULT s.g FROM s GROUP BY s.g ORDER BY s.g
+----
+1
+2
+
+DROP TABLE IF EXISTS lim, s;
+CREATE TABLE t (a INT, KEY k (a));
+SELECT a FROM t IGNORE INDEX FOR ORDER BY (k) ORDER BY a
+----
+error 1050
+
+DROP TABLE IF EXISTS t;
+SELECT CAST(3 AS UNSIGNED INT)
+----
+3
+
+CREATE TABLE t (x DECIMAL(3,1));
+INSERT INTO t VALUES (1.0),(1.4),(3.0);
+SELECT x, COUNT(*) OVER (ORDER BY x RANGE 0.5 PRECEDING) FROM t ORDER BY x
+----
+1.0 | 1
+1.4 | 2
+3.0 | 1
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+SELECT MIN(DISTINCT v) OVER () FROM s ORDER BY 1
+----
+5
+5
+5
+
+DROP TABLE IF EXISTS lim, s;
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+SELECT COUNT(*) FROM s STRAIGHT_JOIN lim a STRAIGHT_JOIN lim b LEFT JOIN lim c ON b.n = c.n STRAIGHT_JOIN s d LEFT JOIN s e ON d.v = e.v WHERE (s.v = b.n AND c.n IS NULL) OR s.g = d.g
+----
+20
+
+DROP TABLE IF EXISTS lim, s;
+SELECT FROM_BASE64('#')
+----
+NULL
+
+SELECT CRC32(x'6162')
+----
+2659403885
+
+SELECT CAST(AES_DECRYPT(AES_ENCRYPT('hi', 'k'), 'k') AS CHAR)
+----
+hi
+
+CREATE TABLE t (x TIME);
+INSERT INTO t VALUES ('01:00:00');
+SELECT x FROM t HAVING x
+----
+01:00:00
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+CREATE VIEW v AS SELECT n FROM lim;
+UPDATE v SET n = 1
+----
+error 1050
+
+DROP VIEW IF EXISTS v;
+DROP TABLE IF EXISTS lim, s;
+CREATE TABLE t (e ENUM('a','b') PRIMARY KEY);
+INSERT INTO t VALUES ('a');
+SELECT e FROM t WHERE e = 0
+----
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE t SELECT 1 AS n UNION ALL SELECT 2
+
+CREATE TABLE r (meter VARCHAR(8), at DATETIME);
+INSERT INTO r VALUES ('m1','2024-01-01'),('m1','2024-01-02');
+SELECT * FROM r WHERE (meter, at) IN (SELECT meter, MAX(at) FROM r GROUP BY meter)
+----
+m1 | 2024-01-02 00:00:00
+
+DROP TABLE IF EXISTS r;
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+CREATE TABLE t (g INT PRIMARY KEY, total INT);
+INSERT INTO t (g, total) SELECT g, SUM(v) FROM s GROUP BY g ON DUPLICATE KEY UPDATE total = VALUES(total)
+----
+error 1050
+
+DROP TABLE IF EXISTS t, lim, s;
+SELECT 'meter' SOUNDS LIKE 'metre'
+----
+1
+
+CREATE TABLE s (g INT, v INT);
+INSERT INTO s VALUES (1,10),(1,20),(2,5);
+CREATE TABLE lim (n INT);
+INSERT INTO lim VALUES (30),(7);
+UPDATE s JOIN lim ON s.v = lim.n SET s.g = 0
+
+DROP TABLE IF EXISTS lim, s;
+CREATE TABLE n (i INT PRIMARY KEY);
+INSERT INTO n WITH RECURSIVE c (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c WHERE i < 99) SELECT i FROM c;
+CREATE TABLE cust (id INT PRIMARY KEY);
+CREATE TABLE ord (id INT PRIMARY KEY, cust INT, KEY (cust));
+CREATE TABLE item (ord INT, no INT, part INT, qty INT, PRIMARY KEY (ord, no), KEY (part));
+INSERT INTO cust SELECT a.i * 100 + b.i FROM n a, n b WHERE a.i < 5;
+INSERT INTO ord SELECT a.i * 100 + b.i, a.i * 10 + b.i % 10 FROM n a, n b WHERE a.i < 50;
+INSERT INTO item SELECT ord.id, n.i, (ord.id * 7 + n.i) % 500, (ord.id + n.i) % 50 FROM ord, n WHERE n.i < 3;
+ANALYZE TABLE cust, ord, item;
+SET max_execution_time = 5000;
+SELECT COUNT(*) FROM cust, ord, item WHERE ord.id IN (SELECT ord FROM item GROUP BY ord HAVING SUM(qty) > 143) AND cust.id = ord.cust AND ord.id = item.ord
+----
+test.cust | analyze | status | OK
+test.ord | analyze | status | OK
+test.item | analyze | status | OK
+300
+
+DROP TABLE IF EXISTS item, ord, cust, n;
+CREATE TABLE n (i INT PRIMARY KEY);
+INSERT INTO n WITH RECURSIVE c (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c WHERE i < 99) SELECT i FROM c;
+CREATE TABLE t0 (a0 INT PRIMARY KEY, b0 INT);
+INSERT INTO t0 SELECT i, (i * 3 + 0) % 10 FROM n WHERE i < 10;
+CREATE TABLE t1 (a1 INT PRIMARY KEY, b1 INT);
+INSERT INTO t1 SELECT i, (i * 3 + 1) % 10 FROM n WHERE i < 10;
+CREATE TABLE t2 (a2 INT PRIMARY KEY, b2 INT);
+INSERT INTO t2 SELECT i, (i * 3 + 2) % 10 FROM n WHERE i < 10;
+CREATE TABLE t3 (a3 INT PRIMARY KEY, b3 INT);
+INSERT INTO t3 SELECT i, (i * 3 + 3) % 10 FROM n WHERE i < 10;
+CREATE TABLE t4 (a4 INT PRIMARY KEY, b4 INT);
+INSERT INTO t4 SELECT i, (i * 3 + 4) % 10 FROM n WHERE i < 10;
+CREATE TABLE t5 (a5 INT PRIMARY KEY, b5 INT);
+INSERT INTO t5 SELECT i, (i * 3 + 5) % 10 FROM n WHERE i < 10;
+CREATE TABLE t6 (a6 INT PRIMARY KEY, b6 INT);
+INSERT INTO t6 SELECT i, (i * 3 + 6) % 10 FROM n WHERE i < 10;
+CREATE TABLE t7 (a7 INT PRIMARY KEY, b7 INT);
+INSERT INTO t7 SELECT i, (i * 3 + 7) % 10 FROM n WHERE i < 10;
+CREATE TABLE t8 (a8 INT PRIMARY KEY, b8 INT);
+INSERT INTO t8 SELECT i, (i * 3 + 8) % 10 FROM n WHERE i < 10;
+CREATE TABLE t9 (a9 INT PRIMARY KEY, b9 INT);
+INSERT INTO t9 SELECT i, (i * 3 + 9) % 10 FROM n WHERE i < 10;
+CREATE TABLE t10 (a10 INT PRIMARY KEY, b10 INT);
+INSERT INTO t10 SELECT i, (i * 3 + 10) % 10 FROM n WHERE i < 10;
+CREATE TABLE t11 (a11 INT PRIMARY KEY, b11 INT);
+INSERT INTO t11 SELECT i, (i * 3 + 11) % 10 FROM n WHERE i < 10;
+CREATE TABLE t12 (a12 INT PRIMARY KEY, b12 INT);
+INSERT INTO t12 SELECT i, (i * 3 + 12) % 10 FROM n WHERE i < 10;
+CREATE TABLE t13 (a13 INT PRIMARY KEY, b13 INT);
+INSERT INTO t13 SELECT i, (i * 3 + 13) % 10 FROM n WHERE i < 10;
+CREATE TABLE t14 (a14 INT PRIMARY KEY, b14 INT);
+INSERT INTO t14 SELECT i, (i * 3 + 14) % 10 FROM n WHERE i < 10;
+CREATE TABLE t15 (a15 INT PRIMARY KEY, b15 INT);
+INSERT INTO t15 SELECT i, (i * 3 + 15) % 10 FROM n WHERE i < 10;
+CREATE TABLE t16 (a16 INT PRIMARY KEY, b16 INT);
+INSERT INTO t16 SELECT i, (i * 3 + 16) % 10 FROM n WHERE i < 10;
+CREATE TABLE t17 (a17 INT PRIMARY KEY, b17 INT);
+INSERT INTO t17 SELECT i, (i * 3 + 17) % 10 FROM n WHERE i < 10;
+SET max_execution_time = 5000;
+SELECT a17 FROM t0, t2, t4, t6, t8, t10, t12, t14, t16, t1, t3, t5, t7, t9, t11, t13, t15, t17 WHERE a0 = 4 AND b0 = a1 AND b1 = a2 AND b2 = a3 AND b3 = a4 AND b4 = a5 AND b5 = a6 AND b6 = a7 AND b7 = a8 AND b8 = a9 AND b9 = a10 AND b10 = a11 AND b11 = a12 AND b12 = a13 AND b13 = a14 AND b14 = a15 AND b15 = a16 AND b16 = a17
+----
+4
+
+DROP TABLE IF EXISTS t17, t16, t15, t14, t13, t12, t11, t10, t9, t8, t7, t6, t5, t4, t3, t2, t1, t0, n;
+CREATE TABLE n (i INT PRIMARY KEY);
+INSERT INTO n WITH RECURSIVE c (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c WHERE i < 99) SELECT i FROM c;
+CREATE TABLE cust (id INT PRIMARY KEY);
+CREATE TABLE ord (id INT PRIMARY KEY, cust INT, KEY (cust));
+CREATE TABLE item (ord INT, no INT, part INT, qty INT, PRIMARY KEY (ord, no), KEY (part));
+INSERT INTO cust SELECT a.i * 100 + b.i FROM n a, n b WHERE a.i < 5;
+INSERT INTO ord SELECT a.i * 100 + b.i, a.i * 10 + b.i % 10 FROM n a, n b WHERE a.i < 50;
+INSERT INTO item SELECT ord.id, n.i, (ord.id * 7 + n.i) % 500, (ord.id + n.i) % 50 FROM ord, n WHERE n.i < 3;
+CREATE TABLE part (id INT PRIMARY KEY, brand INT, size INT);
+INSERT INTO part SELECT id, id % 25, id % 50 FROM cust;
+ANALYZE TABLE cust, ord, item;
+SET max_execution_time = 5000;
+SELECT COUNT(*) FROM item, part WHERE (part.id = item.part AND brand = 1 AND size < 5 AND qty < 20) OR (part.id = item.part AND brand = 2 AND size < 10 AND qty < 30) OR (part.id = item.part AND brand = 3 AND size < 15 AND qty < 40)
+----
+test.cust | analyze | status | OK
+test.ord | analyze | status | OK
+test.item | analyze | status | OK
+500
+
+DROP TABLE IF EXISTS part, item, ord, cust, n;
+select 1,2 union select 1
+----
+error 1222
+
+CREATE TABLE m (id INT PRIMARY KEY);
+CREATE TABLE r (id INT PRIMARY KEY, m INT, ok CHAR(1), v DECIMAL(6,2), KEY (m, ok));
+INSERT INTO m VALUES (1);
+INSERT INTO r VALUES (1, 1, 'y', 3), (2, 1, 'y', 4);
+WITH g AS (SELECT id, m, v FROM r WHERE ok = 'y') SELECT m.id, SUM(a.v) s, COUNT(b.id) n FROM m JOIN g a ON a.m = m.id LEFT JOIN g b ON b.m = m.id AND b.id <> a.id GROUP BY m.id HAVING COUNT(b.id) > 0
+----
+1 | 7.00 | 2
+
+DROP TABLE IF EXISTS r, m;
+CREATE TABLE t (id INT PRIMARY KEY, v INT);
+INSERT INTO t VALUES (2, 2);
+INSERT INTO t SET id = 2, v = 9 AS fresh ON DUPLICATE KEY UPDATE v = GREATEST(t.v, fresh.v);
+SELECT * FROM t
+----
+2 | 9
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE readings (meter INT, v INT);
+CREATE TABLE faulty (meter INT PRIMARY KEY);
+INSERT INTO readings VALUES (1, 1), (2, 2), (2, 2), (2, 2);
+INSERT INTO faulty VALUES (2);
+UPDATE readings SET v = 0 WHERE meter IN (SELECT meter FROM faulty);
+SELECT * FROM readings ORDER BY 1, 2
+----
+1 | 1
+2 | 0
+2 | 0
+2 | 0
+
+DROP TABLE IF EXISTS faulty, readings;
+CREATE TABLE meters (id INT PRIMARY KEY);
+CREATE TABLE readings (meter INT, ts DATETIME, v INT, PRIMARY KEY (meter, ts));
+INSERT INTO meters VALUES (1), (2), (3);
+INSERT INTO readings VALUES (1, '2024-01-01', 5), (1, '2024-01-02', 6), (2, '2024-01-01', 7);
+SELECT m.id, l.v FROM meters m LEFT JOIN LATERAL (SELECT v FROM readings WHERE meter = m.id ORDER BY ts DESC LIMIT 1) l ON TRUE ORDER BY 1
+----
+1 | 6
+2 | 7
+3 | NULL
+
+DROP TABLE IF EXISTS readings, meters;
+CREATE TABLE meters (id INT PRIMARY KEY);
+CREATE TABLE readings (meter INT, ts DATETIME, v INT, PRIMARY KEY (meter, ts));
+INSERT INTO meters VALUES (1), (2), (3);
+INSERT INTO readings VALUES (1, '2024-01-01', 5), (1, '2024-01-02', 6), (2, '2024-01-01', 7);
+SELECT m.id, j.v FROM meters m LEFT JOIN JSON_TABLE(IF(id = 3, '[]', '[1]'), '$[*]' COLUMNS (v INT PATH '$')) j ON TRUE ORDER BY 1
+----
+1 | 1
+2 | 1
+3 | NULL
+
+DROP TABLE IF EXISTS readings, meters;
+CREATE TABLE t (id INT PRIMARY KEY, k CHAR(1), v INT);
+INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 2), (3, 'b', 4);
+SELECT SUM(v), (SELECT SUM(v) FROM t WHERE k = 'a') FROM t
+----
+7 | 1
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE t (id INT PRIMARY KEY, k CHAR(1), v INT);
+INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 2), (3, 'b', 4);
+SELECT k, SUM(v) / (SELECT SUM(v) FROM t) FROM t GROUP BY k ORDER BY 1
+----
+a | 0.1429
+b | 0.8571
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE t (id INT PRIMARY KEY, k CHAR(1), v INT);
+INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 2), (3, 'b', 4);
+SELECT k FROM t GROUP BY k HAVING MAX(v) = (SELECT MAX(v) FROM t)
+----
+b
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE t (id INT PRIMARY KEY, v INT);
+INSERT INTO t VALUES (1, 5), (2, -3);
+SELECT id, RANK() OVER (ORDER BY v) FROM t ORDER BY RANK() OVER (ORDER BY v) ORDER BY 1, 2
+----
+error 1064
+
+DROP TABLE IF EXISTS t;
+CREATE TABLE t (id INT PRIMARY KEY, v INT);
+INSERT INTO t VALUES (1, 5), (2, -3);
+SELECT id, v AS z, LAG(id) OVER (ORDER BY z) FROM t ORDER BY id
+----
+error 1054

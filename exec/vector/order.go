@@ -1,0 +1,151 @@
+package vector
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+)
+
+// Compare orders row i and a row of a vector of the same kind, by v's type. NULL is first, and equal to itself.
+func (v *Vector) Compare(i int, other *Vector, j int) int {
+	switch {
+	case v.Nulls[i] && other.Nulls[j]:
+		return 0
+	case v.Nulls[i]:
+		return -1
+	case other.Nulls[j]:
+		return 1
+	}
+	switch v.Kind {
+	case Uint:
+		return cmp.Compare(uint64(v.Ints[i]), uint64(other.Ints[j]))
+	case Float:
+		return cmp.Compare(v.Float(i), other.Float(j))
+	case Text:
+		return v.Collator.Compare(v.Texts[i], other.Texts[j])
+	case Boxed:
+		return bytes.Compare(appendBoxedKey(nil, v.Values[i]), appendBoxedKey(nil, other.Values[j]))
+	case Decimal:
+		if v.Ints[i] == tooWide || other.Ints[j] == tooWide {
+			return v.decimal(i).Cmp(other.decimal(j))
+		}
+	}
+	return cmp.Compare(v.Ints[i], other.Ints[j])
+}
+
+var bytesKey = codec.NewKeyPart(codec.Bytes, false)
+
+// AppendKey appends bytes that are in the order of Compare, and that are the beginning of no other row's.
+func (v *Vector) AppendKey(key []byte, i int) []byte {
+	const null, low, usual, high = 0, 1, 2, 3
+	if v.Nulls[i] {
+		return append(key, null)
+	}
+	order := codec.SignedOrder
+	switch v.Kind {
+	case Text:
+		var room [256]byte
+		return bytesKey.Append(append(key, usual), codec.Cell{Bytes: v.Collator.AppendKey(room[:0], v.Texts[i])})
+	case Boxed:
+		return appendBoxedKey(append(key, usual), v.Values[i])
+	case Uint:
+		order = codec.UnsignedOrder
+	case Float:
+		order = codec.FloatOrder
+	case Decimal:
+		if v.Ints[i] != tooWide {
+			break
+		}
+		d := coltype.Quantize(v.decimal(i), -v.Scale, apd.RoundHalfUp)
+		digits := d.Coeff.Bytes()
+		if digits = slices.Insert(digits, 0, byte(len(digits))); d.Negative {
+			return append(append(key, low), Inverted(digits)...)
+		}
+		return append(append(key, high), digits...)
+	}
+	return binary.BigEndian.AppendUint64(append(key, usual), order.Rank(uint64(v.Ints[i])))
+}
+
+// Inverted turns a key, in place, into one of the opposite order.
+func Inverted(key []byte) []byte {
+	for i := range key {
+		key[i] = ^key[i]
+	}
+	return key
+}
+
+// The kinds of JSON value, in MySQL's order.
+const (
+	endOfList byte = iota
+	jsonNull
+	jsonNumber
+	jsonString
+	jsonObject
+	jsonArray
+	jsonBoolean
+	opaque
+)
+
+func appendBoxedKey(key []byte, value Value) []byte {
+	switch v := value.(type) {
+	case nil:
+		return append(key, jsonNull)
+	case sql.JSONWrapper:
+		held, _ := v.ToInterface(context.Background()) // one in memory cannot fail
+		return appendBoxedKey(key, held)
+	case string:
+		return bytesKey.Append(append(key, jsonString), codec.Cell{Bytes: []byte(v)})
+	case bool:
+		n, _ := coltype.AsInt64(v)
+		return append(key, jsonBoolean, byte(n))
+	case []Value:
+		key = append(key, jsonArray)
+		for _, member := range v {
+			key = appendBoxedKey(key, member)
+		}
+		return append(key, endOfList)
+	case map[string]Value:
+		key = append(key, jsonObject)
+		for _, name := range slices.Sorted(maps.Keys(v)) {
+			key = appendBoxedKey(appendBoxedKey(key, name), v[name])
+		}
+		return append(key, endOfList)
+	case types.GeometryValue:
+		return bytesKey.Append(append(key, opaque), codec.Cell{Bytes: v.Serialize()})
+	}
+	return appendNumberKey(key, value)
+}
+
+// appendNumberKey appends the nearest DOUBLE, and how far an integer is from that.
+func appendNumberKey(key []byte, value Value) []byte {
+	converted, _, err := types.Float64.Convert(context.Background(), value)
+	x, isNumber := converted.(float64)
+	if !isNumber || err != nil {
+		return bytesKey.Append(append(key, opaque), codec.Cell{Bytes: fmt.Append(nil, value)})
+	}
+	var rest int64
+	switch n := value.(type) {
+	case int64:
+		rest = n - 2*int64(x/2)
+		if x < 1<<53 && x > -1<<53 {
+			rest = 0
+		}
+	case uint64:
+		if x >= 1<<53 {
+			rest = int64(n - 2*uint64(x/2))
+		}
+	}
+	key = binary.BigEndian.AppendUint64(append(key, jsonNumber), codec.FloatOrder.Rank(uint64(FloatBits(x))))
+	return binary.BigEndian.AppendUint16(key, uint16(rest+1<<15))
+}
