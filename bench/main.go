@@ -24,6 +24,8 @@ type suite struct {
 var suites = []suite{
 	{"rollup", measureRollup},
 	{"reports", measureReports},
+	{"analytics", measureAnalytics},
+	{"warehouse", measureWarehouse},
 	{"busy", measureBusy},
 	{"scale", measureScale},
 	{"spill", measureSpill},

@@ -39,7 +39,7 @@ func measureOLTP(ctx context.Context, b *bench) error {
 	for _, test := range []struct {
 		name   string
 		target float64
-	}{{"oltp_point_select", 1}, {"oltp_read_write", 1}, {"oltp_insert", 1.5}} {
+	}{{"oltp_point_select", 1.3}, {"oltp_read_write", 1.7}, {"oltp_insert", 1.5}} {
 		var rates [2][]float64
 		for round := range 3 * len(servers) {
 			output, err := sysbench(ctx, servers[round%2], test.name, "run")

@@ -42,7 +42,7 @@ func measureSchedule(ctx context.Context, b *bench) error {
 			return fmt.Sprintf("CREATE CQ %s%d BEGIN SELECT COUNT(*) AS n INTO %[1]s%[2]d FROM ticks GROUP BY time(%s) END", name, i, period)
 		})
 	}
-	const busy, idle = 1000, 10_000
+	const busy, idle = 3000, 10_000
 	err := errors.Join(b.ours.run(ctx, "CREATE TABLE ticks (ts TIMESTAMP(3) PRIMARY KEY)"), create(busy, "busy", "1s"))
 	if err == nil {
 		err = measureLag(ctx, b, busy)
@@ -91,7 +91,7 @@ func measureLag(ctx context.Context, b *bench, queries int) error {
 		return errors.Join(rows.Err(), errors.New("no query has run"))
 	}
 	p99 := percentile(lags, 99)
-	b.report.check("1,000 continuous queries, each second", fmt.Sprintf("p99 lag %s, p50 %s, in %d runs", millis(p99), millis(percentile(lags, 50)), len(lags)),
+	b.report.check("3,000 continuous queries, each second", fmt.Sprintf("p99 lag %s, p50 %s, in %d runs", millis(p99), millis(percentile(lags, 50)), len(lags)),
 		"at most 500 ms", p99 <= 500*time.Millisecond && len(lags) == queries*seconds)
 	return rows.Err()
 }

@@ -16,6 +16,9 @@ var spilling = []struct{ name, query string }{
 	{"ORDER BY", "SELECT * FROM readings ORDER BY v, series LIMIT %d, 10"},
 	{"GROUP BY", "SELECT COUNT(*), SUM(n) FROM (SELECT ts, series DIV 2 AS pair, COUNT(*) AS n FROM readings GROUP BY ts, pair LIMIT %d) g"},
 	{"DISTINCT", "SELECT COUNT(*), SUM(pair) FROM (SELECT DISTINCT ts, series DIV 2 AS pair FROM readings LIMIT %d) d"},
+	{"a join", "SELECT COUNT(*), SUM(b.v) FROM readings a JOIN readings b ON b.ts + INTERVAL 10 MINUTE = a.ts + INTERVAL 0 DAY AND b.series + 0 = a.series + 0 WHERE %d > 0"},
+	{"a window", "SELECT MAX(rise) FROM (SELECT v - LAG(v) OVER (PARTITION BY series ORDER BY ts) AS rise FROM readings LIMIT %d) w"},
+	{"a common table", "WITH c AS (SELECT * FROM readings LIMIT %d) SELECT SUM(v), MAX(series), MIN(ts) FROM c UNION ALL SELECT MAX(v), MIN(series), MAX(ts) FROM c"},
 }
 
 // measureSpill runs them on four times the readings, with little memory and with plenty. It has a store of its own.
