@@ -129,6 +129,9 @@ func (a *Access) newVersion(ctx context.Context) error {
 type definitions Access
 
 func (d *definitions) CheckCurrent(ctx context.Context, def *schema.Table) error {
+	if _, err := (*Access)(d).Schema(ctx); err != nil {
+		return err
+	}
 	version, _, err := d.Statement.Current(ctx, schema.VersionKey)
 	if err != nil || string(version) == string(d.version) {
 		return d.Fail(err)

@@ -145,7 +145,7 @@ func (r *runner) look(ctx context.Context, q *query) error {
 
 func (r *runner) survey(ctx context.Context, q *query, s *survey) error {
 	return store.View(ctx, r.Store, func(reader store.Reader) (err error) {
-		if s.query, err = load(ctx, reader, r.key); err != nil || s.Token != q.Token {
+		if s.query, err = r.loadOwn(ctx, reader); err != nil || s.Token != q.Token {
 			return cmp.Or(err, errStale)
 		}
 		if s.scene, err = r.sceneOf(ctx, reader); err != nil {

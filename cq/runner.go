@@ -27,6 +27,8 @@ type runner struct {
 	woken chan struct{}
 	known atomic.Pointer[query] // as last seen, with its body parsed; set under the Manager's mutex
 
+	memo atomic.Pointer[memo]
+
 	changedAt atomic.Uint64 // the TSO of its tables' last commit that it has heard of
 	restart   atomic.Bool   // it may have missed some
 	listening atomic.Bool   // the next such commit should wake it
@@ -109,7 +111,7 @@ func (r *runner) pass(ctx context.Context) (wakeAt time.Time, err error) {
 	var o outlook
 	var promotable bool
 	err = store.View(ctx, r.Store, func(reader store.Reader) (err error) {
-		if q, err = load(ctx, reader, r.key); err != nil {
+		if q, err = r.loadOwn(ctx, reader); err != nil {
 			return err
 		}
 		promotable = r.canPromote(ctx, reader, q)

@@ -93,7 +93,11 @@ func (w *work) transact(ctx context.Context, purpose string, do func(*writer) er
 	ctx = context.WithValue(context.WithValue(ctx, function.BucketsKey{}, buckets), coltype.AnyInstantKey{}, true)
 	shown := fmt.Sprintf("/* %s of continuous query %s */ %s", purpose, w.planned, w.planned.Body)
 	return w.session.Do(ctx, shown, func(st *exec.Statement) error {
-		q, err := lockQuery(st.Context(), st.Store(), w.planned.key())
+		encoded, err := lockRecord(st.Context(), st.Store(), w.planned.key())
+		if err != nil {
+			return err
+		}
+		q, err := w.runner.decodeStored(encoded)
 		if sqlerr.Is(err, sqlerr.NoSuchQuery) || err == nil && q.Token != w.planned.Token {
 			return errStale
 		}
@@ -105,7 +109,7 @@ func (w *work) transact(ctx context.Context, purpose string, do func(*writer) er
 			return err
 		}
 		q.body = w.body
-		wr := &writer{query: q, st: st, buckets: buckets, now: w.Now(), watermark: w.Watermarks.Watermark(), start: w.runner.cursorOf(q)}
+		wr := &writer{query: q, runner: w.runner, st: st, buckets: buckets, now: w.Now(), watermark: w.Watermarks.Watermark(), start: w.runner.cursorOf(q)}
 		if err := wr.fixScene(); err != nil {
 			return err
 		}
@@ -212,7 +216,12 @@ func (w *writer) store() error {
 	if err := w.checkUnmoved(); err != nil {
 		return err
 	}
-	return w.save(w.st.Store())
+	encoded, err := w.encode()
+	if err != nil {
+		return err
+	}
+	w.runner.remember(w.query, encoded)
+	return w.st.Store().Put(w.key().stored(), encoded)
 }
 
 // checkUnmoved has all done again if a table has been rebuilt since the snapshot, as its rows were then looked for in the wrong place.

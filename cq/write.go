@@ -21,6 +21,7 @@ import (
 type writer struct {
 	*query
 	scene
+	runner    *runner
 	st        *exec.Statement
 	now       time.Time
 	watermark tso.TSO // from before that moment

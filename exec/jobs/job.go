@@ -5,8 +5,11 @@ import (
 	"errors"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/cqsql/cqsql/internal/storage/tso"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 	"github.com/cqsql/cqsql/kill"
 )
 
@@ -20,8 +23,10 @@ type Job struct {
 	done      chan struct{}
 	err       error // set before done is closed
 
-	selfRecorded bool      // CompleteIn was called
-	expired      []kill.ID // the rows to delete along with writing the final one
+	stepAside    func()      // lets another job have its worker
+	selfRecorded bool        // CompleteIn was called
+	committed    atomic.Bool // and what it wrote is known to have landed
+	expired      []kill.ID   // the rows to delete along with writing the final one
 
 	mu      sync.Mutex
 	info    Info
@@ -134,12 +139,14 @@ func (j *Job) SetRange(start, end time.Time) {
 // CompleteIn seals the job, and writes its COMPLETED row and the trimming of
 // the history into the caller's transaction, to be committed next. If that does
 // not commit, or the function then fails, the pool stores the row itself.
-func (j *Job) CompleteIn(w Writer) error {
+func (j *Job) CompleteIn(w *txn.Statement) error {
 	if err := j.Seal(); err != nil {
 		return err
 	}
 	info, _ := j.end(nil)
 	j.selfRecorded = true
+	w.AfterCommit(func(tso.TSO) { j.committed.Store(true) })
+	j.stepAside() // all that is left is to wait for the disk, which many can do at once
 	j.expired = append(j.expired, j.pool.ledger.admit(info, info.FinishTime)...)
 	return writeRecord(w, info, j.expired)
 }

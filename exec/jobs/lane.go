@@ -85,9 +85,12 @@ func (l *lane) dequeue(t *ticket) {
 func (l *lane) admit() {
 	for len(l.turns) > 0 && l.running < l.workers+min(l.slow, l.overflow) {
 		subject := l.turns[0]
-		l.turns = append(l.turns[1:], subject)
-		t := l.waiting[subject][0]
-		l.dequeue(t)
+		t, behind := l.waiting[subject][0], l.waiting[subject][1:]
+		if l.turns, l.queued = l.turns[1:], l.queued-1; len(behind) > 0 {
+			l.waiting[subject], l.turns = behind, append(l.turns, subject)
+		} else {
+			delete(l.waiting, subject)
+		}
 		t.running = true
 		l.running++
 		if l.overflow > 0 {
@@ -100,7 +103,7 @@ func (l *lane) admit() {
 func (l *lane) outstay(t *ticket) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if t.running {
+	if t.running && !t.slow {
 		t.slow = true
 		l.slow++
 		l.admit()

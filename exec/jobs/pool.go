@@ -120,6 +120,7 @@ func (p *Pool) Submit(spec Spec, run func(ctx context.Context) error) (*Job, err
 		p.retire(job, err)
 		return nil, fmt.Errorf("submit a job: %w", err)
 	}
+	job.stepAside = func() { lane.outstay(ticket) }
 	go func() {
 		growStack(0)
 		err := errors.New("the job's goroutine exited")
@@ -201,6 +202,8 @@ func (p *Pool) finish(job *Job, err error) {
 func (p *Pool) completedInStore(job *Job, info Info) bool {
 	if !job.selfRecorded || info.Status != Completed {
 		return false
+	} else if job.committed.Load() {
+		return true
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()

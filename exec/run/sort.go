@@ -1,7 +1,6 @@
 package run
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/exec/vector"
-	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/machine"
 	"github.com/cqsql/cqsql/internal/storage/spill"
 )
@@ -144,7 +142,7 @@ func (s *sorter) nextRecord() (*spill.Record, error) {
 	if len(s.first.records) == 0 {
 		return nil, io.EOF
 	}
-	record := &s.first.records[0]
+	record := &s.first.records[0].Record
 	s.first.records = s.first.records[1:]
 	return record, nil
 }
@@ -176,59 +174,4 @@ func (s *sorter) next() (*vector.Batch, error) {
 	}
 	s.batch.Rows = vector.Span(0, n)
 	return &s.batch, s.alive()
-}
-
-// leaders are the first rows of an order, and some that may yet be.
-type leaders struct {
-	of      *sorter
-	wanted  int
-	records []spill.Record
-	bar     []byte // the key that a row must be below, once there are enough
-	buffer  []byte
-	account budget.Account
-}
-
-func (s *sorter) newLeaders(wanted int) *leaders {
-	return &leaders{of: s, wanted: max(wanted, 1), account: budget.Open(s.ctx)}
-}
-
-const recordSize = 64
-
-func (l *leaders) add(b *vector.Batch) (err error) {
-	order, columns, keys := l.of.node.Order, b.Columns[:len(l.of.columns)], b.Columns[len(l.of.columns):]
-	for _, row := range b.Rows {
-		key := appendKey(l.buffer[:0], order[:1], keys, row)
-		if l.buffer = key; l.bar != nil && bytes.Compare(key, l.bar) >= 0 {
-			continue
-		}
-		if key = appendKey(key, order[1:], keys[1:], row); l.bar != nil && bytes.Compare(key, l.bar) >= 0 {
-			continue
-		}
-		if l.buffer, err = vector.Encode(l.of.ctx, key, columns, int(row)); err != nil {
-			return err
-		}
-		both := bytes.Clone(l.buffer)
-		l.records = append(l.records, spill.Record{Key: both[:len(key)], Value: both[len(key):]})
-		if err = l.account.Add(recordSize + int64(len(both))); err == nil && len(l.records) > 2*l.wanted+16 {
-			err = l.trim()
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (l *leaders) trim() error {
-	slices.SortStableFunc(l.records, func(a, b spill.Record) int { return bytes.Compare(a.Key, b.Key) })
-	if len(l.records) >= l.wanted {
-		clear(l.records[l.wanted:])
-		l.records, l.bar = l.records[:l.wanted], l.records[l.wanted-1].Key
-	}
-	var size int64
-	for _, record := range l.records {
-		size += recordSize + int64(len(record.Key)+len(record.Value))
-	}
-	l.account.Clear()
-	return l.account.Add(size)
 }

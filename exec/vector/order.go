@@ -149,3 +149,16 @@ func appendNumberKey(key []byte, value Value) []byte {
 	key = binary.BigEndian.AppendUint64(append(key, jsonNumber), codec.FloatOrder.Rank(uint64(FloatBits(x))))
 	return binary.BigEndian.AppendUint16(key, uint16(rest+1<<15))
 }
+
+// Rank returns a number that never falls as the order of Compare rises. It is 0 for all but the kinds that are plain numbers.
+func (v *Vector) Rank(i int) uint64 {
+	switch {
+	case v.Nulls[i] || v.Kind == Text || v.Kind == Boxed || v.Kind == Decimal:
+		return 0
+	case v.Kind == Uint:
+		return uint64(v.Ints[i])
+	case v.Kind == Float:
+		return codec.FloatOrder.Rank(uint64(v.Ints[i]))
+	}
+	return codec.SignedOrder.Rank(uint64(v.Ints[i]))
+}
