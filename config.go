@@ -49,7 +49,7 @@ type Config struct {
 	TempLimit int64
 	// CacheSize is the bytes of the store's cache. Default: a quarter of MemoryLimit, up to 1 GiB.
 	CacheSize int64
-	// MaxTransactionSize is the bytes that one transaction may write. Default: 512 MiB.
+	// MaxTransactionSize is the bytes that one transaction may write. Default: any number.
 	MaxTransactionSize int64
 	// MaxPacket is the bytes of the longest statement or value. Default: 64 MiB.
 	MaxPacket int64
@@ -75,6 +75,7 @@ type Config struct {
 
 	now       func() time.Time // nil for the machine's clock, or the store's
 	zoneRules string           // the version that this node declares
+	freezeAt  int64
 }
 
 // DefaultMemoryLimit returns the default of Config.MemoryLimit on this machine.
@@ -135,7 +136,6 @@ func (c *Config) completeLimits() error {
 	c.QueryMemoryLimit = cmp.Or(c.QueryMemoryLimit, c.MemoryLimit/4)
 	c.CacheSize = cmp.Or(c.CacheSize, min(c.MemoryLimit/4, 1<<30))
 	c.TempLimit = cmp.Or(c.TempLimit, 64<<30)
-	c.MaxTransactionSize = cmp.Or(c.MaxTransactionSize, 512<<20)
 	c.MaxPacket = cmp.Or(c.MaxPacket, 64<<20)
 	c.MaxConnections = cmp.Or(c.MaxConnections, 1000)
 	c.MaxNestingDepth = cmp.Or(c.MaxNestingDepth, 1000)

@@ -23,6 +23,7 @@ import (
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/rig"
 	"github.com/cqsql/cqsql/internal/storage/backup"
+	"github.com/cqsql/cqsql/internal/storage/changelog"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/store/pebble"
@@ -59,7 +60,7 @@ var ErrClosed = inproc.ErrClosed
 // continuous queries. It creates one that is missing. A folder that another Engine has open is refused.
 func Open(ctx context.Context, config Config) (*Engine, error) {
 	rigged := rig.From(ctx)
-	config.now, config.zoneRules = rigged.Now, rigged.ZoneRules
+	config.now, config.zoneRules, config.freezeAt = rigged.Now, rigged.ZoneRules, rigged.FreezeAt
 	if err := config.complete(); err != nil {
 		return nil, err
 	}
@@ -119,7 +120,16 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 	}
 	tellChanged := nodes.NumberedTopic(f.group, "changed", changedHere)
 	txns := txn.NewManager(txn.Config{
-		Store: s, Locks: f.locks, Timestamps: e.events.TimeCommits(f.timestamps), Registry: registry, Log: c.Log,
+		Store: s, Locks: f.locks, Timestamps: e.events.TimeCommits(f.timestamps), Registry: registry, Log: c.Log, FreezeAt: c.freezeAt,
+		CanStage: func(ctx context.Context) (can bool, guards []store.Guard, err error) {
+			err = store.View(ctx, s, func(from store.Reader) (err error) {
+				var lacking []string
+				lacking, guards, err = f.lacking(ctx, from, changelog.StagingCapability)
+				can = len(lacking) == 0
+				return err
+			})
+			return can, guards, err
+		},
 		OnCommit: func(changed []codec.TableID, at tso.TSO) {
 			for _, table := range changed {
 				changedHere(table, at)
@@ -169,6 +179,7 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 func (e *Engine) awaitTemp() {
 	if e.exec != nil {
 		e.exec.Temp.Wait()
+		e.exec.Buffered.Wait()
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/changelog"
 	"github.com/cqsql/cqsql/internal/storage/lock"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/tso"
@@ -150,7 +151,7 @@ func (a *alone) lacking(_ context.Context, _ store.Reader, capability string) ([
 func (*alone) checkZoneRules(context.Context) error { return nil }
 
 // allCapabilities are those of this release.
-var allCapabilities = []string{cq.CalendarCapability, cq.LedgerCapability, schema.PaddedKeysCapability}
+var allCapabilities = []string{cq.CalendarCapability, cq.LedgerCapability, schema.PaddedKeysCapability, schema.MixedLayoutsCapability, changelog.StagingCapability}
 
 func (c *Config) capabilities() []string {
 	return slices.DeleteFunc(slices.Clone(allCapabilities), func(name string) bool { return slices.Contains(c.DisabledCapabilities, name) })

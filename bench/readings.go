@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 )
 
@@ -64,18 +65,23 @@ func (b *bench) readingsFile() (string, error) {
 	return path, b.writeReadings(path, b.firstReading())
 }
 
-// writeReadings writes values in quarters, whose sums are exact in any order.
 func (b *bench) writeReadings(path string, first time.Time) error {
+	return writeReadings(path, first, b.Rows, 1)
+}
+
+// writeReadings writes values in quarters, whose sums are exact in any order. Each row is stride keys after the last.
+func writeReadings(path string, first time.Time, rows, stride int) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	out, random := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 2))
-	for step := range b.Rows / seriesCount {
-		ts := first.Add(time.Duration(step) * readingStep).Format(time.DateTime)
-		for series := range seriesCount {
-			fmt.Fprintf(out, "%s\t%d\t%g\n", ts, series, float64(random.IntN(40_000))/4)
-		}
+	for i := range rows {
+		key := i * stride % rows
+		line := first.Add(time.Duration(key/seriesCount)*readingStep).AppendFormat(out.AvailableBuffer(), time.DateTime)
+		line = strconv.AppendInt(append(line, '\t'), int64(key%seriesCount), 10)
+		line = strconv.AppendFloat(append(line, '\t'), float64(random.IntN(40_000))/4, 'g', -1, 64)
+		_, _ = out.Write(append(line, '\n')) // an error sticks
 	}
 	return errors.Join(out.Flush(), file.Close())
 }

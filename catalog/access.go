@@ -26,6 +26,8 @@ type Scope struct {
 	Bind       Binder
 	Timestamps Timestamps
 	Stride     Stride
+	Assign     Assigner
+	Alteration *Alteration // that the statement is a part of, or nil
 }
 
 // Access is one statement's way to the catalog, for one goroutine.
@@ -110,8 +112,15 @@ func (a *Access) Schema(ctx context.Context) (*schema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
+	if a.Alteration != nil {
+		view = view.AsOf(a.Alteration.owner.Start())
+	}
 	if a.schema, a.version, err = a.catalog.schemas.Read(ctx, view); err != nil {
 		return nil, a.Fail(err)
+	}
+	if a.Alteration != nil {
+		a.schema = a.schema.With(a.Alteration.changes...)
+		return a.schema, nil
 	}
 	if !view.Dirty() || !a.Txn.Options().Implicit { // else the accounts might not be committed
 		err = a.catalog.accounts.follow(a.schema)

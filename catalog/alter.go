@@ -34,6 +34,9 @@ func (t *Table) own(ctx context.Context) (*Access, error) {
 	if a.Locked[t.Definition().ID] == lock.S {
 		return a, a.Fail(t.ErrLockedForReading())
 	}
+	if isAltered, err := a.claimAltered(ctx, t.Definition()); isAltered {
+		return a, err
+	}
 	return a, a.ownTable(ctx, t.Definition())
 }
 
@@ -59,6 +62,19 @@ func (t *Table) redefine(ctx context.Context, change func(def *schema.Table) err
 	return t.replace(ctx, a, def)
 }
 
+// reshape is replace for a definition that the rows may have to be brought to. An Alteration does that when it ends.
+func (t *Table) reshape(ctx *sql.Context, a *Access, def *schema.Table) error {
+	old := t.Definition()
+	if err := t.replace(ctx, a, def); err != nil || !t.Temporary && a.storedAs(def) != nil {
+		return err
+	}
+	work, err := a.planWork(ctx, old, def, false)
+	if err != nil {
+		return err
+	}
+	return t.doWork(ctx, a, work, false)
+}
+
 // replace stores the next definition of an owned table, and frees what that no longer uses.
 func (t *Table) replace(ctx context.Context, a *Access, def *schema.Table) error {
 	old := t.Definition()
@@ -71,7 +87,7 @@ func (t *Table) replace(ctx context.Context, a *Access, def *schema.Table) error
 	}
 	for _, space := range old.Spaces() {
 		if !slices.Contains(def.Spaces(), space) {
-			a.DropSpace(space)
+			a.DropSpace(ctx, space)
 		}
 	}
 	if old.Sequence.ID != def.Sequence.ID {
@@ -81,6 +97,9 @@ func (t *Table) replace(ctx context.Context, a *Access, def *schema.Table) error
 	}
 	if t.Temporary {
 		return a.putTemporary(old, def)
+	}
+	if a.storedAs(def) != nil {
+		a.draft.latest = def
 	}
 	if err := a.checkDependents(ctx, old, def); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +13,7 @@ import (
 
 var _ sql.IndexBuildingTable = (*Table)(nil)
 
-// CreateIndex adds an index and fills it.
+// CreateIndex adds an index.
 func (t *Table) CreateIndex(ctx *sql.Context, request sql.IndexDef) error {
 	switch {
 	case request.IsFullText() || request.IsSpatial() || request.IsVector():
@@ -38,18 +37,7 @@ func (t *Table) CreateIndex(ctx *sql.Context, request sql.IndexDef) error {
 	if err := checkKeys(def); err != nil {
 		return err
 	}
-	build, err := a.newBuild(def, index.Space)
-	if err != nil {
-		return err
-	}
-	keys := build.rows.Indexes[len(def.Indexes)-1]
-	if err := t.EachRow(ctx, func(key, row []byte) error { return build.AddEntry(ctx, keys, key, row) }); err != nil {
-		return err
-	}
-	if err := build.finish(ctx); err != nil {
-		return err
-	}
-	return t.replace(ctx, a, def)
+	return t.reshape(ctx, a, def)
 }
 
 func defineIndex(def *schema.Table, request sql.IndexDef) (schema.Index, error) {
@@ -86,22 +74,15 @@ func unusedName(prefix string, taken func(string) bool) string {
 	}
 }
 
-// ShouldBuildIndex is false: CreateIndex has built it.
+// ShouldBuildIndex is false: the engine fills none.
 func (t *Table) ShouldBuildIndex(*sql.Context, sql.IndexDef) (bool, error) { return false, nil }
 
 // BuildIndex is called for a unique index whatever ShouldBuildIndex says. Without
 // it the engine would rewrite the table. It empties the engine's scan of t.
 func (t *Table) BuildIndex(*sql.Context, sql.IndexDef) (sql.RowInserter, error) {
 	t.skipNextScan = true
-	return builtIndex{}, nil
+	return noRows{}, nil
 }
-
-type builtIndex struct{ statementAtomic }
-
-func (builtIndex) Insert(*sql.Context, sql.Row) error {
-	return errors.New("the index is built already")
-}
-func (builtIndex) Close(*sql.Context) error { return nil }
 
 // DropIndex removes an index.
 func (t *Table) DropIndex(ctx *sql.Context, name string) error {

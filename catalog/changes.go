@@ -21,6 +21,7 @@ import (
 type Timestamps interface {
 	Fresh(ctx context.Context) (tso.TSO, error)
 	WaitPast(ctx context.Context, ts tso.TSO) error
+	Watermark() tso.TSO
 }
 
 // Changes returns those that t@incr(...) asks for. Its options are each key and then its value.

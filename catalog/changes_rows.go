@@ -25,7 +25,7 @@ type changeIter struct {
 	*changes
 	access   *Access
 	kind     incrementType
-	upgrader upgrader
+	upgrader *upgrader
 	entries  *changelog.Reader
 	delta    *changelog.Delta // for MIN_DELTA
 	memory   budget.Account
@@ -35,7 +35,7 @@ type changeIter struct {
 func (i *changeIter) open(ctx *sql.Context) error {
 	w := i.window
 	read := func() *changelog.Reader { return changelog.Read(ctx, w.snapshot, i.def.ID, w.start, w.end) }
-	i.upgrader = upgrader{history: w.history, def: i.def, rows: i.rows, access: i.access, steps: map[uint32]*upgradeStep{}}
+	i.upgrader = i.access.newUpgrader(w.history, i.def, i.rows)
 	i.entries, i.memory = read(), budget.Open(ctx)
 	if i.kind != minDelta {
 		return nil
@@ -102,6 +102,9 @@ func (i *changeIter) add(ctx *sql.Context, e changelog.Entry, c changelog.Change
 	for n := range images {
 		if images[n], err = i.upgrader.upgrade(ctx, images[n]); err != nil {
 			return sqlerr.New(sqlerr.WrongArguments, "A row of %s that changed at TSO %d cannot be read in its present columns: %v", i.def.FullName(), e.TSO, err)
+		}
+		if n == 0 && c.After != nil {
+			images[n] = bytes.Clone(images[n])
 		}
 	}
 	if c.Before != nil && c.After != nil {

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 
@@ -114,7 +113,9 @@ func setColumns(def *schema.Table, columns sql.PrimaryKeySchema, key []sql.Index
 
 func sameKeys(a, b *schema.Table) bool {
 	return slices.EqualFunc(a.Primary.Columns, b.Primary.Columns, func(x, y schema.KeyColumn) bool {
-		return x == y && reflect.DeepEqual(a.Columns[a.ColumnWithID(x.ID)].Type, b.Columns[b.ColumnWithID(y.ID)].Type)
+		was, wasErr := a.Columns[a.ColumnWithID(x.ID)].Type.Type()
+		is, isErr := b.Columns[b.ColumnWithID(y.ID)].Type.Type()
+		return x == y && wasErr == nil && isErr == nil && is.KeysLike(was)
 	})
 }
 

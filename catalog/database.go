@@ -196,7 +196,7 @@ func (d *Database) DropTable(ctx *sql.Context, name string) error {
 		return err
 	}
 	if table.Temporary {
-		a.dropTemporary(table.Definition())
+		a.dropTemporary(ctx, table.Definition())
 		return nil
 	}
 	return a.dropTable(ctx, table.Definition())
@@ -210,7 +210,7 @@ func (a *Access) dropTable(ctx context.Context, def *schema.Table) error {
 		return err
 	}
 	for _, space := range def.Spaces() {
-		a.DropSpace(space)
+		a.DropSpace(ctx, space)
 	}
 	if err := a.dropSequence(def.Sequence); err != nil {
 		return err

@@ -23,6 +23,7 @@ type draft struct {
 	changes   []schema.Change
 	temporary *schema.Schema  // the session's temporary tables, if the statement changed them
 	built     []codec.SpaceID // filled outside the transaction, and so not undone with it
+	altered                   // what the statement has made of an Alteration's table
 }
 
 // claim locks a record, present or not, and restarts the statement if it is no
@@ -88,6 +89,10 @@ func (a *Access) Finish(ctx context.Context) error {
 		if err := checkSequenceKeys(a.draft.changes); err != nil {
 			return err
 		}
+	}
+	if a.Alteration != nil {
+		a.Alteration.adopt(a.draft)
+	} else if len(a.draft.changes) > 0 {
 		if err := a.newVersion(ctx); err != nil {
 			return err
 		}

@@ -28,17 +28,29 @@ func (a *Access) newGenerator(ctx *sql.Context, def *schema.Table, rows *schema.
 		if c.Generated == nil {
 			continue
 		}
-		g[i], _, err = transform.Expr(ctx, c.Generated.Expr, func(_ *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
-			if column, ok := e.(*expression.GetField); ok {
-				return column.WithIndex(def.ColumnNamed(column.Name())), transform.NewTree, nil
-			}
-			return e, transform.SameTree, nil
-		})
-		if err != nil {
+		if g[i], err = readingRowOf(ctx, def, c.Generated.Expr); err != nil {
 			return nil, err
 		}
 	}
 	return g, nil
+}
+
+// defaultOf returns what a column gets in a row that is given no value for it.
+func (a *Access) defaultOf(ctx *sql.Context, def *schema.Table, rows *schema.Rows, at int) (sql.Expression, error) {
+	if def.Columns[at].Default == nil {
+		return expression.NewLiteral(rows.Types[at].SQL.Zero(), rows.Types[at].SQL), nil
+	}
+	return readingRowOf(ctx, def, a.Bind(ctx, def.Database, def.Name, engineColumns(def, rows, a.Zone, a.defining))[at].Default)
+}
+
+func readingRowOf(ctx *sql.Context, def *schema.Table, e sql.Expression) (sql.Expression, error) {
+	e, _, err := transform.Expr(ctx, e, func(_ *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+		if column, ok := e.(*expression.GetField); ok {
+			return column.WithIndex(def.ColumnNamed(column.Name())), transform.NewTree, nil
+		}
+		return e, transform.SameTree, nil
+	})
+	return e, err
 }
 
 // fill goes in order, as a generated column may use those before it.

@@ -124,6 +124,9 @@ type sequenceSetter struct{ table *Table }
 // SetAutoIncrementValue starts a new sequence at next, or past the highest value in the table.
 func (s sequenceSetter) SetAutoIncrementValue(ctx *sql.Context, next uint64) error {
 	t := s.table
+	if err := t.settleToRead(ctx); err != nil {
+		return err
+	}
 	return t.redefine(ctx, func(def *schema.Table) error {
 		err := t.EachRow(ctx, func(_, row []byte) error {
 			next = max(next, min(autoValue(t.Definition(), t.Rows(), row), math.MaxUint64-1)+1)

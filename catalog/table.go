@@ -24,7 +24,7 @@ type mention struct {
 	table.Table
 	columns func() sql.Schema // made when first asked for, as a plan that is kept needs none
 
-	skipNextScan bool // see BuildIndex
+	skipNextScan bool // see RewriteInserter
 }
 
 var (
@@ -110,6 +110,9 @@ func (t *Table) Partitions(ctx *sql.Context) (sql.PartitionIter, error) {
 	if t.skipNextScan {
 		t.skipNextScan = false
 		return sql.PartitionsToPartitionIter(), nil
+	}
+	if err := t.settleToRead(ctx); err != nil {
+		return nil, err
 	}
 	// One clause of an ALTER TABLE may read what an earlier one has changed.
 	if a, err := AccessOf(ctx); err == nil && t.positions == nil && (len(a.draft.changes) > 0 || a.draft.temporary != nil) {

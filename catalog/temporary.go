@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -75,10 +76,10 @@ func (a *Access) putTemporary(before, after *schema.Table) error {
 	return nil
 }
 
-func (a *Access) dropTemporary(def *schema.Table) {
+func (a *Access) dropTemporary(ctx context.Context, def *schema.Table) {
 	a.draft.temporary = a.temporaryTables().With(schema.Change{Key: schema.KeyFor(def)})
 	for _, space := range def.Spaces() {
-		a.DropSpace(space)
+		a.DropSpace(ctx, space)
 	}
 }
 

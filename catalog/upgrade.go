@@ -1,38 +1,59 @@
 package catalog
 
 import (
-	"reflect"
+	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/cq/calendar"
+	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
-// upgrader takes rows from a table's history through each ALTER TABLE since, to the columns that it has now.
+// Assigner returns a value of one type as it is to be given to a column of another.
+type Assigner func(ctx *sql.Context, value coltype.Value, from, to sql.Type) (coltype.Value, error)
+
+// upgrader takes rows through each ALTER TABLE since they were written, to the columns that their table has now.
 type upgrader struct {
 	access  *Access
 	history *schema.Table // knows the layouts
 	def     *schema.Table
 	rows    *schema.Rows
 	steps   map[uint32]*upgradeStep // by the layout that they leave
+	// fillsDefaults has an added column with no initial value get its default, as in a rebuild, and not NULL.
+	fillsDefaults bool
+	rowNumber     int64 // for errors
+}
+
+func (a *Access) newUpgrader(history, def *schema.Table, rows *schema.Rows) *upgrader {
+	return &upgrader{access: a, history: history, def: def, rows: rows, steps: map[uint32]*upgradeStep{}}
 }
 
 // upgradeStep is one ALTER TABLE.
 type upgradeStep struct {
+	*upgrader
 	from, to         *schema.Table
 	fromRows, toRows *schema.Rows
 	zone             *wallclock.Zone // of its session
-	initial          sql.Row         // what the columns that it added got
-	generator        generator       // in the last step
+	sources          []int           // for each column, its place before, or -1
+	retyped          []int
+	initial          []codec.Cell // of the columns that it added
+	// computed has the defaults of those, where they are needed, and in the last step the generated columns.
+	computed generator
+	cells    []codec.Cell
+	row      []byte
 }
 
-// upgrade returns a checked row in the present layout, or nil for nil.
+// upgrade returns a checked row in the present layout, which is valid until the next call, or nil for nil.
 func (u *upgrader) upgrade(ctx *sql.Context, row []byte) ([]byte, error) {
 	for row != nil {
 		number, err := codec.LayoutNumber(row)
@@ -55,14 +76,14 @@ func (u *upgrader) upgrade(ctx *sql.Context, row []byte) ([]byte, error) {
 }
 
 func (u *upgrader) stepFrom(ctx *sql.Context, number uint32) (_ *upgradeStep, err error) {
-	s := &upgradeStep{to: u.def, toRows: u.rows, zone: u.access.Zone}
+	s := &upgradeStep{upgrader: u, to: u.def, toRows: u.rows, zone: u.access.Zone}
 	if s.from, s.fromRows, err = u.history.RowsOfLayout(number); err != nil {
 		return nil, err
 	}
 	if number+1 < u.def.Layout {
 		s.to, s.toRows, err = u.history.RowsOfLayout(number + 1)
 	} else { // also for a row that is newer than the statement
-		s.generator, err = u.access.newGenerator(ctx, u.def, u.rows)
+		s.computed, err = u.access.newGenerator(ctx, u.def, u.rows)
 	}
 	for _, earlier := range u.history.EarlierLayouts {
 		if earlier.Number == number && earlier.Zone != "" && err == nil {
@@ -72,82 +93,101 @@ func (u *upgrader) stepFrom(ctx *sql.Context, number uint32) (_ *upgradeStep, er
 			}
 		}
 	}
-	if err == nil {
-		s.initial, err = s.initialValues(ctx, u.history.InitialValues)
+	for at := 0; err == nil && at < len(s.to.Columns); at++ {
+		err = s.planColumn(ctx, at)
 	}
-	return s, err
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
-func (s *upgradeStep) apply(ctx *sql.Context, row []byte) ([]byte, error) {
+func (s *upgradeStep) planColumn(ctx *sql.Context, at int) error {
+	column, t := &s.to.Columns[at], s.toRows.Types[at]
+	was := s.from.ColumnWithID(column.ID)
+	s.sources, s.initial = append(s.sources, was), append(s.initial, codec.Cell{Null: true})
+	initial, hasInitial := s.history.InitialValueOf(column.ID)
+	switch {
+	case was >= 0 && column.Generated != nil && !t.Widens(s.fromRows.Types[was]):
+		s.sources[at] = -1
+	case was >= 0 && !t.Widens(s.fromRows.Types[was]):
+		s.retyped = append(s.retyped, at)
+	case was >= 0 || column.Generated != nil || column.AutoIncrement:
+	case hasInitial:
+		own, err := initial.Type.Type()
+		if err == nil {
+			s.initial[at], err = s.retype(ctx, initial.Cell(), own, at)
+		}
+		return err
+	case s.fillsDefaults && (column.Default != nil || !column.Nullable):
+		if s.computed == nil {
+			s.computed = make(generator, len(s.to.Columns))
+		}
+		var err error
+		s.computed[at], err = s.access.defaultOf(ctx, s.to, s.toRows, at)
+		return err
+	}
+	return nil
+}
+
+func (s *upgradeStep) apply(ctx *sql.Context, row []byte) (_ []byte, err error) {
 	if err := s.fromRows.Layout.Check(row); err != nil {
 		return nil, err
 	}
-	values, err := s.values(ctx, row)
-	cells := make([]codec.Cell, len(values))
-	for i := 0; i < len(values) && err == nil; i++ {
-		column := s.to.Columns[i]
-		at := s.from.ColumnWithID(column.ID)
-		if at >= 0 && column.Generated == nil && reflect.DeepEqual(column.Type, s.from.Columns[at].Type) {
-			cells[i] = s.fromRows.Layout.Field(at).Cell(row)
-		} else {
-			cells[i], err = s.toRows.Types[i].Cell(ctx, values[i], s.zone)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s.toRows.Layout.Encode(nil, cells), nil
-}
-
-func (s *upgradeStep) values(ctx *sql.Context, row []byte) (sql.Row, error) {
-	old, err := s.fromRows.Values(ctx, row, nil, s.zone)
-	values := s.initial.Copy()
-	for i := 0; i < len(values) && err == nil; i++ {
-		switch at := s.from.ColumnWithID(s.to.Columns[i].ID); {
-		case at < 0:
-		case old[at] == nil || reflect.DeepEqual(s.to.Columns[i].Type, s.from.Columns[at].Type):
-			values[i] = old[at]
-		default:
-			values[i], err = retype(ctx, old[at], s.fromRows.Types[at], s.toRows.Types[i])
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return values, s.generator.fill(ctx, s.toRows, values)
-}
-
-func retype(ctx *sql.Context, value coltype.Value, from, to *coltype.Type) (coltype.Value, error) {
-	if coltype.HasMembers(to.SQL) || types.IsText(to.SQL) {
-		shown, err := from.SQL.SQL(ctx, nil, value)
-		if err != nil {
-			return nil, err
-		}
-		value = shown.ToString()
-	}
-	return to.Convert(ctx, value)
-}
-
-func (s *upgradeStep) initialValues(ctx *sql.Context, all []schema.InitialValue) (sql.Row, error) {
-	values := make(sql.Row, len(s.to.Columns))
-	for _, initial := range all {
-		at := s.to.ColumnWithID(initial.Column)
-		if at < 0 || s.from.ColumnWithID(initial.Column) >= 0 {
+	s.cells = append(s.cells[:0], s.initial...)
+	for at, was := range s.sources {
+		if was < 0 {
 			continue
 		}
-		t, err := initial.Type.Type()
-		if err == nil {
-			values[at], err = t.Value(ctx, initial.Cell(), s.zone)
-		}
-		if err != nil {
+		cell, from := s.fromRows.Layout.Field(was).Cell(row), s.fromRows.Types[was]
+		if !slices.Contains(s.retyped, at) {
+			s.cells[at] = s.toRows.Types[at].Widened(cell, from)
+		} else if s.cells[at], err = s.retype(ctx, cell, from, at); err != nil {
 			return nil, err
 		}
 	}
-	return values, nil
+	if s.row = s.toRows.Layout.Encode(s.row, s.cells); s.computed == nil {
+		return s.row, nil
+	}
+	values, err := s.toRows.Values(ctx, s.row, nil, s.zone)
+	if err == nil {
+		err = s.computed.fill(ctx, s.toRows, values)
+	}
+	for at := 0; at < len(values) && err == nil; at++ {
+		if s.computed[at] != nil {
+			s.cells[at], err = s.toRows.Types[at].Cell(ctx, values[at], s.zone)
+		}
+	}
+	return s.toRows.Layout.Encode(nil, s.cells), err // the values may share the bytes of row
+}
+
+// retype converts a cell for a column, as an INSERT in strict mode would.
+func (s *upgradeStep) retype(ctx *sql.Context, cell codec.Cell, from *coltype.Type, at int) (codec.Cell, error) {
+	to, name := s.toRows.Types[at], s.to.Columns[at].Name
+	if cell.Null || cell.Bits == 0 && types.IsEnum(from.SQL) && types.IsEnum(to.SQL) { // which stands for a value that did not fit
+		return cell, nil
+	}
+	value, err := from.Value(ctx, cell, s.zone)
+	if err == nil {
+		value, err = s.access.Assign(ctx, value, from.SQL, to.SQL)
+	}
+	if err != nil {
+		return cell, err
+	}
+	converted, err := to.Convert(ctx, value)
+	if err != nil && coltype.HasMembers(to.SQL) {
+		err = sqlerr.New(sqlerr.DataTruncated, "Data truncated for column '%s' at row %d", name, s.rowNumber)
+	} else if err != nil { // again, to say where
+		converted, _, err = coltype.Strict(to.SQL).Convert(ctx.WithContext(context.WithValue(context.WithValue(ctx.Context, types.ColumnNameKey, name), types.RowNumberKey, s.rowNumber)), value)
+	}
+	if err != nil {
+		return cell, err
+	}
+	return to.Cell(ctx, converted, s.zone)
 }
 
 // noteUpgrade records the zone in which old becomes def, and what the columns that it adds hold in the rows that were there.
-// One whose default differs from row to row, or from time to time, has no such value.
+// One whose default differs from row to row has no such value.
 func (a *Access) noteUpgrade(ctx *sql.Context, old, def *schema.Table, columns sql.Schema) error {
 	def.EarlierLayouts[len(def.EarlierLayouts)-1].Zone = a.Zone.Location().String()
 	for i, column := range def.Columns {
@@ -160,14 +200,17 @@ func (a *Access) noteUpgrade(ctx *sql.Context, old, def *schema.Table, columns s
 		}
 		var value coltype.Value
 		switch constant := columns[i].Default; {
-		case constant != nil && constant.Literal && constant.Resolved() && isConstant(constant.Expr):
+		case constant != nil && constant.Resolved() && isSameForAllRows(ctx, constant.Expr):
 			value, err = constant.Eval(ctx, nil)
 		case constant == nil && !column.Nullable && types.IsEnum(t.SQL):
 			value = uint16(1)
-		case constant == nil && !column.Nullable && !types.IsTime(t.SQL):
+		case constant == nil && !column.Nullable:
 			value = t.SQL.Zero()
 		}
-		if value == nil || err != nil { // a default that does not fit is for the engine to report
+		if value != nil && err == nil {
+			value, err = t.Convert(ctx, value)
+		}
+		if value == nil || err != nil { // a default that does not fit fails with the first row
 			continue
 		}
 		if cell, err := t.Cell(ctx, value, a.Zone); err == nil {
@@ -177,7 +220,11 @@ func (a *Access) noteUpgrade(ctx *sql.Context, old, def *schema.Table, columns s
 	return nil
 }
 
-func isConstant(e sql.Expression) bool {
-	_, isFunction := e.(sql.FunctionExpression)
-	return !isFunction
+// isSameForAllRows knows only the commonest functions. The time is that of the statement.
+func isSameForAllRows(ctx *sql.Context, e sql.Expression) bool {
+	return !transform.InspectExpr(ctx, e, func(_ *sql.Context, e sql.Expression) bool {
+		call, isCall := e.(sql.FunctionExpression)
+		_, isColumn := e.(*expression.GetField)
+		return isColumn || isCall && !slices.Contains([]string{"now", "current_timestamp", "curdate", "current_date", "json_array", "json_object"}, strings.ToLower(call.FunctionName()))
+	})
 }

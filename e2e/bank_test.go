@@ -146,7 +146,7 @@ func TestKillDDL(t *testing.T) {
 	_, admin, victim := killing(t, cqsql.Config{})
 	before := admin.Rows("SHOW CREATE TABLE t; SHOW TABLES")
 	for _, slow := range []string{
-		"ALTER TABLE t ADD KEY (n), ADD COLUMN late INT DEFAULT (SLEEP(1000))",
+		"ALTER TABLE t ADD KEY (n), ADD COLUMN late INT DEFAULT (SLEEP(1000 * (id = 3)))",
 		"CREATE TABLE made AS SELECT id, SLEEP(1000 * (id = 3)) AS n FROM t",
 	} {
 		answer := victim.Go(slow)

@@ -87,7 +87,7 @@ type fatalStatement struct {
 func TestFatalStatements(t *testing.T) {
 	t.Parallel()
 	const memoryLimit = 2 << 30
-	s, admin := fresh(t, "--memory-limit=2GiB", "--temp-limit=400MiB")
+	s, admin := fresh(t, "--memory-limit=2GiB", "--temp-limit=400MiB", "--max-transaction-size=512MiB")
 	admin.Exec(strings.Join(runaway.Setup[:2], ";"))
 	stopBystander := keepWorking(t, admin)
 	for _, fatal := range fatalStatements() {

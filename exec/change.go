@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -13,6 +14,7 @@ import (
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/exec/run"
+	"github.com/cqsql/cqsql/internal/progress"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
@@ -30,6 +32,9 @@ func (st *Statement) change(stmt *parse.Statement, p *run.Program, args []coltyp
 	if st.outer != nil { // else one that was met in planning is its own
 		s.badValue = nil
 	}
+	if st.outer == nil && feed == nil {
+		st.query.followReads(plan.Examined(p.Query.Root))
+	}
 	outcome, err := p.Change(planHost{st}, args, feed)
 	bad := s.badValue
 	if st.changing, s.badValue = nil, nil; err != nil {
@@ -42,6 +47,14 @@ func (st *Statement) change(stmt *parse.Statement, p *run.Program, args []coltyp
 	}
 	st.held.Result = st.resultOf(stmt, p.Statement, outcome)
 	return nil
+}
+
+// followReads shows a change of many rows as far on as its reading is.
+func (q *query) followReads(expected float64) {
+	const many = 1000
+	if before := q.rowsRead.Load(); expected >= many {
+		progress.Follow(q, "changing rows", int64(min(expected, math.MaxInt64/2)), func() int64 { return q.rowsRead.Load() - before })
+	}
 }
 
 const divisionByZero = 1365

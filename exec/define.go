@@ -4,15 +4,18 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	engineplan "github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/bind"
 	"github.com/cqsql/cqsql/exec/ddl"
+	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -28,11 +31,35 @@ func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error 
 	if alter, ok := stmt.AST.(*ast.AlterTable); ok {
 		altered, _ = st.FindTable(alter.Table) // any error comes again, after those of privileges
 	}
-	err := ddl.Run(defining{st}, stmt, args)
-	if follow := st.session.engine.followAlter; err == nil && altered != nil && !altered.IsTemporary() && follow != nil {
-		err = follow(st, altered.Definition())
+	if altered == nil || st.access.Alteration != nil {
+		return ddl.Run(defining{st}, stmt, args)
 	}
-	return err
+	manner, err := ddl.MannerOf(stmt, st.Mode(), altered.IsTemporary())
+	if err != nil {
+		return err
+	} else if altered.IsTemporary() {
+		return ddl.Run(defining{st}, stmt, args)
+	}
+	alteration := st.access.BeginAlteration(altered, manner, st.outer == nil)
+	defer alteration.Abandon()
+	if err := ddl.Run(defining{st}, stmt, args); err != nil {
+		return err
+	}
+	if err := alteration.End(st.ctx); err != nil || st.session.engine.followAlter == nil {
+		return err
+	}
+	return st.session.engine.followAlter(st, altered.Definition())
+}
+
+func assign(ctx *sql.Context, value coltype.Value, from, to sql.Type) (coltype.Value, error) {
+	if !function.NeedsType(from) {
+		return value, nil
+	}
+	e, err := function.AsAssigned(ctx, expression.NewLiteral(value, from), to)
+	if err != nil {
+		return nil, err
+	}
+	return e.Eval(ctx, nil)
 }
 
 // defining is a statement as package ddl sees it.

@@ -28,17 +28,13 @@ import (
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/storage/spill"
-	"github.com/cqsql/cqsql/internal/storage/tso"
 	"github.com/cqsql/cqsql/internal/storage/txn"
 	"github.com/cqsql/cqsql/internal/wallclock"
 	"github.com/cqsql/cqsql/kill"
 )
 
 // Timestamps says how far commits have settled.
-type Timestamps interface {
-	catalog.Timestamps
-	Watermark() tso.TSO
-}
+type Timestamps = catalog.Timestamps
 
 // Config is what an engine is made of.
 type Config struct {
@@ -73,10 +69,13 @@ type Engine struct {
 	handlers   handlers
 	limits     variable.LiveLimits
 	memory     *budget.Pool
-	buffers    *budget.Budget // of all transactions
-	zone       *wallclock.Zone
-	started    time.Time
-	network    network
+	// Buffered has the writes of large transactions.
+	Buffered *spill.Space
+
+	buffers *budget.Budget // of all transactions
+	zone    *wallclock.Zone
+	started time.Time
+	network network
 
 	kills           killMethods
 	gatherProcesses func(context.Context) ([]process, error)
@@ -105,6 +104,7 @@ func New(config Config) (*Engine, error) {
 	e.provider = &provider{Catalog: config.Catalog, functions: function.NewProvider(e.Nodes, e.disconnect)}
 	e.gatherProcesses = nodes.DefineList(e.Nodes, "processes", e.processes)
 	e.Temp = spill.NewSpace(config.TempDir, e.limits.Temp.Load)
+	e.Buffered = e.Temp.Unlimited()
 	e.buffers = e.memory.NewBudget(math.MaxInt64)
 	e.network.intake = e.memory.NewIntake()
 	if err := e.setVariables(); err != nil {

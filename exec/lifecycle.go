@@ -58,7 +58,7 @@ func (q *query) transactOnce(effect parse.Effect, work func(*Statement) error) e
 	if isNew {
 		t = s.newTxn(s.nextCharacteristics(), s.autocommit || effect == parse.Defines)
 	}
-	q.setTransaction(t.ID(), effect)
+	q.setTransaction(t, effect)
 	st, err := q.attempt(t, effect, q.sink, work)
 	if errors.Is(err, txn.ErrKilled) {
 		err = errTransactionKilled(t)
@@ -101,9 +101,13 @@ func (q *query) attempt(t *txn.Txn, effect parse.Effect, sink Sink, work func(*S
 	if st.ctx = s.newContext(q); outer != nil && outer.changing != nil { // LOCK TABLES need not name what triggers use
 		locked = nil
 	}
+	var alteration *catalog.Alteration
+	if outer != nil {
+		alteration = outer.access.Alteration
+	}
 	st.access = s.engine.Catalog.NewAccess(
 		table.Scope{Txn: t, Statement: statement, Zone: s.zone, RowsRead: &q.rowsRead, Locked: locked},
-		catalog.Scope{Temporary: &s.temporary, Bind: s.engine.bindColumns, Timestamps: s.engine.Timestamps, Stride: s.stride})
+		catalog.Scope{Temporary: &s.temporary, Bind: s.engine.bindColumns, Timestamps: s.engine.Timestamps, Stride: s.stride, Assign: assign, Alteration: alteration})
 	q.statement = st
 	defer func() { q.statement = outer }()
 

@@ -170,7 +170,7 @@ func (q *query) takeSessionLocks(holder **txn.Txn, take func(*Statement) error) 
 		}
 		t := s.engine.Txns.Begin(txn.Options{Owner: s.login.Account, ConnectionID: s.ID(), Priority: priority})
 		*holder = t
-		q.setTransaction(t.ID(), parse.Defines)
+		q.setTransaction(t, parse.Defines)
 		_, err := q.attempt(t, parse.Defines, &Collector{}, func(st *Statement) error {
 			if err := take(st); err != nil {
 				return err

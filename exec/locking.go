@@ -59,7 +59,7 @@ func (q *query) awaitCommit() error {
 	if s.open == nil || s.open.Err() != nil {
 		return nil
 	}
-	q.setTransaction(s.open.ID(), parse.Writes)
+	q.setTransaction(s.open, parse.Writes)
 	err := s.open.AwaitCommit(q, q.statementOptions(s.open, parse.Writes))
 	if s.open.Err() != nil {
 		err = errNotCommitted(s.open)

@@ -12,8 +12,10 @@ import (
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/internal/budget"
+	"github.com/cqsql/cqsql/internal/progress"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/spill"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 	"github.com/cqsql/cqsql/internal/wallclock"
 	"github.com/cqsql/cqsql/kill"
 	syntax "github.com/cqsql/cqsql/sql"
@@ -53,18 +55,20 @@ type query struct {
 	rowsRead atomic.Int64
 	budget   *budget.Budget
 	temp     spill.Scope
+	meter    progress.Meter
 
 	rows      *parse.Shape // of the INSERT that it runs by its shape
 	statement *Statement   // the innermost that is running
 	procedure string       // that it calls
 	ownWork   bool         // its statements are the server's, and their results reach nobody
 
-	mu     sync.Mutex
-	text   string
-	schema string
-	kind   string
-	txID   kill.ID
-	sealed bool
+	mu            sync.Mutex
+	text          string
+	schema        string
+	kind          string
+	txn           *txn.Txn
+	writtenBefore int64 // the rows that that had written
+	sealed        bool
 }
 
 // queryKey is the context key under which a query offers itself.
@@ -115,11 +119,12 @@ func (q *query) stop(cause error) bool {
 	return !q.sealed
 }
 
-// unseal lets a query whose commit was refused be stopped again.
-func (q *query) unseal() {
+// unseal lets a query be stopped again, and reports whether it could not be.
+func (q *query) unseal() (wasSealed bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.sealed = false
+	wasSealed, q.sealed = q.sealed, false
+	return wasSealed
 }
 
 // seal puts the query past stopping, or returns why it has been stopped.
@@ -142,10 +147,10 @@ func (q *query) setText(text string) {
 	q.text = text
 }
 
-func (q *query) setTransaction(id kill.ID, effect parse.Effect) {
+func (q *query) setTransaction(t *txn.Txn, effect parse.Effect) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.txID, q.kind = id, [...]string{parse.Reads: "QUERY", parse.Writes: "DML", parse.Defines: "DDL"}[effect]
+	q.txn, q.writtenBefore, q.kind = t, t.RowsWritten(), [...]string{parse.Reads: "QUERY", parse.Writes: "DML", parse.Defines: "DDL"}[effect]
 }
 
 const scriptKind = "SCRIPT"
@@ -172,6 +177,8 @@ func (q *query) Value(key any) any {
 		return q.budget
 	case spill.Key:
 		return &q.temp
+	case progress.Key:
+		return &q.meter
 	case function.HostKey:
 		return (*functionHost)(q)
 	case queryKey:
@@ -189,15 +196,17 @@ func (t *queryTarget) Done() <-chan struct{} { return t.done }
 
 // QueryInfo describes a running query.
 type QueryInfo struct {
-	ID, ParentID, TxID, JobID kill.ID // the last three may be zero
-	Phase                     Phase
-	SQL                       string // without passwords
-	Type                      string // QUERY, DML, DDL or SCRIPT; empty until it is parsed
-	Schema                    string
-	Started                   time.Time
-	ConnectionID              uint32 // 0 for the server's own work
-	Owner                     kill.Account
-	RowsRead, MemoryBytes     int64
+	ID, ParentID, TxID, JobID          kill.ID // the last three may be zero
+	Phase                              Phase
+	SQL                                string // without passwords
+	Type                               string // QUERY, DML, DDL or SCRIPT; empty until it is parsed
+	Schema                             string
+	Started                            time.Time
+	ConnectionID                       uint32 // 0 for the server's own work
+	Owner                              kill.Account
+	RowsRead, RowsWritten, MemoryBytes int64
+	Stage                              string   // of long work; else empty
+	Progress                           *float64 // through that, from 0 to 1, if it is known
 }
 
 // Queries returns the running queries, in no order.
@@ -219,8 +228,11 @@ func (q *query) info() QueryInfo {
 		RowsRead: q.rowsRead.Load(), MemoryBytes: q.budget.Used(),
 	}
 	q.mu.Lock()
-	info.SQL, info.Type, info.Schema, info.TxID = q.text, q.kind, q.schema, q.txID
+	if info.SQL, info.Type, info.Schema = q.text, q.kind, q.schema; q.txn != nil {
+		info.TxID, info.RowsWritten = q.txn.ID(), max(q.txn.RowsWritten()-q.writtenBefore, 0)
+	}
 	q.mu.Unlock()
+	info.Stage, info.Progress = q.meter.Read()
 	info.SQL = syntax.Redact(truncate(info.SQL, maxShownSQL), q.mode)
 	if q.parent != nil {
 		info.ParentID = q.parent.id

@@ -51,7 +51,7 @@ func (s *Session) newTxn(c characteristics, implicit bool) *txn.Txn {
 	}
 	return s.engine.Txns.Begin(txn.Options{
 		Owner: s.login.Account, ConnectionID: s.ID(), Implicit: implicit, ReadOnly: c.readOnly, Isolation: c.isolation,
-		Priority: s.priority, MaxBytes: s.engine.limits.TransactionSize.Load(), Memory: s.engine.buffers, Under: under,
+		Priority: s.priority, MaxBytes: s.engine.limits.TransactionSize.Load(), Memory: s.engine.buffers, Files: s.engine.Buffered, Under: under,
 	})
 }
 
@@ -85,7 +85,13 @@ func (s *Session) commit(ctx context.Context) error {
 }
 
 func (s *Session) commitTxn(ctx context.Context, t *txn.Txn) error {
-	at, err := t.Commit(ctx)
+	var at tso.TSO
+	var err error
+	if q, ok := ctx.Value(queryKey{}).(*query); ok && t.IsLarge() {
+		at, err = q.commitLarge(t)
+	} else {
+		at, err = t.Commit(ctx)
+	}
 	if err != nil && t.Err() != nil {
 		return errNotCommitted(t)
 	}
@@ -93,6 +99,14 @@ func (s *Session) commitTxn(ctx context.Context, t *txn.Txn) error {
 		s.lastCommit = at
 	}
 	return err
+}
+
+// commitLarge lets a kill stop a commit for as long as that is being staged.
+func (q *query) commitLarge(t *txn.Txn) (tso.TSO, error) {
+	if wasSealed := q.unseal(); wasSealed {
+		return t.CommitSealed(q, q.seal)
+	}
+	return t.Commit(q)
 }
 
 func (s *Session) rollback() {

@@ -32,7 +32,7 @@ func (f *flight) cleanUp(ctx context.Context) error {
 		return err
 	}
 	// DROP and TRUNCATE have deleted their keys, but only the gaps that they left show where.
-	for _, gap := range append(gaps(codec.PrefixData, spaces), gaps(codec.PrefixChanges, tables)...) {
+	for _, gap := range slices.Concat(gaps(codec.PrefixData, spaces), gaps(codec.PrefixChanges, tables), gaps(codec.PrefixStaged, tables)) {
 		size, err := f.Store.Size(ctx, gap)
 		if err == nil && size >= worthCompacting {
 			err = f.Store.Compact(ctx, gap)
@@ -72,13 +72,17 @@ func (f *flight) findOrphanedRecords(ctx context.Context, batch *store.Batch) (t
 			forgotten = max(forgotten, last)
 			batch.DeleteRange(store.Span{Start: changelog.TableSpan(id).Start, End: changelog.RecordKey(id, end)})
 		}
+		staged, stagedErr := idsUnder[codec.TableID](ctx, from, codec.PrefixStaged)
+		for _, id := range slices.DeleteFunc(staged, func(id codec.TableID) bool { return tables[id] }) {
+			batch.DeleteRange(changelog.StagedSpan(id, 0, math.MaxUint64))
+		}
 		kept, keptErr := idsUnder[codec.TableID](ctx, from, codec.PrefixUpkeep)
 		for _, id := range kept {
 			if !tables[id] && id != changelog.NoTable {
 				batch.DeleteRange(store.PrefixSpan(codec.UpkeepKey(id, "")))
 			}
 		}
-		return errors.Join(historiesErr, keptErr)
+		return errors.Join(historiesErr, stagedErr, keptErr)
 	})
 	if err != nil {
 		return nil, err

@@ -192,20 +192,10 @@ func TestCleanupTakesOnlyOrphans(t *testing.T) {
 	w := world.NewWrapped(t, "2024-03-01T00:00:00Z", cqsql.Config{}, watch.wrap)
 	w.Exec("CREATE TABLE other (id INT); CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 1), (2, 2)")
 	w.Exec("CREATE TEMPORARY TABLE mine (id INT); INSERT INTO mine VALUES (1)")
-	built, goOn := make(chan struct{}), make(chan struct{})
-	var stopped atomic.Bool
-	watch.after.Store(new(func(b *store.Batch) {
-		if len(b.Ops) > 0 && b.Ops[0].Key[0] == codec.PrefixData && !stopped.Swap(true) {
-			close(built)
-			<-goOn
-		}
-	}))
-	building := sqltest.Use(t, w.Engine.DB("test")).Go("CREATE INDEX v ON t (v)")
-	<-built
+	finish := halfway(w, &watch, "CREATE INDEX v ON t (v)")
 	abandoned := w.Disk.CrashClone(vfs.CrashCloneCfg{})
 	w.Exec("MAINTAIN TABLE other CLEANUP")
-	close(goOn)
-	require.NoError(t, <-building)
+	require.NoError(t, finish())
 	assert.Equal(t, "test.t | check | status | OK", w.Row("CHECK TABLE t"))
 	assert.Equal(t, "1", w.Row("SELECT id FROM mine"))
 

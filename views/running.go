@@ -108,6 +108,14 @@ func sqlQueries(engine *exec.Engine) *View {
 		id("JOB_ID", func(q row) kill.ID { return q.JobID }),
 		count("ROWS_READ", func(q row) int64 { return q.RowsRead }),
 		count("MEMORY_BYTES", func(q row) int64 { return q.MemoryBytes }),
+		count("ROWS_CHANGED", func(q row) int64 { return q.RowsWritten }),
+		word("STAGE", func(q row) string { return q.Stage }),
+		column[row]{"STAGE_PROGRESS", types.Float64, func(q row) coltype.Value {
+			if q.Progress == nil {
+				return nil
+			}
+			return *q.Progress
+		}},
 		word("TYPE", func(q row) string { return q.Type }),
 	)
 	v.apiOnly = 1

@@ -135,21 +135,3 @@ func (t strictTime) fit(ctx context.Context, wall time.Time) (time.Time, error) 
 	}
 	return wall, nil
 }
-
-// Altered returns the new type of a column, for the engine to convert the rows by. Each value goes through read first.
-func Altered(t sql.Type, read func(Value) (Value, error)) sql.Type {
-	return &altered{t, read}
-}
-
-type altered struct {
-	wrapped
-	read func(Value) (Value, error)
-}
-
-func (t *altered) Convert(ctx context.Context, v Value) (Value, sql.ConvertInRange, error) {
-	v, err := t.read(v)
-	if err != nil {
-		return nil, sql.InRange, err
-	}
-	return Strict(t.wrapped).Convert(ctx, v)
-}

@@ -54,9 +54,6 @@ type Type struct {
 
 // Of returns the storage of an SQL type.
 func Of(sqlType sql.Type) (*Type, error) {
-	if changed, ok := sqlType.(*altered); ok {
-		sqlType = changed.wrapped
-	}
 	t := newType(sqlType)
 	if t == nil {
 		return nil, sqlerr.New(sqlerr.NotSupported, "Columns of type %s are not supported", sqlType)

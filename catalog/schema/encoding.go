@@ -8,8 +8,8 @@ import (
 	"github.com/cqsql/cqsql/internal/storage/codec"
 )
 
-// A record is written in the oldest format that can hold it. In format 2, a table's keys follow PAD SPACE.
-const firstFormat, paddedFormat, newestFormat = 1, 2, 2
+// A record is written in the oldest format that can hold it. In format 2, a table's keys follow PAD SPACE. In format 3, its rows have several layouts.
+const firstFormat, paddedFormat, mixedFormat, newestFormat = 1, 2, 3, 3
 
 // kind is the second byte of a record's key. These numbers reach disk.
 type kind byte
@@ -59,7 +59,9 @@ type envelope[R any] struct {
 // Put returns the change that stores a record.
 func Put(record Record) (Change, error) {
 	format := firstFormat
-	if HasPaddedKeys(record) {
+	if table, ok := record.(*Table); ok && table.OldestLayout != 0 {
+		format = mixedFormat
+	} else if HasPaddedKeys(record) {
 		format = paddedFormat
 	}
 	encoded, err := json.Marshal(envelope[Record]{Format: format, Record: record})
@@ -111,4 +113,11 @@ func (k kind) newRecord() Record {
 		return &View{}
 	}
 	return nil
+}
+
+// LayoutIn returns the number of the layout in a table's stored record, or zero.
+func LayoutIn(encoded []byte) uint32 {
+	var stored envelope[struct{ Layout uint32 }]
+	_ = json.Unmarshal(encoded, &stored) // zero if it cannot be read
+	return stored.Record.Layout
 }

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -16,6 +17,9 @@ type Rows struct {
 	Types   []*coltype.Type
 	Primary *Keys
 	Indexes []*Keys
+
+	number, oldest uint32
+	widenings      []func() (*widening, error) // for each layout from the oldest that is stored
 }
 
 type lazyRows struct {
@@ -44,6 +48,10 @@ func (t *Table) compile() (_ *Rows, err error) {
 		forms[i] = r.Types[i].Form
 	}
 	r.Layout = codec.NewLayout(t.Layout, forms)
+	r.number, r.oldest = t.Layout, cmp.Or(t.OldestLayout, t.Layout)
+	for number := r.oldest; number < t.Layout; number++ {
+		r.widenings = append(r.widenings, sync.OnceValues(func() (*widening, error) { return t.wideningFrom(number, r) }))
+	}
 	if r.Primary, err = r.keys(t, t.Primary); err != nil {
 		return nil, err
 	}

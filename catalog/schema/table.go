@@ -30,6 +30,8 @@ type Table struct {
 	Layout         uint32          `json:"layout"`
 	EarlierLayouts []EarlierLayout `json:"earlierLayouts,omitempty"`
 	InitialValues  []InitialValue  `json:"initialValues,omitempty"`
+	// OldestLayout, unless it is zero, says that stored rows may have any layout from that one on.
+	OldestLayout uint32 `json:"oldestLayout,omitempty"`
 
 	// Primary holds the rows. Without columns, its keys are hidden numbers.
 	Primary  Index    `json:"primary"`
@@ -122,7 +124,7 @@ func (t *Table) Edit() *Table {
 		ID: t.ID, Database: t.Database, Name: t.Name, Collation: t.Collation, Comment: t.Comment,
 		Created: t.Created, Revision: t.Revision,
 		Columns: slices.Clone(t.Columns), LastColumnID: t.LastColumnID,
-		Layout: t.Layout, EarlierLayouts: slices.Clone(t.EarlierLayouts), InitialValues: slices.Clone(t.InitialValues),
+		Layout: t.Layout, OldestLayout: t.OldestLayout, EarlierLayouts: slices.Clone(t.EarlierLayouts), InitialValues: slices.Clone(t.InitialValues),
 		Primary: t.Primary, Indexes: slices.Clone(t.Indexes), Checks: slices.Clone(t.Checks), Sequence: t.Sequence,
 		Maintenance: t.Maintenance,
 	}

@@ -143,3 +143,6 @@ func (a *Access) Fail(err error) error {
 
 // AskRestart asks for the statement to be run again.
 func (a *Access) AskRestart() error { return a.Fail(txn.ErrRestart) }
+
+// Owns reports whether the statement, or an earlier attempt at it, has locked a table in mode X.
+func (a *Access) Owns(id codec.TableID) bool { return a.owned[id] || a.held[id] == lock.X }

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
 // Cursor reads the encoded rows of a Scan.
@@ -21,6 +24,7 @@ type Cursor struct {
 	direct   bool // the entries are the rows themselves, and all are wanted
 	key, row []byte
 	buffers  struct{ key, entry []byte }
+	scratch  schema.Scratch
 	err      error
 }
 
@@ -125,10 +129,30 @@ func (c *Cursor) acceptRow(key, row []byte) bool {
 }
 
 func (c *Cursor) check() bool {
-	if c.err = c.scan.rows.Layout.Check(c.row); c.err != nil {
+	if rows := c.scan.rows; c.scan.def.OldestLayout == 0 && rows.Layout.Check(c.row) == nil {
+		return true
+	}
+	if c.row, c.err = c.scan.current(c.ctx, c.row, &c.scratch); c.err != nil {
 		c.err = fmt.Errorf("the row under key %x: %w", c.Key(), c.err)
 	}
 	return c.err == nil
+}
+
+// current is Rows.Current. A row that is too new has the statement run again, if the definition is indeed old.
+func (t *Table) current(ctx context.Context, row []byte, scratch *schema.Scratch) ([]byte, error) {
+	row, err := t.rows.Current(row, scratch)
+	if !errors.Is(err, schema.ErrNewerRow) {
+		return row, err
+	}
+	if a, noStatement := accessOf(ctx); noStatement == nil && !t.Temporary && a.engine.isRedefined(ctx, t.def) {
+		return nil, fmt.Errorf("%w: %w", txn.ErrRestart, err)
+	}
+	return nil, fmt.Errorf("%w: %w", codec.ErrCorrupt, err)
+}
+
+func (e *Engine) isRedefined(ctx context.Context, def *schema.Table) bool {
+	stored, _, readErr := store.Get(ctx, e.store, []byte(schema.KeyFor(def)))
+	return readErr == nil && schema.LayoutIn(stored) != def.Layout
 }
 
 // follow reads the row of an index entry.
@@ -152,7 +176,7 @@ func (c *Cursor) HandOver() {
 	c.scan.cursor, c.scan.access.recent = c, c
 }
 
-// Row returns the current row, which has passed its layout's Check. It is valid until the cursor moves.
+// Row returns the current row, checked and in the present layout. It is valid until the cursor moves.
 func (c *Cursor) Row() []byte { return c.row }
 
 // Key returns the key of the current row. It is valid until the cursor moves.

@@ -20,7 +20,8 @@ func (d *Duplicate) Error() string { return d.message }
 
 func (w *Writer) duplicate(ctx context.Context, index *schema.Keys, row, key, existing []byte) error {
 	if existing != nil {
-		if err := w.rows.Layout.Check(existing); err != nil {
+		var err error
+		if existing, err = w.current(ctx, existing, new(schema.Scratch)); err != nil {
 			return err
 		}
 	}

@@ -2,7 +2,7 @@
 //
 //	Table -> Scan -> Cursor    encoded rows, from some ranges of one index, with the locks that the statement asks for
 //	Table -> Writer            changes them in the statement's transaction, with their index entries
-//	Access -> Build            fills new spaces for DDL, outside any transaction
+//	Table -> Fill              fills new spaces for DDL, outside any transaction, while writes go on
 //
 // A row lies under its table's space and an order-preserving encoding of its primary key, or of a hidden
 // number. Its fixed-width columns are at fixed offsets, so one can be read without the others. Text in
@@ -67,9 +67,17 @@ func (e *Engine) Compact(ctx context.Context, def *schema.Table) error {
 // Created says that a new table has no rows, which spares measuring it.
 func (e *Engine) Created(def *schema.Table) { e.setEstimate(def.Primary.Space, 0) }
 
-// DropSpace removes a space when the transaction commits.
-func (a *Access) DropSpace(space codec.SpaceID) {
-	a.Statement.DeleteRangeOnCommit(store.PrefixSpan(space.Prefix()))
+// DropSpace removes a space when the transaction commits. PostgreSQL would take long over a large one, with the
+// table locked and the watermark held, so that is left to the cleanup of orphans.
+func (a *Access) DropSpace(ctx context.Context, space codec.SpaceID) {
+	const large = 1 << 20
+	var size uint64
+	if a.engine.shared {
+		size, _ = a.engine.Size(ctx, space) // either way is right
+	}
+	if size < large {
+		a.Statement.DeleteRangeOnCommit(store.PrefixSpan(space.Prefix()))
+	}
 	a.Statement.AfterCommit(func(tso.TSO) { a.engine.forgetEstimate(space) })
 }
 

@@ -72,6 +72,10 @@ func (t *Table) Retire(ctx context.Context, from Sweep, by timecol.Column, cutof
 		return from, err
 	}
 	defer w.Close()
+	if filling, err := IsBeingFilled(ctx, w.access.Statement, t.def.ID); filling || err != nil {
+		from.Next, from.Skipped = nil, true
+		return from, w.access.Fail(err)
+	}
 	column := t.def.ColumnNamed(by.Name)
 	old, err := t.findOld(ctx, &from, column, by.From(cutoff), holds)
 	if err != nil || len(old) == 0 {
@@ -198,6 +202,9 @@ func (w *Writer) retire(ctx context.Context, old oldRow) (removed bool, err erro
 	var current []byte
 	if err == nil {
 		current, _, err = statement.Current(ctx, old.key)
+	}
+	if current != nil && err == nil {
+		current, err = w.current(ctx, current, new(schema.Scratch))
 	}
 	if err != nil || !bytes.Equal(current, old.row) {
 		return false, w.access.Fail(err)

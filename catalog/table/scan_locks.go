@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/lock"
 	"github.com/cqsql/cqsql/internal/storage/store"
@@ -349,6 +350,9 @@ func (c *Cursor) lockRow() (current bool, err error) {
 		return err == nil, err
 	}
 	row, found, err := a.Statement.Reread(c.ctx, s.view, c.Key())
+	if found && err == nil {
+		row, err = s.current(c.ctx, row, new(schema.Scratch))
+	}
 	if err != nil || found && bytes.Equal(row, c.Row()) {
 		return err == nil, a.Fail(err)
 	}

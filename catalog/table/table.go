@@ -48,6 +48,3 @@ func (t *Table) Definition() *schema.Table { return t.def }
 
 // Rows returns the codec of the table's rows.
 func (t *Table) Rows() *schema.Rows { return t.rows }
-
-// LastHandedOver returns the cursor that is at the row which the statement is working on.
-func (t *Table) LastHandedOver() *Cursor { return t.cursor }

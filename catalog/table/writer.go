@@ -10,7 +10,6 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/lock"
-	"github.com/cqsql/cqsql/internal/storage/tso"
 	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
@@ -57,7 +56,7 @@ func (t *Table) Writer(ctx context.Context) (*Writer, error) {
 // Close ends the changes.
 func (w *Writer) Close() {
 	if added, estimate := w.added, w.estimate; added != 0 {
-		w.access.Statement.AfterCommit(func(tso.TSO) { estimate.rows.Add(added) })
+		w.access.Statement.AddOnCommit(&estimate.rows, added)
 		w.added = 0
 	}
 }
@@ -128,10 +127,7 @@ func (w *Writer) Reread(ctx context.Context, key []byte) ([]byte, error) {
 	if err != nil || !found {
 		return nil, w.access.Fail(err)
 	}
-	if err := w.rows.Layout.Check(stored); err != nil {
-		return nil, err
-	}
-	return stored, nil
+	return w.current(ctx, stored, new(schema.Scratch))
 }
 
 // lockCurrent locks a key exclusively and returns what it then holds, whatever the snapshot says.

@@ -32,7 +32,7 @@ type serverFlags struct {
 	QueryMemoryLimit   byteSize `group:"Limits" placeholder:"SIZE" help:"Memory of one query. Default: a quarter of --memory-limit."`
 	CacheSize          byteSize `group:"Limits" placeholder:"SIZE" help:"Cache of the store. Default: a quarter of --memory-limit, up to 1GiB."`
 	TempLimit          byteSize `group:"Limits" default:"64GiB" help:"Temporary files of all queries and cursors."`
-	MaxTransactionSize byteSize `group:"Limits" default:"512MiB" help:"Bytes that one transaction may write."`
+	MaxTransactionSize byteSize `group:"Limits" placeholder:"SIZE" help:"Bytes that one transaction may write. Default: any number."`
 	MaxAllowedPacket   byteSize `group:"Limits" default:"64MiB" help:"Longest statement or value."`
 	MaxConnections     int      `group:"Limits" default:"1000" help:"Most clients at once."`
 	MaxNestingDepth    int      `group:"Limits" default:"1000" help:"Deepest nesting in a statement."`

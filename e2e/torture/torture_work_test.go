@@ -24,6 +24,7 @@ const tortureSchema = `
 	CREATE DATABASE IF NOT EXISTS test; USE test;
 	CREATE TABLE accounts (id INT PRIMARY KEY, balance BIGINT, KEY (balance));
 	INSERT INTO accounts VALUES (0, 0), (1, 0), (2, 0), (3, 0), (4, 0), (5, 0), (6, 0), (7, 0);
+	CREATE TABLE eight SELECT id FROM accounts;
 	CREATE TABLE transfers (id BIGINT AUTO_INCREMENT PRIMARY KEY, number BIGINT UNIQUE, payer INT, payee INT, amount INT, KEY (payer));
 	CREATE TABLE readings (ts TIMESTAMP(3), number BIGINT, n INT, v INT, PRIMARY KEY (ts, number, n), KEY (number));
 	CREATE TABLE blobs (n INT PRIMARY KEY, number BIGINT, filler LONGBLOB);
@@ -114,12 +115,22 @@ func (x *torture) step(ctx context.Context, db *sql.DB, rng *rand.Rand) {
 			at := max(x.now().UnixMilli()-int64(rng.IntN(500)), x.began.UnixMilli()) // most are late
 			rows[n] = fmt.Sprintf("(FROM_UNIXTIME(%d.%03d), #, %d, %d)", at/1000, at%1000, n, rng.IntN(100))
 		}
-		x.write(ctx, conn, "readings", "INSERT INTO readings (ts, number, n, v) VALUES "+strings.Join(rows, ", "))
+		statements := []string{"INSERT INTO readings (ts, number, n, v) VALUES " + strings.Join(rows, ", ")}
+		if dice < 430 { // it spills, reads what it has spilled, and takes most of that back
+			const multiply = "INSERT INTO readings (ts, number, n, v) SELECT ts, #, n + 5 + 5 * (a.id + 8 * b.id), v FROM readings, eight a, eight b WHERE number = #"
+			statements = []string{
+				"BEGIN", statements[0], multiply, "DELETE FROM readings WHERE number = # AND n >= 5", "SAVEPOINT few",
+				multiply, "UPDATE readings SET v = v + 1 WHERE number = #", "ROLLBACK TO few", "COMMIT",
+			}
+		}
+		x.write(ctx, conn, "readings", statements...)
 	case dice < 755: // the larger fills the store's table in memory, or goes past it
 		x.write(ctx, conn, "blobs", fmt.Sprintf("REPLACE INTO blobs SELECT id, #, REPEAT('x', %d) FROM accounts", []int{1e5, 6e5}[rng.IntN(2)]))
 	case dice < 785:
 		upkeep := []string{
 			"CREATE INDEX v ON readings (v)", "DROP INDEX v ON readings", "ALTER TABLE readings ADD extra INT DEFAULT 1", "ALTER TABLE readings DROP extra",
+			"ALTER TABLE readings MODIFY v BIGINT", "ALTER TABLE readings MODIFY v INT", "ALTER TABLE accounts FORCE",
+			"CREATE UNIQUE INDEX payee ON transfers (payee, number)", "DROP INDEX payee ON transfers",
 			"MAINTAIN TABLE readings NO WAIT", "MAINTAIN TABLE blobs NO WAIT", "REFRESH CQ sums NO WAIT", "OPTIMIZE TABLE accounts",
 		}
 		_, _ = conn.ExecContext(ctx, upkeep[rng.IntN(len(upkeep))]) // half of them have been done already

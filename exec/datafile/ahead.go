@@ -29,7 +29,7 @@ type batch struct {
 
 // Records opens the file. Unless the session's settings may change meanwhile, another core can read and convert it ahead.
 func (l *Load) Records(ctx *sql.Context, ahead bool) (*Records, error) {
-	iter, err := l.begin()
+	iter, err := l.begin(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -5,21 +5,41 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/internal/progress"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
 
-func (l *Load) begin() (*recordIter, error) {
+func (l *Load) begin(ctx context.Context) (*recordIter, error) {
 	file, err := l.open()
 	if err != nil {
 		return nil, err
 	}
-	l.reader = NewReader(file, l.format, l.maxRecord)
+	var size int64 // a client does not tell that of its file
+	if own, ok := file.(*os.File); ok {
+		if info, err := own.Stat(); err == nil {
+			size = info.Size()
+		}
+	}
+	l.reader = NewReader(countingReader{file, progress.Begin(ctx, "loading", size)}, l.format, l.maxRecord)
 	return &recordIter{Load: l, file: file, toSkip: l.skipLines}, nil
+}
+
+type countingReader struct {
+	io.Reader
+	count *atomic.Int64
+}
+
+func (r countingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.count.Add(int64(n))
+	return n, err
 }
 
 type recordIter struct {

@@ -13,7 +13,6 @@ import (
 	"github.com/cqsql/cqsql/exec/bind"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/plan"
-	"github.com/cqsql/cqsql/exec/rewrite"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 
@@ -47,7 +46,6 @@ func runOf(st Statement) run { return run{st, st.Context(), st.Catalog()} }
 func TakeOver(statement Statement, provider sql.CollatedDatabaseProvider, node sql.Node, stmt *parse.Statement) (sql.Node, error) {
 	st := runOf(statement)
 	if alter, ok := stmt.AST.(*ast.AlterTable); ok {
-		rewrite.ConvertAltered(st.ctx, node)
 		return node, st.checkGeneratedSources(alter)
 	}
 	switch n := node.(type) {

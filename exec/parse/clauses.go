@@ -24,6 +24,19 @@ func (m *mender) mendClause(word syntax.Token) bool {
 		}
 		m.replace(word, marker+"(")
 		m.insert(closer(&ahead, "(", ")").End, ")")
+	case word.Is("ALTER"), word.Is("INDEX") && (isOneOf(previous, "CREATE DROP") && (m.before[0].End == 0 || m.before[0].Is(";")) || m.before[0].Is("CREATE")):
+		m.ofIndex = word.Is("INDEX")
+		return false
+	case m.ofIndex && isOneOf(word, "ALGORITHM LOCK"): // which Statement.Manner finds in the text
+		value := ahead.Next()
+		if value.Is("=") {
+			value = ahead.Next()
+		}
+		if !isOneOf(value, "DEFAULT INSTANT INPLACE COPY NONE SHARED EXCLUSIVE") {
+			return false
+		}
+		m.lexer, word.End = ahead, value.End
+		m.replace(word, " ")
 	case word.Is("ADD") && len(m.callers) == 0:
 		if columns := ahead; follows(&columns, "COLUMN") {
 			ahead = columns

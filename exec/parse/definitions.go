@@ -123,12 +123,7 @@ func checkAlter(all []Clause, mode syntax.Mode) (err error) {
 			err = checkColumn(column, map[bool]int{false: 1, true: 2}[clause[0].Is("CHANGE")])
 		case clause.beginsWithOneOf("DISCARD IMPORT"):
 			err = refusal(strings.ToUpper(clause[0].Text)+" TABLESPACE", "use a dump")
-		case clause.beginsWithOneOf("LOCK ALGORITHM"):
-			if asked := clause[len(clause)-1]; isOneOf(asked, "NONE INSTANT") && slices.ContainsFunc(all, mayReadRows) {
-				err = sqlerr.New(sqlerr.AlterNotOnline, "%s=%s is not supported for this operation: writers wait while it reads the table",
-					strings.ToUpper(clause[0].Text), strings.ToUpper(asked.Text))
-			}
-		case !clause.beginsWithOneOf("ALTER DROP RENAME"):
+		case !clause.beginsWithOneOf("ALTER DROP RENAME LOCK ALGORITHM"):
 			err = checkOptions(clause, mode)
 		}
 		if err != nil {
@@ -136,17 +131,6 @@ func checkAlter(all []Clause, mode syntax.Mode) (err error) {
 		}
 	}
 	return nil
-}
-
-// mayReadRows reports whether a clause of ALTER TABLE can take as long as its table is large.
-func mayReadRows(clause Clause) bool {
-	switch {
-	case clause.beginsWithOneOf("ADD"):
-		return slices.ContainsFunc(clause, func(t syntax.Token) bool { return isOneOf(t, keyWords+" REFERENCES AS AUTO_INCREMENT SERIAL") })
-	case clause.beginsWithOneOf("DROP"):
-		return clause[1:].beginsWithOneOf("PRIMARY")
-	}
-	return clause.beginsWithOneOf("MODIFY CHANGE CONVERT")
 }
 
 // plainEngines are MySQL's that keep their own rows. A table is stored in the one way, whichever it names.
@@ -188,4 +172,30 @@ func Alterations(source string, mode syntax.Mode) (texts []string) {
 		}
 	}
 	return texts
+}
+
+// Manner returns, in upper case, what an ALTER TABLE, CREATE INDEX or DROP INDEX gives for ALGORITHM and LOCK.
+func (s *Statement) Manner(mode syntax.Mode) (algorithm, lock string, forces bool) {
+	all := s.AlterClauses(mode)
+	if all == nil { // the options of an index come last, with no commas
+		lexer := syntax.NewLexer(s.Text, mode)
+		tokens := slices.Concat(clauses(&lexer)...)
+		for i := slices.IndexFunc(tokens, func(t syntax.Token) bool { return t.Is("ON") }) + 2; i < len(tokens); i++ {
+			if !tokens[i-1].Is(".") {
+				all = append(all, tokens[i:])
+			}
+		}
+	}
+	for _, clause := range all {
+		value, _ := clause[min(1, len(clause)):].After("=")
+		switch {
+		case clause.beginsWithOneOf("FORCE"):
+			forces = true
+		case clause.beginsWithOneOf("ALGORITHM") && len(value) > 0:
+			algorithm = strings.ToUpper(value[0].Text)
+		case clause.beginsWithOneOf("LOCK") && len(value) > 0:
+			lock = strings.ToUpper(value[0].Text)
+		}
+	}
+	return algorithm, lock, forces
 }

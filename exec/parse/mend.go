@@ -84,6 +84,7 @@ type mender struct {
 	inFirst        bool           // statement of the text
 	inserts        bool           // the statement is an INSERT
 	valuesDepth    int            // one more than that of the last VALUES ROW
+	ofIndex        bool           // the statement is CREATE INDEX or DROP INDEX
 	inSet          bool           // where := is the engine's own
 }
 

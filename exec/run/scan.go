@@ -280,7 +280,7 @@ func (s *scan) readLocking(most int) error {
 		n++
 	}
 	s.batch.Fill(s.batch.Len)
-	if rows, err := s.table.EstimatedRows(s.ctx); err != nil || uint64(s.locked.Used()/lockSize) > rows { // it has met them before
+	if rows, err := s.table.EstimatedRows(s.ctx); err != nil || uint64(s.locked.Used()/lockSize) > min(rows, lock.EscalateAfter) { // it has met them before, or locks ranges
 		return err
 	}
 	return s.locked.Add(lockSize * int64(s.batch.Len))

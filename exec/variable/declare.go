@@ -36,7 +36,11 @@ var Declare = sync.OnceFunc(func() {
 		globalSwitch(SecureTransport),
 	}
 	for name := range new(LiveLimits).ByVariable() {
-		declared = append(declared, integerVariable(name, sql.SystemVariableScope_Global, 1, math.MaxInt64, 1))
+		least := int64(1)
+		if name == "max_transaction_size" { // which can be off
+			least = 0
+		}
+		declared = append(declared, integerVariable(name, sql.SystemVariableScope_Global, least, math.MaxInt64, 1))
 	}
 	sql.SystemVariables.AddSystemVariables(declared)
 })

@@ -105,3 +105,6 @@ func (b *Budget) Used() int64 {
 
 // Close gives back all that is still reserved.
 func (b *Budget) Close() { b.Release(b.Used()) }
+
+// Spare returns what is left of the pool.
+func (b *Budget) Spare() int64 { return max(b.pool.limit-b.pool.Used(), 0) }

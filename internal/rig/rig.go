@@ -14,6 +14,7 @@ type Parts struct {
 	Store     store.Store // which the engine then owns
 	Now       func() time.Time
 	ZoneRules string // the version that the node declares
+	FreezeAt  int64  // the bytes from which a transaction goes to disk, and is staged
 }
 
 type partsKey struct{}

@@ -143,3 +143,5 @@ func (t timedCommits) Commit(ctx context.Context, p tso.Proposal) (tso.TSO, erro
 	}
 	return at, err
 }
+
+func (t timedCommits) Fresh(ctx context.Context) (tso.TSO, error) { return t.next.Fresh(ctx) }

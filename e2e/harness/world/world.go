@@ -4,6 +4,7 @@ package world
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -66,9 +67,13 @@ func NewOnPostgres(t *testing.T, url string, config cqsql.Config) *World {
 	return w
 }
 
+// freezeAt has all but the smallest transactions go the way of the largest: to disk, and then staged.
+const freezeAt = 4 << 10
+
 // OpenEngine opens a bare engine in UTC, from parts that include its store.
 func OpenEngine(ctx context.Context, config cqsql.Config, parts rig.Parts) (*cqsql.Engine, error) {
-	config.DataDir, config.TimeZone = "unused", "UTC"
+	config.DataDir, config.TimeZone = os.TempDir(), "UTC" // the folder gets only temporary files
+	parts.FreezeAt = freezeAt
 	return cqsql.Open(rig.With(ctx, parts), config)
 }
 

@@ -8,6 +8,9 @@
 // and then entries: an operation, the sequence number as a uvarint, and the
 // operation's fields, each a uvarint length and that many bytes.
 //
+// A large record is staged: its chunks are written before its TSO is known, under PrefixStaged, with an earlier TSO, the
+// stage, in place of that. Its one chunk in the history is a pointer: version 2, the stage (8) and the count of chunks (4).
+//
 // Expiry leaves a mark at the front of a table's history, so a gap is never silent. Retention logs only how much it removed.
 //
 // It serves the server and is not a supported API.
@@ -29,7 +32,8 @@ const NoTable codec.TableID = 0
 
 // These numbers reach disk.
 const (
-	formatVersion = 1
+	formatVersion  = 1
+	pointerVersion = 2
 
 	opInsert   = 1 // key, after
 	opDelete   = 2 // key, before

@@ -23,10 +23,11 @@ func Expired(ctx context.Context, from store.Reader, table codec.TableID) (tso.T
 	return decodeMark(mark)
 }
 
-// Expire adds to batch the removal of a table's records up to last, which must be above Expired.
-func Expire(batch *store.Batch, table codec.TableID, last tso.TSO) {
+// Expire adds to batch the removal of a table's records up to last, which must be above Expired and below the watermark.
+func Expire(ctx context.Context, from store.Reader, batch *store.Batch, table codec.TableID, last tso.TSO) error {
 	batch.DeleteRange(SpanBelow(table, last+1))
 	batch.Put(RecordKey(table, 0), binary.BigEndian.AppendUint64([]byte{formatVersion}, uint64(last)))
+	return expireStaged(ctx, from, batch, table, last)
 }
 
 // Extent is what there is of a table's history. Zero is for none.

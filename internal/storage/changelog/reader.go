@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/cqsql/cqsql/internal/storage/codec"
@@ -13,22 +14,32 @@ import (
 
 // Reader streams one table's entries in order of TSO and Seq.
 type Reader struct {
-	chunks store.Iterator
-	rest   []byte // what is left of the current chunk
-	entry  Entry
-	err    error
+	open    func(stage tso.TSO) store.Iterator
+	chunks  store.Iterator
+	staged  store.Iterator // while it reads such a record
+	awaited uint32         // of its chunks
+	rest    []byte         // what is left of the current chunk
+	entry   Entry
+	err     error
 }
 
 // Read opens the entries of table with a TSO in [start, end). They are final
 // only if from was taken after the watermark reached end.
 func Read(ctx context.Context, from store.Reader, table codec.TableID, start, end tso.TSO) *Reader {
 	span := store.Span{Start: RecordKey(table, max(start, 1)), End: RecordKey(table, end)}
-	return &Reader{chunks: from.Scan(ctx, span, store.Forward)}
+	open := func(stage tso.TSO) store.Iterator {
+		return from.Scan(ctx, StagedSpan(table, stage, stage+1), store.Forward)
+	}
+	return &Reader{open: open, chunks: from.Scan(ctx, span, store.Forward)}
 }
 
 // Next moves to the next entry, or on its first call to the first one.
 func (r *Reader) Next() bool {
 	for r.err == nil && len(r.rest) == 0 {
+		if r.awaited > 0 {
+			r.nextStaged()
+			continue
+		}
 		if !r.chunks.Next() {
 			r.err = r.chunks.Err()
 			return false
@@ -48,19 +59,44 @@ func (r *Reader) Entry() Entry { return r.entry }
 func (r *Reader) Err() error { return cmp.Or(r.chunks.Err(), r.err) }
 
 // Close frees the reader.
-func (r *Reader) Close() error { return r.chunks.Close() }
+func (r *Reader) Close() error { return errors.Join(r.closeStaged(), r.chunks.Close()) }
+
+func (r *Reader) closeStaged() (err error) {
+	if r.staged != nil {
+		err, r.staged = r.staged.Close(), nil
+	}
+	return err
+}
+
+func (r *Reader) nextStaged() {
+	if r.awaited--; r.staged.Next() {
+		r.begin(r.staged.Value())
+	} else {
+		r.corrupt()
+	}
+	r.err = cmp.Or(r.staged.Err(), r.err)
+}
 
 func (r *Reader) openChunk() {
 	if r.entry.TSO, r.err = tsoOf(r.chunks.Key()); r.err != nil {
 		return
 	}
-	switch chunk := r.chunks.Value(); {
-	case len(chunk) == 0 || chunk[0] == 0:
-		r.corrupt()
-	case chunk[0] > formatVersion:
-		r.err = &store.FormatError{What: "a change record", Found: uint64(chunk[0]), Known: formatVersion}
-	default:
+	if stage, chunks, isPointer := decodePointer(r.chunks.Value()); isPointer {
+		r.err = r.closeStaged()
+		r.staged, r.awaited = r.open(stage), chunks
+	} else {
+		r.begin(r.chunks.Value())
+	}
+}
+
+func (r *Reader) begin(chunk []byte) {
+	switch {
+	case len(chunk) > 0 && chunk[0] == formatVersion:
 		r.rest = chunk[1:]
+	case len(chunk) > 0 && chunk[0] > pointerVersion:
+		r.err = &store.FormatError{What: "a change record", Found: uint64(chunk[0]), Known: pointerVersion}
+	default:
+		r.corrupt()
 	}
 }
 

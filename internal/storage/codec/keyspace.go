@@ -5,6 +5,7 @@ import "encoding/binary"
 
 // The first byte of a key says who owns it. These numbers reach disk.
 const (
+	PrefixStaged  byte = 'b' // the change records of large commits, by table and stage
 	PrefixChanges byte = 'c' // change records, by table and commit timestamp
 	PrefixData    byte = 'd' // rows and index entries, by space
 	PrefixJobs    byte = 'j' // the history of compute jobs

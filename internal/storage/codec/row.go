@@ -99,6 +99,11 @@ func (l *Layout) Encode(buffer []byte, cells []Cell) []byte {
 	return row
 }
 
+// Wrote reports whether a row says that it has this layout.
+func (l *Layout) Wrote(row []byte) bool {
+	return len(row) >= len(l.header) && string(row[:len(l.header)]) == l.header
+}
+
 // Check returns an error unless row has this layout and every field lies inside it.
 func (l *Layout) Check(row []byte) error {
 	// Most headers have two bytes, and comparing those needs no call.

@@ -44,19 +44,24 @@ func (obj *object) bulkBlocks(h *holding, key uint64, mode Mode) bool {
 // must look in it, and few transactions are that large at once. A key is held
 // in a queue or in bulk, never both.
 type holding struct {
-	owner    *owner
-	object   *object
-	name     string
-	modes    modeSet  // on the object itself
-	keys     []*queue // where it has grants
-	bulk     *keySet
-	keyCount [modeCount]int64 // by the strongest mode held
-	spans    [kindCount]spanSet
-	bounds   arena
-	ranged   bool
+	owner     *owner
+	object    *object
+	name      string
+	modes     modeSet  // on the object itself
+	keys      []*queue // where it has grants
+	bulk      *keySet
+	keyCount  [modeCount]int64 // by the strongest mode held
+	spans     [kindCount]spanSet
+	bounds    arena
+	ranged    bool
+	escalated bool // see escalate
 }
 
 func (h *holding) grantInBulk(key uint64, mode Mode) {
+	if h.escalated {
+		h.keyCount[mode]++
+		return
+	}
 	if h.bulk == nil {
 		h.bulk = new(keySet)
 		h.object.bulk = append(h.object.bulk, h)
@@ -65,6 +70,23 @@ func (h *holding) grantInBulk(key uint64, mode Mode) {
 		h.countKey(held, mode)
 		h.bulk.set(key, held.with(mode))
 	}
+}
+
+// escalate forgets the keys in bulk, and has the spans that cover them keep others out in their place. So it never waits,
+// and keys that are far from its own stay free. A key that it then asks for again is counted again.
+func (h *holding) escalate() {
+	obj := h.object
+	h.escalated, h.bulk, obj.bulk = true, nil, slices.DeleteFunc(obj.bulk, func(other *holding) bool { return other == h })
+	h.markRanged()
+}
+
+// isTooLarge allows more to one of several large holders, whose spans might well overlap though their keys do not.
+func (h *holding) isTooLarge(most int64) bool {
+	const beside = 8
+	if len(h.object.bulk) > 1 {
+		most *= beside
+	}
+	return !h.escalated && h.keyCount[S]+h.keyCount[X] >= most
 }
 
 func (h *holding) countKey(held modeSet, granted Mode) {

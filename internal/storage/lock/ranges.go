@@ -56,11 +56,14 @@ func kindOf(req *Request) kind {
 type claim struct {
 	Span
 	kind kind
+	// byHash marks a key that other keys conflict with.
+	byHash bool
 }
 
 func (h *holding) blocks(c claim) bool {
 	for held := range kindCount {
-		if len(h.spans[held]) > 0 && c.kind.waitsFor(held) && h.spans[held].overlaps(c.Span) {
+		asKeys := h.escalated && c.byHash && !held.isRange() && (held != readKey || c.kind != readKey)
+		if len(h.spans[held]) > 0 && (asKeys || c.kind.waitsFor(held)) && h.spans[held].overlaps(c.Span) {
 			return true
 		}
 	}
@@ -73,12 +76,21 @@ func (h *holding) holdsKey(c claim) bool {
 }
 
 func (h *holding) hasRangeOver(s Span) bool {
-	return h.ranged && slices.ContainsFunc(h.spans[gapRange:], func(set spanSet) bool { return set.overlaps(s) })
+	sets := h.spans[gapRange:]
+	if h.escalated {
+		sets = h.spans[:]
+	}
+	return h.ranged && slices.ContainsFunc(sets, func(set spanSet) bool { return set.overlaps(s) })
 }
 
 func (h *holding) note(c claim) {
-	h.spans[c.kind].add(c.Span, &h.bounds)
-	if c.kind.isRange() && !h.ranged {
+	if h.spans[c.kind].add(c.Span, &h.bounds); c.kind.isRange() {
+		h.markRanged()
+	}
+}
+
+func (h *holding) markRanged() {
+	if !h.ranged {
 		h.ranged, h.object.ranged = true, append(h.object.ranged, h)
 	}
 }

@@ -16,8 +16,9 @@ import (
 type Table struct {
 	Watcher Watcher // may be set before the first Acquire
 
-	seed      maphash.Seed
-	bulkAfter int // how many keys of one object an owner keeps in queues
+	seed          maphash.Seed
+	bulkAfter     int // how many keys of one object an owner keeps in queues
+	escalateAfter int64
 
 	mu      sync.Mutex
 	owners  map[kill.ID]*owner
@@ -45,13 +46,17 @@ func (o *owner) acting() *owner {
 	return o
 }
 
+// EscalateAfter is how many keys of one object an owner locks one by one. From then on it locks the ranges in which they lie.
+const EscalateAfter = 1 << 20
+
 // NewTable returns an empty lock table.
 func NewTable() *Table {
 	return &Table{
-		seed:      maphash.MakeSeed(),
-		bulkAfter: 2048,
-		owners:    map[kill.ID]*owner{},
-		objects:   map[uint64]*object{},
+		seed:          maphash.MakeSeed(),
+		bulkAfter:     2048,
+		escalateAfter: EscalateAfter,
+		owners:        map[kill.ID]*owner{},
+		objects:       map[uint64]*object{},
 	}
 }
 
@@ -77,7 +82,7 @@ func (t *Table) Acquire(ctx context.Context, who Owner, req Request) error {
 	case err != nil || h.modes.has(X) || req.Mode == S && h.modes.has(S):
 		return err
 	case req.Range != nil:
-		return t.enter(ctx, wish{holding: h, claim: claim{*req.Range, kindOf(&req)}, mode: req.Mode, brief: req.Brief}, &req)
+		return t.enter(ctx, wish{holding: h, claim: claim{Span: *req.Range, kind: kindOf(&req)}, mode: req.Mode, brief: req.Brief}, &req)
 	case req.Key != nil:
 		return t.acquireKey(ctx, h, req.Key, &req)
 	}
@@ -140,7 +145,7 @@ func (t *Table) acquireObject(ctx context.Context, h *holding, mode Mode, brief 
 
 func (t *Table) acquireKey(ctx context.Context, h *holding, key []byte, req *Request) error {
 	t.keyEnd = append(append(t.keyEnd[:0], key...), 0)
-	w := wish{holding: h, claim: claim{Span{Start: key, End: t.keyEnd}, kindOf(req)}, mode: req.Mode}
+	w := wish{holding: h, claim: claim{Span{Start: key, End: t.keyEnd}, kindOf(req), req.Mode != IX}, mode: req.Mode}
 	if req.Mode == IX {
 		return t.enter(ctx, w, req)
 	}
@@ -148,7 +153,9 @@ func (t *Table) acquireKey(ctx context.Context, h *holding, key []byte, req *Req
 	if w.queue = obj.keys[hash]; w.queue == nil {
 		if len(h.keys) >= t.bulkAfter && !obj.bulkBlocks(h, hash, req.Mode) && !h.spanBlocked(w.claim, nil) {
 			h.grantInBulk(hash, req.Mode)
-			h.note(w.claim)
+			if h.note(w.claim); h.isTooLarge(t.escalateAfter) {
+				h.escalate()
+			}
 			return nil
 		}
 		w.queue = obj.newKeyQueue(hash)

@@ -87,8 +87,33 @@ func randomRequest(rng *rand.Rand) Request {
 
 // A missed deadlock or a lost wake-up shows as ErrTimeout.
 func TestRandomTransactionsNeverClashOrHang(t *testing.T) {
+	t.Run("in bulk", func(t *testing.T) { runRandomTransactions(t, EscalateAfter) })
+	t.Run("escalated", func(t *testing.T) { runRandomTransactions(t, 0) })
+}
+
+func TestEscalationKeepsOthersOutOfItsOwnRangeAlone(t *testing.T) {
+	table := NewTable()
+	table.escalateAfter = 10_000
+	ask := func(who string, key uint32, mode Mode) error {
+		return table.Acquire(t.Context(), ownerNamed(who), Request{Key: binary.BigEndian.AppendUint32(nil, key), Mode: mode, NoWait: true})
+	}
+	require.NoError(t, ask("b", 30_000, X))
+	for key := range uint32(20_000) {
+		require.NoError(t, ask("a", 2*key+1, X))
+	}
+	require.Empty(t, table.objects[0].bulk)
+	require.ErrorIs(t, ask("a", 30_000, X), ErrWouldWait)
+	for key := range uint32(20_000) {
+		require.ErrorIs(t, ask("b", 2*key+1, S), ErrWouldWait)
+	}
+	require.NoError(t, ask("b", 40_001, X))
+	table.Release(ownerNamed("a").ID)
+	require.NoError(t, ask("b", 30_001, X))
+}
+
+func runRandomTransactions(t *testing.T, escalateAfter int64) {
 	table, judge := NewTable(), referee{held: map[kill.ID][]Request{}}
-	table.bulkAfter = 1
+	table.bulkAfter, table.escalateAfter = 1, escalateAfter
 	var group errgroup.Group
 	for client := range byte(12) {
 		rng := rand.New(rand.NewPCG(1, uint64(client)))

@@ -47,8 +47,8 @@ func (f *File) Write(p []byte) (int, error) {
 	if err := f.scope.Space.reserve(filepath.Dir(f.file.Name()), int64(len(p))); err != nil {
 		return 0, err
 	}
+	n, err := f.file.WriteAt(p, f.size)
 	f.size += int64(len(p))
-	n, err := f.file.Write(p)
 	if err != nil {
 		err = failed(err)
 	}

@@ -3,6 +3,7 @@
 //	Space   the node's folder and limit
 //	Scope   the files of one statement or connection, which end with it
 //	File    bytes, written once and read once
+//	Blocks  compressed pieces of a file, to be read in any order
 //	Runs    files of records in order, merged into one order
 //	Sorter  records in any order, by their keys
 //
@@ -11,6 +12,7 @@ package spill
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -40,6 +42,9 @@ type Space struct {
 func NewSpace(dir string, limit func() int64) *Space {
 	return &Space{dir: dir, limit: limit, fs: vfs.Default}
 }
+
+// Unlimited returns another space in the same folder, which only the disk bounds.
+func (s *Space) Unlimited() *Space { return NewSpace(s.dir, func() int64 { return math.MaxInt64 }) }
 
 // Used returns the bytes in open files.
 func (s *Space) Used() int64 { return s.used.Load() }

@@ -46,6 +46,9 @@ type Batch struct {
 	Stream func(Writer) error
 	// StreamBytes estimates the keys and values that Stream gives.
 	StreamBytes int64
+	// Rest, if set, is called when the store has done the slow part of taking the writes above, and returns more that land
+	// with them. No key of those starts with the same byte as one of these. The guards and the TSO are then those of the rest.
+	Rest func() (*Batch, error)
 	// Guards must all hold, or the batch fails with ErrGuardFailed.
 	Guards []Guard
 	// TSO, unless zero, must be above the fence, or the batch fails with ErrFenced.

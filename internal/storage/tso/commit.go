@@ -33,6 +33,15 @@ type Proposal interface {
 	Settled(ts TSO)
 }
 
+// Stager is a Proposal that may have the store take most of its writes before it gets its timestamp, so
+// that the watermark does not wait for those. Batch then returns the rest.
+type Stager interface {
+	// Stage returns those writes, or nil.
+	Stage() *store.Batch
+	// Staged is called once the store has them, and may still refuse the commit.
+	Staged() error
+}
+
 // Issuer is where a commit gets its timestamps: a Service, or the way to one on another node.
 type Issuer interface {
 	// Issue returns a TSO that the watermark does not pass until Release.
@@ -47,13 +56,11 @@ type Issuer interface {
 // ErrUnknownOutcome, the proposal has not landed and never will.
 func Commit(ctx context.Context, s store.Store, issuer Issuer, p Proposal) (TSO, error) {
 	for attempt := 1; ; attempt++ {
-		ts, err := issuer.Issue(ctx)
-		if err != nil {
+		ts, err := stampAndStore(ctx, s, issuer, p)
+		if ts == 0 {
 			return 0, err
 		}
-		batch := p.Batch(ts)
-		batch.TSO = uint64(ts)
-		if err = s.Commit(ctx, batch); !store.Settled(err) {
+		if !store.Settled(err) {
 			return settle(ctx, s, issuer, Doubt{TSO: ts, Settled: p.Settled, witness: p.Witness(ts)}, err)
 		}
 		issuer.Release(ts)
@@ -64,6 +71,40 @@ func Commit(ctx context.Context, s store.Store, issuer Issuer, p Proposal) (TSO,
 			return 0, err
 		}
 	}
+}
+
+// stampAndStore returns the store's answer, and the TSO, if it has come to that.
+func stampAndStore(ctx context.Context, s store.Store, issuer Issuer, p Proposal) (ts TSO, err error) {
+	stamp := func() (_ *store.Batch, err error) {
+		if ts != 0 { // the store has begun again
+			issuer.Release(ts)
+		}
+		if ts, err = issuer.Issue(ctx); err != nil {
+			return nil, err
+		}
+		batch := p.Batch(ts)
+		batch.TSO = uint64(ts)
+		return batch, nil
+	}
+	var batch *store.Batch
+	stager, stages := p.(Stager)
+	if stages {
+		batch = stager.Stage()
+	}
+	if batch == nil {
+		batch, err = stamp()
+	} else {
+		batch.Rest = func() (*store.Batch, error) {
+			if err := stager.Staged(); err != nil {
+				return nil, err
+			}
+			return stamp()
+		}
+	}
+	if err == nil {
+		err = s.Commit(ctx, batch)
+	}
+	return ts, err
 }
 
 func settle(ctx context.Context, s store.Store, issuer Issuer, d Doubt, answer error) (TSO, error) {

@@ -1,10 +1,13 @@
 package txn
 
 import (
+	"cmp"
+	"context"
 	"encoding/binary"
-	"iter"
 	"math"
 	"slices"
+
+	"github.com/cqsql/cqsql/internal/storage/spill"
 )
 
 // ref is a place in an arena: the chunk's number, then the offset in it. Later
@@ -21,9 +24,12 @@ func (r ref) offset() int           { return int(uint32(r)) }
 // recordKind says what a record does to its key, and what it logs.
 type recordKind uint8
 
-// The kinds from plainDelete on remove their key. Their value, if any, is the row's before image.
+// The kinds before plainPut are only logged. Those from plainDelete on remove their key. Their value, if any, is the row's before image.
 const (
-	plainPut recordKind = iota
+	tableEntered recordKind = iota // its key is the table of the changes that follow, and its value the first one's seq
+	tableTruncated
+	rowsRetired // its value is how many bytes
+	plainPut
 	rowInsert
 	rowUpdateTo // follows its rowUpdateFrom
 	plainDelete
@@ -34,16 +40,18 @@ const (
 // record is one version of one key. Its bytes belong to the arena.
 type record struct {
 	kind       recordKind
-	previous   ref // the key's version before this one, or noRef
+	previous   ref // the key's version before this one, or noRef if that is not in memory
 	key, value []byte
 }
 
 func (r record) removes() bool { return r.kind >= plainDelete }
 
-// copyValue answers a Get.
-func (r record) copyValue() (value []byte, found bool, err error) {
-	if r.removes() {
-		return nil, false, nil
+func (r record) size() int { return headerLen + len(r.key) + len(r.value) }
+
+// copyValue answers a Get, unless reading the record has failed.
+func (r record) copyValue(failure error) (value []byte, found bool, err error) {
+	if r.removes() || failure != nil {
+		return nil, false, failure
 	}
 	return append([]byte{}, r.value...), true, nil
 }
@@ -60,26 +68,40 @@ const (
 )
 
 // arena is an append-only log of records, in chunks that never move and that
-// hold no pointers for the collector to follow. No chunk is empty.
-type arena struct{ chunks [][]byte }
+// hold no pointers for the collector to follow. The oldest may be in a file.
+type arena struct {
+	stored []storedChunk
+	file   *spill.File
+	chunks [][]byte // those that follow. None is empty
+	bytes  int64    // in them
+}
+
+type storedChunk struct {
+	spill.Extent
+	kept int // the bytes that have not been undone
+}
+
+// start is where the records in memory begin.
+func (a *arena) start() ref { return makeRef(len(a.stored), 0) }
 
 // end is above every record so far, and not above any later one.
 func (a *arena) end() ref {
 	last := len(a.chunks) - 1
 	if last < 0 {
-		return 0
+		return a.start()
 	}
-	return makeRef(last, len(a.chunks[last]))
+	return makeRef(len(a.stored)+last, len(a.chunks[last]))
 }
 
 func (a *arena) append(r record) ref {
-	last := a.chunkWithRoom(headerLen + len(r.key) + len(r.value))
+	last := a.chunkWithRoom(r.size())
 	chunk := a.chunks[last]
-	at := makeRef(last, len(chunk))
+	at := makeRef(len(a.stored)+last, len(chunk))
 	chunk = binary.LittleEndian.AppendUint32(chunk, uint32(len(r.key)))
 	chunk = binary.LittleEndian.AppendUint32(chunk, uint32(len(r.value)))
 	chunk = binary.LittleEndian.AppendUint64(chunk, uint64(r.previous))
 	a.chunks[last] = append(append(append(chunk, byte(r.kind)), r.key...), r.value...)
+	a.bytes += int64(r.size())
 	return at
 }
 
@@ -96,13 +118,17 @@ func (a *arena) chunkWithRoom(size int) int {
 	return last + 1
 }
 
+// key and record read what is in memory.
 func (a *arena) key(at ref) []byte {
-	b := a.chunks[at.chunk()][at.offset():]
+	b := a.chunks[at.chunk()-len(a.stored)][at.offset():]
 	return b[headerLen : headerLen+binary.LittleEndian.Uint32(b)]
 }
 
 func (a *arena) record(at ref) record {
-	b := a.chunks[at.chunk()][at.offset():]
+	return decodeRecord(a.chunks[at.chunk()-len(a.stored)][at.offset():])
+}
+
+func decodeRecord(b []byte) record {
 	keyEnd := headerLen + int(binary.LittleEndian.Uint32(b))
 	valueEnd := keyEnd + int(binary.LittleEndian.Uint32(b[valueLenAt:]))
 	return record{
@@ -121,29 +147,60 @@ func (a *arena) versionBelow(at, limit ref) ref {
 	return at
 }
 
-// between yields the records in [from, to), oldest first. Both bounds come from end.
-func (a *arena) between(from, to ref) iter.Seq[record] {
-	return func(yield func(record) bool) {
-		for at := from; at < to; {
-			if at.offset() == len(a.chunks[at.chunk()]) {
-				at = makeRef(at.chunk()+1, 0)
-				continue
-			}
-			r := a.record(at)
-			if !yield(r) {
-				return
-			}
-			at += ref(headerLen + len(r.key) + len(r.value))
+// each visits the records in [from, to), oldest first. A record stays valid during the visit of the next.
+func (a *arena) each(from, to ref, visit func(record) error) (err error) {
+	var readers [2]spill.BlockReader
+	for to = min(to, a.end()); from < to && err == nil; from = makeRef(from.chunk()+1, 0) {
+		var chunk []byte
+		if n := from.chunk(); n >= len(a.stored) {
+			chunk = a.chunks[n-len(a.stored)]
+		} else if chunk, err = readers[n%2].Read(a.file, a.stored[n].Extent); err == nil {
+			chunk = chunk[:a.stored[n].kept]
+		}
+		for at := from; at < to && at.offset() < len(chunk) && err == nil; {
+			r := decodeRecord(chunk[at.offset():])
+			at, err = at+ref(r.size()), visit(r)
 		}
 	}
+	return err
+}
+
+// store moves all chunks to the file, or none.
+func (a *arena) store(ctx context.Context, files *spill.Scope) (err error) {
+	if a.file == nil {
+		a.file, err = files.Create()
+	}
+	out, stored := spill.BlockWriter{File: a.file}, a.stored
+	for i := 0; i < len(a.chunks) && err == nil; i++ {
+		at, appendErr := out.Append(a.chunks[i])
+		stored, err = append(stored, storedChunk{at, len(a.chunks[i])}), cmp.Or(appendErr, context.Cause(ctx))
+	}
+	if err == nil {
+		err = out.Flush()
+	}
+	if err == nil {
+		a.stored, a.chunks, a.bytes = stored, nil, 0
+	}
+	return err
 }
 
 // truncate drops the records from end on. Their bytes will be overwritten.
 func (a *arena) truncate(end ref) {
-	if end == 0 {
-		a.chunks = nil
-		return
+	switch n := end.chunk() - len(a.stored); {
+	case end == 0:
+		a.file.Close()
+		*a = arena{}
+	case end > a.start():
+		a.chunks = slices.Delete(a.chunks, n+1, len(a.chunks))
+		a.chunks[n] = a.chunks[n][:end.offset()]
+	case end.offset() == 0:
+		a.stored, a.chunks = a.stored[:end.chunk()], nil
+	default:
+		a.stored, a.chunks = a.stored[:end.chunk()+1], nil
+		a.stored[end.chunk()].kept = end.offset()
 	}
-	a.chunks = slices.Delete(a.chunks, end.chunk()+1, len(a.chunks))
-	a.chunks[end.chunk()] = a.chunks[end.chunk()][:end.offset()]
+	a.bytes = 0
+	for _, chunk := range a.chunks {
+		a.bytes += int64(len(chunk))
+	}
 }

@@ -2,8 +2,11 @@ package txn
 
 import (
 	"bytes"
+	"context"
 	"slices"
 	"sort"
+
+	"github.com/cqsql/cqsql/internal/storage/spill"
 )
 
 const (
@@ -16,9 +19,9 @@ const (
 // written, and an index of each key's newest. The zero value is empty. Any
 // number of goroutines may read it while none writes.
 //
-// The index is a B-tree of just two levels, which is enough for the tens of
-// millions of keys that fit in memory. No leaf is empty.
+// The index is a B-tree of just two levels, which is enough for what is kept in memory. No leaf is empty.
 type buffer struct {
+	frozen frozen // the versions that are no longer in memory
 	arena  arena
 	leaves [][]ref
 	hint   position // of the last write, since the next is likely just above it
@@ -74,25 +77,25 @@ func (b *buffer) before(p position) (position, bool) {
 }
 
 // get returns the newest version of key below limit.
-func (b *buffer) get(key []byte, limit ref) (record, bool) {
+func (b *buffer) get(key []byte, limit ref) (_ record, found bool, _ error) {
 	if p, found := b.find(key); found {
 		if at := b.arena.versionBelow(b.at(p), limit); at != noRef {
-			return b.arena.record(at), true
+			return b.arena.record(at), true, nil
 		}
 	}
-	return record{}, false
+	return b.frozen.get(key, limit)
 }
 
 // prepare is get for the writer, which is likely to write key next: it spares
 // add the same search.
-func (b *buffer) prepare(key []byte) (record, bool) {
+func (b *buffer) prepare(key []byte) (_ record, found bool, _ error) {
 	p, found := b.findNear(b.sought, key)
 	if found {
 		b.sought = p
-		return b.arena.record(b.at(p)), true
+		return b.arena.record(b.at(p)), true, nil
 	}
 	b.sought, _ = b.before(p)
-	return record{}, false
+	return b.frozen.prepare(key)
 }
 
 func (b *buffer) add(kind recordKind, key, value []byte) {
@@ -135,17 +138,62 @@ func (b *buffer) truncate(end ref, count int64) {
 	switch {
 	case end >= b.arena.end():
 		return
-	case end == 0:
+	case end <= b.arena.start():
 		b.leaves = nil
+		b.frozen.truncate(end)
 	case count*sweepRatio > int64(len(b.leaves))*leafSize:
 		b.revertAll(end)
 	default:
 		b.revertEach(end)
 	}
 	b.arena.truncate(end)
+	b.invalidate()
+}
+
+func (b *buffer) invalidate() {
 	b.hint, b.sought = position{}, position{}
 	b.shifts++
 	b.truncations++
+}
+
+// held returns the bytes of the versions in memory, with their index.
+func (b *buffer) held() int64 { return b.arena.bytes + b.arena.bytes/8 }
+
+// freeze moves all versions to files, or none.
+func (b *buffer) freeze(ctx context.Context, files *spill.Scope) error {
+	frozen, err := writeRun(ctx, files, b.arena.start(), b.arena.bytes, func(visit func(version) error) error {
+		return b.eachVersion(func(v version) error {
+			b.frozen.note(v.key)
+			return visit(v)
+		})
+	})
+	if err != nil {
+		return err
+	}
+	if err := b.arena.store(ctx, files); err != nil {
+		frozen.file.Close()
+		return err
+	}
+	b.frozen.runs = append(b.frozen.runs, frozen)
+	b.leaves = nil
+	b.invalidate()
+	return nil
+}
+
+// eachVersion visits those in memory, in the order of a run.
+func (b *buffer) eachVersion(visit func(version) error) (err error) {
+	for _, leaf := range b.leaves {
+		for _, at := range leaf {
+			for newer := noRef; at != noRef && err == nil; {
+				r := b.arena.record(at)
+				if r.kind != rowUpdateFrom || at+ref(r.size()) != newer { // no mark parts the halves of an update
+					err = visit(version{r, at})
+				}
+				newer, at = at, r.previous
+			}
+		}
+	}
+	return err
 }
 
 // revertAll sweeps the whole index.
@@ -164,10 +212,10 @@ func (b *buffer) revertAll(end ref) {
 
 // revertEach searches for each key written from end on.
 func (b *buffer) revertEach(end ref) {
-	b.hint = position{} // stays valid: a key from before end remains
-	for r := range b.arena.between(end, b.arena.end()) {
-		if r.previous != noRef && r.previous >= end {
-			continue // the key's first version from end on has done it
+	b.hint = position{}                                 // stays valid while there is a key
+	_ = b.arena.each(end, noRef, func(r record) error { // what is in memory cannot fail
+		if r.kind < plainPut || r.previous != noRef && r.previous >= end {
+			return nil // the key's first version from end on has done it
 		}
 		switch p, _ := b.find(r.key); {
 		case r.previous != noRef:
@@ -177,5 +225,6 @@ func (b *buffer) revertEach(end ref) {
 		default:
 			b.leaves = slices.Delete(b.leaves, p.leaf, p.leaf+1)
 		}
-	}
+		return nil
+	})
 }

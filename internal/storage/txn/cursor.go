@@ -6,71 +6,96 @@ import (
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
-// cursor walks the newest versions below limit in a span of the buffer,
-// removals included. It outlives writes to the buffer, and after a truncation
-// it must seek again.
+// cursor walks the newest versions below a limit in a span of the buffer, removals included. It outlives
+// writes to the buffer, but must seek again once that has been truncated or frozen.
 type cursor struct {
-	buffer   *buffer
-	span     store.Span
-	backward bool
-	limit    ref
+	memory memoryCursor
+	frozen *runMerge // nil if there is nothing on disk
+	stored version   // a copy of what that gave last
+	// hasStored says that stored is yet to be passed.
+	hasStored bool
 
-	valid    bool
-	record   record
-	ref      ref
-	position position
-	shifts   uint64 // the buffer's, when position was found
+	valid bool
+	version
+	err error
+}
+
+func (b *buffer) cursor(span store.Span, dir store.Direction, limit ref) cursor {
+	return cursor{memory: memoryCursor{buffer: b, span: span, backward: dir == store.Backward, limit: limit}}
 }
 
 func (c *cursor) first() {
-	b := c.buffer
-	switch {
-	case !c.backward:
-		c.seek(c.span.Start)
-	case c.span.End != nil:
-		c.seek(c.span.End)
-	default:
-		c.settle(b.before(position{leaf: len(b.leaves)}))
+	if m := &c.memory; m.backward {
+		c.moveTo(m.span.End)
+	} else {
+		c.moveTo(m.span.Start)
 	}
 }
 
 // seek is as store.Iterator's.
 func (c *cursor) seek(key []byte) {
-	if c.backward && c.span.End != nil && bytes.Compare(key, c.span.End) > 0 {
-		key = c.span.End
-	} else if !c.backward && bytes.Compare(key, c.span.Start) < 0 {
-		key = c.span.Start
+	switch m := &c.memory; {
+	case m.backward && m.span.End != nil && bytes.Compare(key, m.span.End) > 0, !m.backward && bytes.Compare(key, m.span.Start) < 0:
+		c.first()
+	case key == nil:
+		c.moveTo([]byte{})
+	default:
+		c.moveTo(key)
 	}
-	p, _ := c.buffer.find(key)
-	if c.backward {
-		c.settle(c.buffer.before(p))
-	} else {
-		c.settle(c.buffer.atOrAfter(p))
+}
+
+// moveTo takes a key within the span. Backward, nil is above all.
+func (c *cursor) moveTo(key []byte) {
+	m := &c.memory
+	m.seek(key)
+	switch runs := m.buffer.frozen.runs; {
+	case len(runs) == 0:
+		c.frozen, c.hasStored = nil, false
+	case c.err == nil:
+		if c.frozen == nil || c.frozen.truncations != m.buffer.truncations {
+			c.frozen = mergeOf(runs, m.span, m.backward, m.limit)
+			c.frozen.truncations = m.buffer.truncations
+		}
+		c.err = c.frozen.seek(key)
+		c.nextStored()
 	}
+	c.choose()
 }
 
 func (c *cursor) next() {
-	if c.shifts != c.buffer.shifts {
-		c.position, _ = c.buffer.find(c.record.key)
+	if c.memory.valid && c.at == c.memory.at {
+		if c.hasStored && bytes.Equal(c.stored.key, c.key) {
+			c.nextStored()
+		}
+		c.memory.next()
+	} else {
+		c.nextStored()
 	}
-	c.settle(c.step(c.position))
+	c.choose()
 }
 
-func (c *cursor) step(p position) (position, bool) {
-	if c.backward {
-		return c.buffer.before(p)
-	}
-	return c.buffer.atOrAfter(position{p.leaf, p.slot + 1})
-}
-
-// settle stops at the first key from p on that has a version below the limit.
-func (c *cursor) settle(p position, ok bool) {
-	b := c.buffer
-	for ; ok && c.span.Contains(b.arena.key(b.at(p))); p, ok = c.step(p) {
-		if at := b.arena.versionBelow(b.at(p), c.limit); at != noRef {
-			c.valid, c.record, c.ref, c.position, c.shifts = true, b.arena.record(at), at, p, b.shifts
+// nextStored passes all versions of the next key that has one below the limit, and keeps the newest such.
+func (c *cursor) nextStored() {
+	s := &c.stored
+	for c.hasStored = false; c.err == nil && c.frozen.valid(); c.err = c.frozen.next() {
+		v := c.frozen.version()
+		if c.hasStored && !bytes.Equal(v.key, s.key) {
 			return
 		}
+		if v.at < c.memory.limit && (!c.hasStored || v.at > s.at) {
+			c.hasStored, s.kind, s.at, s.key, s.value = true, v.kind, v.at, append(s.key[:0], v.key...), append(s.value[:0], v.value...)
+			if s.value == nil {
+				s.value = []byte{}
+			}
+		}
 	}
-	c.valid = false
+}
+
+func (c *cursor) choose() {
+	m := &c.memory
+	if c.valid = c.err == nil && (m.valid || c.hasStored); !m.valid || c.hasStored && bytes.Compare(c.stored.key, m.key)*c.frozen.step < 0 {
+		c.version = c.stored
+	} else {
+		c.version = m.version
+	}
 }

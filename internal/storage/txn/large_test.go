@@ -1,6 +1,7 @@
 package txn_test
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -12,6 +13,7 @@ import (
 	"github.com/cqsql/cqsql/internal/storage/changelog"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/store/storetest"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 	"github.com/cqsql/cqsql/internal/storage/txn"
 	"github.com/cqsql/cqsql/internal/storage/txn/txntest"
 )
@@ -41,13 +43,16 @@ func TestManyWritesAndRollbacks(t *testing.T) {
 	const keys = 20_000
 	for name, order := range orders {
 		t.Run(name, func(t *testing.T) {
-			tx, s := begin(t, txntest.New(t), txn.Options{})
+			tx, s := begin(t, txntest.New(t), spilling(t, map[string]int64{"ascending": 1 << 30, "descending": 200_000, "by series": 5000, "scattered": 20_000}[name]))
 			view, err := s.Latest(t.Context())
 			require.NoError(t, err)
 			model, next := storetest.Model{}, 0
 			write := func(count int) {
 				for range count {
 					key, value := numbered(order(next%keys, keys)), fmt.Sprint(next)
+					old, _, err := s.Current(t.Context(), key)
+					require.NoError(t, err)
+					require.Equal(t, model[string(key)], string(old))
 					require.NoError(t, s.Put(key, []byte(value)))
 					model[string(key)] = value
 					next++
@@ -113,4 +118,51 @@ func TestCommitLargeEnoughToBeIngested(t *testing.T) {
 		require.Equal(t, numbered(count - seen)[len(prefix):], log.Entry().Key)
 	}
 	require.Equal(t, count, seen)
+}
+
+// watched is a store that calls a function when it has staged a commit.
+type watched struct {
+	store.Store
+	staged func()
+}
+
+func (w *watched) Commit(ctx context.Context, batch *store.Batch) error {
+	if rest := batch.Rest; rest != nil {
+		batch.Rest = func() (*store.Batch, error) {
+			w.staged()
+			return rest()
+		}
+	}
+	return w.Store.Commit(ctx, batch)
+}
+
+func TestStagingHoldsNoWatermarkAndCanBeKilled(t *testing.T) {
+	for _, kills := range []bool{false, true} {
+		s := &watched{Store: storetest.InMemory(t)}
+		env := txntest.On(t, s)
+		tx, statement := begin(t, env, spilling(t, 1000))
+		for i := range 500 {
+			insert(t, statement, fmt.Sprint(i), "v")
+		}
+		statement.End()
+		var passed tso.TSO
+		s.staged = func() {
+			var err error
+			passed, err = env.Timestamps.Fresh(t.Context())
+			require.NoError(t, err)
+			require.Greater(t, env.Timestamps.Watermark(), passed)
+			require.Equal(t, kills, kills && tx.Kill())
+		}
+		ts, err := tx.Commit(t.Context())
+		_, reader := begin(t, env, txn.Options{})
+		if kills {
+			require.ErrorIs(t, err, txn.ErrKilled)
+			require.Empty(t, valueIn(t, reader.Latest, "7"))
+		} else {
+			require.NoError(t, err)
+			require.Greater(t, ts, passed)
+			require.Equal(t, "v", valueIn(t, reader.Latest, "7"))
+		}
+		require.Empty(t, env.Locks())
+	}
 }

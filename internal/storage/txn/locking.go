@@ -2,7 +2,9 @@ package txn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"math"
 	"time"
 
 	"github.com/cqsql/cqsql/internal/storage/lock"
@@ -66,7 +68,7 @@ func (s *Statement) Lock(ctx context.Context, req lock.Request) error {
 func (s *Statement) acquire(ctx context.Context, req lock.Request) error {
 	t := s.txn
 	t.locked = true
-	req.Timeout = s.opts.timeoutOf(&req)
+	req.Timeout = cmp.Or(req.Timeout, s.opts.timeoutOf(&req))
 	return t.cfg.Locks.Acquire(ctx, lock.Owner{ID: t.id, Priority: t.opts.Priority, Started: t.started, Under: t.opts.Under}, req)
 }
 
@@ -85,6 +87,11 @@ func (o *StatementOptions) timeoutOf(req *lock.Request) time.Duration {
 		return o.TableTimeout
 	}
 	return min(o.LockTimeout, o.TableTimeout)
+}
+
+// Patience returns how long the statement waits to have a table to itself.
+func (s *Statement) Patience() time.Duration {
+	return cmp.Or(s.opts.timeoutOf(&lock.Request{Mode: lock.X}), math.MaxInt64)
 }
 
 // AwaitCommit waits until no FLUSH TABLES WITH READ LOCK is in the way of a commit, and keeps it so.
@@ -111,8 +118,8 @@ func (s *Statement) Current(ctx context.Context, key []byte) (value []byte, foun
 	if err := s.usable(); err != nil {
 		return nil, false, err
 	}
-	if r, ok := s.txn.writes.buffer.prepare(key); ok {
-		return r.copyValue()
+	if r, own, err := s.ownWrite(ctx, key); own || err != nil {
+		return r.copyValue(err)
 	}
 	return s.committedNow(ctx, key)
 }
@@ -123,8 +130,8 @@ func (s *Statement) Validate(ctx context.Context, key []byte) error {
 	if err := s.usable(); err != nil || s.latest == nil || !s.latest.snap.Stale() {
 		return err
 	}
-	if _, own := s.txn.writes.buffer.prepare(key); own {
-		return nil
+	if _, own, err := s.ownWrite(ctx, key); own || err != nil {
+		return err
 	}
 	before, existed, err := s.latest.snap.Get(ctx, key)
 	if err != nil {

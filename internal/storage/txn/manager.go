@@ -2,11 +2,13 @@
 // private buffer to write, and one timestamped batch to commit.
 //
 // The buffer has a mark at each statement and savepoint. The batch holds the rows, their index entries, and a change record for each table.
+// A large buffer is frozen into sorted runs on disk, and its batch is staged before it is stamped, so that it does not hold the watermark.
 //
 // It serves the server and is not a supported API.
 package txn
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -15,13 +17,11 @@ import (
 
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/lock"
+	"github.com/cqsql/cqsql/internal/storage/spill"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/tso"
 	"github.com/cqsql/cqsql/kill"
 )
-
-// DefaultMaxBytes is the default of Options.MaxBytes.
-const DefaultMaxBytes = 512 << 20
 
 // Locks is the lock table, as *lock.Table implements it.
 type Locks interface {
@@ -33,6 +33,7 @@ type Locks interface {
 // Timestamps stamps and settles commits, as *tso.Service implements it.
 type Timestamps interface {
 	Commit(ctx context.Context, p tso.Proposal) (tso.TSO, error)
+	Fresh(ctx context.Context) (tso.TSO, error)
 }
 
 // Config is what a Manager needs.
@@ -42,6 +43,10 @@ type Config struct {
 	Timestamps Timestamps
 	Registry   *kill.Registry
 	Log        zerolog.Logger
+	// FreezeAt is for the transactions that have none of their own.
+	FreezeAt int64
+	// CanStage, if set, reports whether every node can read staged change records, with guards that hold while that does.
+	CanStage func(context.Context) (bool, []store.Guard, error)
 	// OnCommit, if set, is told of each commit that changed rows, after its locks
 	// are released. It must not block. A crash can lose the call.
 	OnCommit func(tables []codec.TableID, ts tso.TSO)
@@ -66,9 +71,12 @@ type Options struct {
 	Isolation    Isolation
 	Priority     lock.Priority
 	Under        kill.ID `json:"-"` // see lock.Owner
-	// MaxBytes bounds the keys and values written, before images included.
+	// MaxBytes bounds the keys and values written, before images included. Zero is no bound.
 	MaxBytes int64
 	Memory   Memory `json:"-"` // may be nil
+	// Files, with Memory, takes the writes that are not to stay there. Tests may say from what size on, and stage from there too.
+	Files    *spill.Space `json:"-"`
+	FreezeAt int64        `json:"-"`
 }
 
 // State is what a transaction is doing.
@@ -103,9 +111,7 @@ func NewManager(cfg Config) *Manager { return &Manager{cfg: cfg} }
 
 // Begin starts a transaction, which must end in Commit or Rollback.
 func (m *Manager) Begin(opts Options) *Txn {
-	if opts.MaxBytes <= 0 {
-		opts.MaxBytes = DefaultMaxBytes
-	}
+	opts.FreezeAt = cmp.Or(opts.FreezeAt, m.cfg.FreezeAt)
 	t := &Txn{cfg: &m.cfg, id: m.cfg.Registry.NewID(), opts: opts, started: time.Now()}
 	t.statements = t.firstStatement[:0]
 	m.cfg.Registry.Add(kill.Transaction, t.id, t)

@@ -3,6 +3,7 @@ package txn_test
 import (
 	"bytes"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -10,8 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/storage/changelog"
 	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/spill"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/store/storetest"
 	"github.com/cqsql/cqsql/internal/storage/tso"
@@ -55,13 +58,14 @@ func (s *state) record(table codec.TableID, e changelog.Entry) {
 
 // machine drives one transaction after another, beside plain maps.
 type machine struct {
-	env   *txntest.Env
-	tx    *txn.Txn
-	s     *txn.Statement
-	view  *txn.View
-	now   state
-	saved []state // the first is the start of the statement
-	scan  *openScan
+	env     *txntest.Env
+	options txn.Options
+	tx      *txn.Txn
+	s       *txn.Statement
+	view    *txn.View
+	now     state
+	saved   []state // the first is the start of the statement
+	scan    *openScan
 }
 
 // openScan is an iterator that stays open while the transaction goes on.
@@ -74,7 +78,7 @@ type openScan struct {
 
 func (m *machine) begin(t *rapid.T, committed storetest.Model) {
 	var err error
-	m.tx = m.env.Begin(txn.Options{})
+	m.tx = m.env.Begin(m.options)
 	m.s, err = m.tx.BeginStatement(t.Context(), txn.StatementOptions{})
 	require.NoError(t, err)
 	m.view, err = m.s.Latest(t.Context())
@@ -206,12 +210,35 @@ func readLog(t *rapid.T, from store.Reader, table codec.TableID, ts tso.TSO) (lo
 
 func (m *machine) Check(t *rapid.T) {
 	m.now.visible.Check(t, m.view, rowKeys)
+	key := rowKeys.Draw(t, "current")
+	value, found, err := m.s.Current(t.Context(), key)
+	require.NoError(t, err)
+	wanted, exists := m.now.visible[string(key)]
+	require.Equal(t, exists, found)
+	require.Equal(t, wanted, string(value))
 	past := rapid.SampledFrom(m.saved).Draw(t, "as of")
 	past.visible.Check(t, m.view.AsOf(past.mark), rowKeys)
 	require.False(t, m.view.AsOf(txn.Mark{}).Dirty())
 }
 
 func TestTransactionsMatchPlainMaps(t *testing.T) {
+	t.Run("in memory", func(t *testing.T) { matchPlainMaps(t, txn.Options{}) })
+	t.Run("frozen at every write", func(t *testing.T) { matchPlainMaps(t, spilling(t, 1)) })
+	t.Run("frozen now and then", func(t *testing.T) { matchPlainMaps(t, spilling(t, 700)) })
+}
+
+// spilling returns the options of a transaction that goes to disk at some size, and must leave nothing there or in memory.
+func spilling(t *testing.T, size int64) txn.Options {
+	pool, files := budget.NewPool(64<<20), spill.NewSpace(t.TempDir(), nil).Unlimited()
+	t.Cleanup(func() {
+		files.Wait()
+		require.Zero(t, files.Used())
+		require.Zero(t, pool.Used())
+	})
+	return txn.Options{Memory: pool.NewBudget(math.MaxInt64), Files: files, FreezeAt: size}
+}
+
+func matchPlainMaps(t *testing.T, options txn.Options) {
 	env := txntest.New(t)
 	rapid.Check(t, func(t *rapid.T) {
 		var seed store.Batch
@@ -222,7 +249,7 @@ func TestTransactionsMatchPlainMaps(t *testing.T) {
 			committed[string(key)] = string(key)
 		}
 		require.NoError(t, env.Store.Commit(t.Context(), &seed))
-		m := &machine{env: env}
+		m := &machine{env: env, options: options}
 		m.begin(t, committed)
 		defer m.end()
 		t.Repeat(rapid.StateMachineActions(m))

@@ -52,8 +52,8 @@ func (s *Statement) Reread(ctx context.Context, view *View, key []byte) (value [
 	if !view.Stale() {
 		return view.Get(ctx, key)
 	}
-	if r, ok := view.buffer.get(key, view.limit); ok {
-		return r.copyValue()
+	if r, own, err := view.buffer.get(key, view.limit); own || err != nil {
+		return r.copyValue(err)
 	}
 	return s.committedNow(ctx, key)
 }

@@ -29,6 +29,7 @@ type StatementOptions struct {
 // writing happens in one. It is for the goroutine that drives the transaction.
 type Statement struct {
 	txn   *Txn
+	ctx   context.Context // stops what a write does on disk
 	opts  StatementOptions
 	start Mark
 	ended bool
@@ -57,7 +58,7 @@ func (t *Txn) BeginStatement(ctx context.Context, opts StatementOptions) (*State
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	s := &Statement{txn: t, opts: opts, start: t.writes.mark()}
+	s := &Statement{txn: t, ctx: ctx, opts: opts, start: t.writes.mark()}
 	t.statements = append(t.statements, s)
 	return s, nil
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cqsql/cqsql/internal/storage/spill"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/kill"
 )
@@ -28,6 +29,9 @@ type Txn struct {
 	writes         writeSet
 	wrotePrivately bool
 	reserved       int64 // of opts.Memory, for writes
+	lookAt         int64 // the size of the buffer at which that is next made to fit
+	unfrozen       int64 // what stayed in memory when the disk last had no room
+	files          spill.Scope
 	pinned         store.Snapshot
 	locked         bool
 	writer         bool // it has locked something to write it, and does not yet hold lock.Commits
@@ -69,6 +73,9 @@ func (t *Txn) usable() error {
 	}
 	return ErrEnded
 }
+
+// RowsWritten returns how many it has inserted, updated and deleted so far. It is for anyone.
+func (t *Txn) RowsWritten() int64 { return t.rowsWritten.Load() }
 
 // Mark returns the present point in the transaction's writes.
 func (t *Txn) Mark() Mark {
@@ -175,6 +182,7 @@ func (t *Txn) freeIfUnread() {
 		t.closeSnapshot(t.pinned)
 		t.pinned, t.writes = nil, writeSet{}
 		t.shrinkMemory()
+		t.files.Close()
 	}
 }
 

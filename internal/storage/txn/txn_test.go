@@ -171,7 +171,7 @@ func TestSizeLimit(t *testing.T) {
 	require.ErrorContains(t, tooLarge, "limit of 100 bytes")
 	s.Undo()
 	require.NoError(t, s.Put([]byte("k"), make([]byte, 99)))
-	require.ErrorContains(t, &txn.TooLargeError{Limit: txn.DefaultMaxBytes}, "limit of 512 MiB")
+	require.ErrorContains(t, &txn.TooLargeError{Limit: 512 << 20}, "limit of 512 MiB")
 }
 
 func TestRowsNeedFullKeys(t *testing.T) {

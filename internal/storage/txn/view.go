@@ -2,6 +2,7 @@ package txn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 
 	"github.com/cqsql/cqsql/internal/storage/store"
@@ -45,8 +46,8 @@ func (v *View) Split(ctx context.Context, span store.Span, n int) ([]store.Span,
 
 // Get implements store.Reader.
 func (v *View) Get(ctx context.Context, key []byte) (value []byte, found bool, err error) {
-	if r, ok := v.buffer.get(key, v.limit); ok {
-		return r.copyValue()
+	if r, own, err := v.buffer.get(key, v.limit); own || err != nil {
+		return r.copyValue(err)
 	}
 	return v.snap.Get(ctx, key)
 }
@@ -59,8 +60,8 @@ func (v *View) Scan(ctx context.Context, span store.Span, dir store.Direction) s
 	if !v.Dirty() {
 		return committed
 	}
-	own := cursor{buffer: v.buffer, span: span, backward: dir == store.Backward, limit: v.end()}
-	if own.first(); !own.valid {
+	own := v.buffer.cursor(span, dir, v.end())
+	if own.first(); !own.valid && own.err == nil {
 		return committed
 	}
 	return &mergeIterator{ctx: ctx, committed: committed, own: own}
@@ -84,14 +85,14 @@ type mergeIterator struct {
 func (m *mergeIterator) Next() bool {
 	switch {
 	case !m.started:
-		m.started, m.truncations = true, m.own.buffer.truncations
+		m.started, m.truncations = true, m.own.memory.buffer.truncations
 		m.own.first()
 		m.hasCommitted = m.committed.Next()
 	case !m.valid:
 		return false
-	case m.truncations != m.own.buffer.truncations && m.own.backward:
+	case m.truncations != m.own.memory.buffer.truncations && m.own.memory.backward:
 		return m.Seek(bytes.Clone(m.key))
-	case m.truncations != m.own.buffer.truncations:
+	case m.truncations != m.own.memory.buffer.truncations:
 		return m.Seek(store.Successor(m.key))
 	case m.fromOwn:
 		m.own.next()
@@ -102,7 +103,7 @@ func (m *mergeIterator) Next() bool {
 }
 
 func (m *mergeIterator) Seek(key []byte) bool {
-	m.started, m.truncations = true, m.own.buffer.truncations
+	m.started, m.truncations = true, m.own.memory.buffer.truncations
 	m.own.seek(key)
 	m.hasCommitted = m.committed.Seek(key)
 	return m.settle()
@@ -128,7 +129,7 @@ func (m *mergeIterator) settle() bool {
 			return m.stop(true, true, m.own.record.key)
 		}
 	}
-	if !m.hasCommitted {
+	if m.err = cmp.Or(m.err, m.own.err); m.err != nil || !m.hasCommitted {
 		return m.stop(false, false, nil)
 	}
 	return m.stop(true, false, m.committed.Key())
@@ -139,7 +140,7 @@ func (m *mergeIterator) order() int {
 	switch {
 	case !m.hasCommitted:
 		return -1
-	case m.own.backward:
+	case m.own.memory.backward:
 		return bytes.Compare(m.committed.Key(), m.own.record.key)
 	}
 	return bytes.Compare(m.own.record.key, m.committed.Key())
@@ -172,8 +173,8 @@ func (m *mergeIterator) Close() error { return m.committed.Close() }
 func (v *View) GetMany(ctx context.Context, keys [][]byte) ([][]byte, error) {
 	values, err := v.snap.GetMany(ctx, keys)
 	for i := 0; i < len(keys) && err == nil; i++ {
-		if r, ok := v.buffer.get(keys[i], v.limit); ok {
-			values[i], _, err = r.copyValue()
+		if r, own, ownErr := v.buffer.get(keys[i], v.limit); own || ownErr != nil {
+			values[i], _, err = r.copyValue(ownErr)
 		}
 	}
 	return values, err

@@ -1,8 +1,10 @@
 package txn
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
@@ -71,7 +73,7 @@ func (s *Statement) LogTruncate(table codec.TableID) error {
 	if err := s.admit(0); err != nil {
 		return err
 	}
-	s.txn.writes.addTruncate(table)
+	s.txn.writes.addLogged(table, tableTruncated, nil)
 	return nil
 }
 
@@ -80,7 +82,8 @@ func (s *Statement) LogRetired(table codec.TableID, bytes uint64) error {
 	if err := s.admit(0); err != nil {
 		return err
 	}
-	s.txn.writes.addRetired(table, bytes)
+	s.txn.writes.addLogged(table, rowsRetired, binary.BigEndian.AppendUint64(nil, bytes))
+	s.MarkEssential()
 	return nil
 }
 
@@ -109,6 +112,23 @@ func (s *Statement) AfterCommit(hook func(tso.TSO)) {
 	}
 }
 
+// AddOnCommit has the commit add to a counter, which is only an estimate: past the first many, a partial rollback does not take it back.
+func (s *Statement) AddOnCommit(counter *atomic.Int64, n int64) {
+	const manyHooks = 1024
+	w := &s.txn.writes
+	sum := w.sums[counter]
+	if sum == nil {
+		sum = new(int64)
+		s.AfterCommit(func(tso.TSO) { counter.Add(*sum) })
+	}
+	if *sum += n; len(w.hooks) > manyHooks {
+		if w.sums == nil {
+			w.sums = map[*atomic.Int64]*int64{}
+		}
+		w.sums[counter] = sum
+	}
+}
+
 func (s *Statement) admit(size int) error {
 	t := s.txn
 	switch err := s.usable(); {
@@ -119,8 +139,8 @@ func (s *Statement) admit(size int) error {
 	case t.opts.ReadOnly:
 		return ErrReadOnly
 	}
-	if t.writes.bytes+int64(size) > t.opts.MaxBytes {
+	if t.opts.MaxBytes > 0 && t.writes.bytes+int64(size) > t.opts.MaxBytes {
 		return &TooLargeError{Limit: t.opts.MaxBytes}
 	}
-	return t.fitMemory(int64(size))
+	return s.makeRoom(int64(size))
 }

@@ -1,7 +1,9 @@
 package txn
 
 import (
+	"encoding/binary"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
@@ -19,9 +21,11 @@ type tally struct {
 	steps     int64 // additions of every kind, which puts marks in order
 	bytes     int64
 	rows      int64
+	updates   int64  // of those
 	seq       uint64 // row changes and truncations
 	removals  int64  // of keys, less the keys that are put
 	essential bool
+	table     int // the place in tables, from 1, of the one that the last change was to
 }
 
 // writeSet is all that a transaction will do at its commit. Everything in it
@@ -29,22 +33,19 @@ type tally struct {
 type writeSet struct {
 	tally
 	buffer buffer
-	runs   []run
+	tables []changedTable
 	ranges []rangeDelete
 	stamps []stamp
 	hooks  []hook
-	guards []store.Guard // which no rollback takes back
+	sums   map[*atomic.Int64]*int64 // that hooks will add
+	guards []store.Guard            // which no rollback takes back
 }
 
-// run says that the row records from start, up to the next run, belong to
-// table. So a change record costs no memory beyond its row and before image.
-type run struct {
-	step     int64
-	table    codec.TableID
-	start    ref
-	seq      uint64 // of its first entry
-	truncate bool   // that entry is a truncation
-	retired  uint64 // or, unless this is zero, the work of retention
+// changedTable says where in the arena a table's changes lie. So a change record costs nothing beyond its row and before image.
+type changedTable struct {
+	step       int64
+	id         codec.TableID
+	start, end ref // the end is not kept up while it is the last to have been changed
 }
 
 type rangeDelete struct {
@@ -82,9 +83,7 @@ func (w *writeSet) add(kind recordKind, key, value []byte) {
 }
 
 func (w *writeSet) addRow(row RowWrite) {
-	if len(w.runs) == 0 || w.runs[len(w.runs)-1].table != row.Table {
-		w.startRun(row.Table, false)
-	}
+	w.enter(row.Table)
 	switch {
 	case row.OldKey == nil:
 		w.add(rowInsert, row.NewKey, row.After)
@@ -93,24 +92,35 @@ func (w *writeSet) addRow(row RowWrite) {
 	default:
 		w.add(rowUpdateFrom, row.OldKey, row.Before)
 		w.add(rowUpdateTo, row.NewKey, row.After)
+		w.updates++
 	}
 	w.rows++
 	w.seq++
 }
 
-func (w *writeSet) addTruncate(table codec.TableID) {
-	w.startRun(table, true)
+// addLogged adds what is only in a table's history.
+func (w *writeSet) addLogged(table codec.TableID, kind recordKind, value []byte) {
+	w.enter(table)
+	w.step()
+	w.buffer.arena.append(record{kind: kind, value: value})
 	w.seq++
 }
 
-func (w *writeSet) addRetired(table codec.TableID, bytes uint64) {
-	w.startRun(table, false)
-	w.runs[len(w.runs)-1].retired = bytes
-	w.seq++
-}
-
-func (w *writeSet) startRun(table codec.TableID, truncate bool) {
-	w.runs = append(w.runs, run{step: w.step(), table: table, start: w.buffer.arena.end(), seq: w.seq, truncate: truncate})
+// enter says that the changes to come are a table's.
+func (w *writeSet) enter(table codec.TableID) {
+	if w.table > 0 && w.tables[w.table-1].id == table {
+		return
+	}
+	end := w.buffer.arena.end()
+	if w.table > 0 {
+		w.tables[w.table-1].end = end
+	}
+	if w.table = 1 + slices.IndexFunc(w.tables, func(t changedTable) bool { return t.id == table }); w.table == 0 {
+		w.tables = append(w.tables, changedTable{step: w.step(), id: table, start: end})
+		w.table = len(w.tables)
+	}
+	var key, value [8]byte
+	w.buffer.arena.append(record{kind: tableEntered, key: binary.BigEndian.AppendUint64(key[:0], uint64(table)), value: binary.BigEndian.AppendUint64(value[:0], w.seq)})
 }
 
 func (w *writeSet) addRange(span store.Span) {
@@ -131,10 +141,12 @@ func (w *writeSet) rangeDeleted(r ref, key []byte) bool {
 
 func (w *writeSet) rollbackTo(m Mark) {
 	w.buffer.truncate(m.end, w.steps-m.steps)
-	w.runs = cutTail(w.runs, func(r run) bool { return r.step > m.steps })
+	w.tables = cutTail(w.tables, func(t changedTable) bool { return t.step > m.steps })
 	w.ranges = cutTail(w.ranges, func(d rangeDelete) bool { return d.step > m.steps })
 	w.stamps = cutTail(w.stamps, func(s stamp) bool { return s.step > m.steps })
-	w.hooks = cutTail(w.hooks, func(h hook) bool { return h.step > m.steps })
+	if last := len(w.hooks) - 1; last >= 0 && w.hooks[last].step > m.steps {
+		w.hooks, w.sums = cutTail(w.hooks, func(h hook) bool { return h.step > m.steps }), nil
+	}
 	w.tally = m.tally
 }
 

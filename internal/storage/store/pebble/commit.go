@@ -38,7 +38,8 @@ func (s *Store) Commit(ctx context.Context, batch *store.Batch) error {
 	// Pebble takes the size as it is, and panics on closing an unused batch with no room for its header.
 	logged := s.db.NewBatchWithSize(int(min(size, maxLoggedBytes)) + batchrepr.HeaderLen)
 	defer logged.Close()
-	if err := fill(&logWriter{batch: logged}, batch); err != nil {
+	batch, err := fillAll(&logWriter{batch: logged}, batch)
+	if err != nil {
 		return store.NotCommitted(fmt.Errorf("build the batch: %w", err))
 	}
 	return s.apply(logged, func() error { return s.check(batch) })
@@ -131,6 +132,19 @@ func (s *Store) check(batch *store.Batch) error {
 type sink interface {
 	store.Writer
 	DeleteRange(span store.Span) error
+	// finish ends one part of a batch.
+	finish() error
+}
+
+// fillAll returns the last part of a batch, which has its conditions.
+func fillAll(to sink, batch *store.Batch) (_ *store.Batch, err error) {
+	for err == nil {
+		if err = errors.Join(fill(to, batch), to.finish()); err != nil || batch.Rest == nil {
+			break
+		}
+		batch, err = batch.Rest()
+	}
+	return batch, err
 }
 
 func fill(to sink, batch *store.Batch) error {
@@ -195,6 +209,8 @@ func (w *logWriter) Delete(key []byte) error { return w.bound(w.batch.Delete(key
 func (w *logWriter) DeleteRange(span store.Span) error {
 	return w.bound(w.batch.DeleteRange(span.Start, span.End, nil))
 }
+
+func (w *logWriter) finish() error { return nil }
 
 func (w *logWriter) bound(err error) error {
 	if w.batch.Len() > maxLoggedBytes {

@@ -32,7 +32,8 @@ func canIngest(batch *store.Batch) bool {
 func (s *Store) ingest(ctx context.Context, batch *store.Batch) error {
 	tables := &tableWriter{ctx: ctx, store: s}
 	defer tables.discard()
-	if err := errors.Join(fill(tables, batch), tables.finish()); err != nil {
+	batch, err := fillAll(tables, batch)
+	if err != nil {
 		return store.NotCommitted(fmt.Errorf("stage the batch: %w", translate(err)))
 	}
 
@@ -158,6 +159,7 @@ func (w *tableWriter) finish() (err error) {
 	for len(w.ranges) > 0 && err == nil {
 		err = w.writeRange()
 	}
+	w.rangeEnd = nil
 	return errors.Join(err, w.closeTable())
 }
 

@@ -69,7 +69,16 @@ func (w *writer) run(ctx context.Context, conn *pgconn.PgConn, batch *store.Batc
 		w.queued, w.bytes = nil, 0
 		return explain(ctx, send(ctx, conn, nil, queued...))
 	}
-	if err := w.write(batch); err != nil {
+	err := w.write(batch)
+	for err == nil && batch.Rest != nil {
+		if err, w.lastStreamed = w.flush(), nil; err == nil {
+			batch, err = batch.Rest()
+		}
+		if err == nil {
+			err = w.write(batch)
+		}
+	}
+	if err != nil {
 		return ownError{err}
 	}
 	// The fence comes last, so that it never waits for a long transaction.
@@ -79,7 +88,7 @@ func (w *writer) run(ctx context.Context, conn *pgconn.PgConn, batch *store.Batc
 	w.queue(commit)
 	ctx, cancel := context.WithTimeoutCause(ctx, w.store.Patience, errNoAnswer)
 	defer cancel()
-	err := send(ctx, conn, nil, w.queued...)
+	err = send(ctx, conn, nil, w.queued...)
 	if w.inDoubt = err != nil && !provesRollback(err); err == nil {
 		return nil
 	}

@@ -99,6 +99,9 @@ func (f *Faulty) AdvanceFence(ctx context.Context, tso uint64) error {
 
 // Commit implements store.Store.
 func (f *Faulty) Commit(ctx context.Context, batch *store.Batch) error {
+	if batch.Rest != nil {
+		return f.commitStaged(ctx, batch)
+	}
 	if batch.TSO == 0 {
 		return f.Store.Commit(ctx, batch)
 	}
@@ -113,6 +116,31 @@ func (f *Faulty) Commit(ctx context.Context, batch *store.Batch) error {
 		return f.Store.Commit(ctx, batch)
 	}
 	return f.fail(ctx, faults[0], batch)
+}
+
+// commitStaged joins the parts of a batch, so that a fault meets them all.
+func (f *Faulty) commitStaged(ctx context.Context, first *store.Batch) error {
+	whole, err := copyOf(first)
+	var rest *store.Batch
+	if err == nil {
+		rest, err = first.Rest()
+	}
+	if err == nil {
+		rest, err = copyOf(rest)
+	}
+	if err != nil {
+		return store.NotCommitted(err)
+	}
+	rest.Ops = append(whole.Ops, rest.Ops...)
+	return f.Commit(ctx, rest)
+}
+
+func copyOf(batch *store.Batch) (*store.Batch, error) {
+	kept := &store.Batch{Ops: slices.Clone(batch.Ops), Guards: batch.Guards, TSO: batch.TSO}
+	if batch.Stream == nil {
+		return kept, nil
+	}
+	return kept, batch.Stream(copier{kept})
 }
 
 func (f *Faulty) fail(ctx context.Context, fault Fault, batch *store.Batch) (err error) {
@@ -136,11 +164,9 @@ func (f *Faulty) fail(ctx context.Context, fault Fault, batch *store.Batch) (err
 }
 
 func (f *Faulty) delay(batch *store.Batch) error {
-	kept := &store.Batch{Ops: slices.Clone(batch.Ops), Guards: batch.Guards, TSO: batch.TSO}
-	if batch.Stream != nil {
-		if err := batch.Stream(copier{kept}); err != nil {
-			return store.NotCommitted(err)
-		}
+	kept, err := copyOf(batch)
+	if err != nil {
+		return store.NotCommitted(err)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
