@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,13 +45,12 @@ func (b *bench) measureImport(ctx context.Context, tsv string, rows int, load ti
 	if err == nil {
 		err = os.WriteFile(path, append([]byte("ts,series,v\n"), bytes.ReplaceAll(text, []byte("\t"), []byte(","))...), 0o600)
 	}
-	host, port, _ := net.SplitHostPort(b.ours.address) // it is a listener's
 	var times []time.Duration
 	for i := 0; i < 3 && err == nil; i++ {
 		var took time.Duration
 		if err = errors.Join(b.ours.run(ctx, "DROP TABLE IF EXISTS imported"), b.settle(ctx)); err == nil {
 			took, err = timed(func() error {
-				if output, err := exec.CommandContext(ctx, b.binary, "import", "--host", host, "--port", port, "--database", "bench", "--time-zone", "UTC", path).CombinedOutput(); err != nil {
+				if output, err := exec.CommandContext(ctx, b.binary, "import", "--server", b.ours.address, "--table", "bench.imported", "--time-zone", "UTC", path).CombinedOutput(); err != nil {
 					return fmt.Errorf("import: %w\n%s", err, output)
 				}
 				return nil

@@ -78,7 +78,7 @@ func TestAlgorithmAndLockAreHonouredOrRefused(t *testing.T) {
 	}
 	c.Fails(1845, "CREATE INDEX i ON t (v) ALGORITHM = INSTANT")
 	c.Exec("CREATE INDEX i ON t (v) ALGORITHM = INPLACE LOCK = NONE; ALTER TABLE t ADD INDEX j (d), LOCK = EXCLUSIVE; ALTER TABLE t ALGORITHM = COPY, LOCK = SHARED")
-	c.Exec("DROP INDEX j ON t LOCK NONE ALGORITHM = INSTANT")
+	c.Exec("DROP INDEX j ON t LOCK NONE ALGORITHM = INPLACE")
 	assert.Equal(t, "test.t | check | status | OK", c.Row("CHECK TABLE t"))
 }
 

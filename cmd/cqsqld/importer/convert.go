@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -134,7 +135,6 @@ func timeOfDay(written string) (string, error) {
 }
 
 func (c *converter) time(f *field, cells []sheet.Cell) (string, error) {
-	const layout = "2006-01-02 15:04:05.999999"
 	m, _, err := c.readMoment(f, cells)
 	if err != nil {
 		return "", err
@@ -163,11 +163,20 @@ func (c *converter) time(f *field, cells []sheet.Cell) (string, error) {
 	case column.kind == date:
 		return t.Format(time.DateOnly), nil
 	case column.kind == local:
-		return t.Format(layout), nil
+		return timeText(t, ""), nil
 	case !fitsTimestamp(t.Unix()):
-		return "", fmt.Errorf("%s UTC is outside the years 1970 to 2038 of a TIMESTAMP: make the column a DATETIME", t.Format(layout))
+		return "", fmt.Errorf("%s UTC is outside the years 1970 to 2038 of a TIMESTAMP: make the column a DATETIME", timeText(t, ""))
 	}
-	return t.Format(layout) + "+00:00", nil
+	return timeText(t, "+00:00"), nil
+}
+
+// timeText goes by way of RFC 3339, the one layout that Go writes quickly.
+func timeText(t time.Time, offset string) string {
+	var room [40]byte
+	_, east := t.Zone()
+	text := t.Add(time.Duration(east)*time.Second).UTC().AppendFormat(room[:0], time.RFC3339Nano)
+	text[bytes.IndexByte(text, 'T')] = ' '
+	return string(append(text[:len(text)-len("Z")], offset...))
 }
 
 // fit cuts off what a time has beyond its column's precision. Rounding up could move it to another day.

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -106,6 +107,12 @@ func (p *profile) add(c sheet.Cell, line int, row int64, options *Options) {
 }
 
 func (p *profile) addValue(text string, line int, row int64) {
+	if date, ok := cell.ParseUsualDate(text); ok {
+		p.numbers[cell.Point].failed.add(line, text)
+		p.numbers[cell.Comma].failed.add(line, text)
+		p.dates.add(date, line, text)
+		return
+	}
 	withPoint, isPoint := p.numbers[cell.Point].add(text, cell.Point, line, row)
 	withComma, isComma := p.numbers[cell.Comma].add(text, cell.Comma, line, row)
 	if isPoint && isComma && withPoint != withComma {
@@ -149,7 +156,9 @@ func (p *numberProfile) add(text string, mark cell.Mark, line int, row int64) (c
 		p.packed++
 	}
 	whole := 0.0
-	if n.Whole != "" {
+	if small, err := strconv.Atoi(cmp.Or(n.Whole, "0")); err == nil {
+		whole = float64(small)
+	} else {
 		whole, _ = strconv.ParseFloat(n.Whole, 64) // infinite if it is too large, which will do
 	}
 	if n.Negative {

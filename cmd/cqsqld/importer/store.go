@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"time"
 
-	syntax "github.com/cqsql/cqsql/sql"
-
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	syntax "github.com/cqsql/cqsql/sql"
 )
 
 // leftBehind is a failure after which the server may not be as it was.
@@ -106,7 +105,7 @@ func (j *job) load(ctx context.Context) error {
 		_ = l.tx.Rollback() // if it fails the connection is gone, which rolls back too
 	}
 	if hasCode(err, sqlerr.TransactionTooLarge, sqlerr.MemoryLimit) {
-		err = fmt.Errorf("%w\nThe rows are too many for one transaction: commit them in parts with --commit-every=%d, or raise the server's limit",
+		err = fmt.Errorf("%w\nThe rows are more than the server allows in one transaction: commit them in parts with --commit-every=%d, or raise the server's limit",
 			err, min(100_000, max(1, l.size/10)))
 	}
 	if err != nil && l.committed > 0 {

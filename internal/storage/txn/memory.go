@@ -19,7 +19,7 @@ const (
 	// memoryStep is the unit of counting. A buffer smaller than that is not counted.
 	memoryStep = 64 << 10
 	// A buffer goes to disk at a size between these, the sooner the less memory there is to spare.
-	leastFrozen, mostHeld = 256 << 10, 32 << 20
+	leastFrozen, mostHeld = 256 << 10, 256 << 20
 )
 
 // makeRoom readies the buffer to take so many more bytes.

@@ -65,6 +65,9 @@ var (
 // ParseDate reads spellings such as 2024-01-31T10:00Z, 31.01.24 10:00, 1/31/2024 and "Wed, 31 Jan 2024".
 func ParseDate(text string) (Date, bool) {
 	const shortest, longest = len("1/2/24"), 80
+	if d, ok := ParseUsualDate(text); ok {
+		return d, true
+	}
 	if len(text) < shortest || len(text) > longest || !strings.ContainsAny(text, "0123456789") {
 		return Date{}, false
 	}
@@ -78,6 +81,22 @@ func ParseDate(text string) (Date, bool) {
 		}
 	}
 	return parseDate(clockBeforeDate.ReplaceAllString(clockBeforeYear.ReplaceAllString(text, "$1 $3 $2"), "$2 $1"))
+}
+
+// ParseUsualDate is ParseDate for the commonest spelling, 2024-01-31 10:00:00, which is never a number. It may have a T and a Z.
+func ParseUsualDate(text string) (d Date, ok bool) {
+	const shape = "0000-00-00 00:00:00"
+	if d.HasOffset = len(text) == len(shape)+1 && text[len(shape)] == 'Z'; len(text) != len(shape) && !d.HasOffset {
+		return d, false
+	}
+	for i := range len(shape) {
+		if c := text[i]; shape[i] == '0' && !isDigit(c) || shape[i] != '0' && c != shape[i] && (shape[i] != ' ' || c != 'T') {
+			return d, false
+		}
+	}
+	hour, minute, second := value(text[11:13]), value(text[14:16]), value(text[17:19])
+	d.HasClock, d.parts, d.SinceMidnight = true, [3]string{text[:4], text[5:7], text[8:10]}, time.Duration((hour*60+minute)*60+second)*time.Second
+	return d, hour < 24 && minute < 60 && second < 60
 }
 
 func parsePeriod(start, end string) (Date, bool) {

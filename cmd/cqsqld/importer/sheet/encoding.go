@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -16,7 +18,7 @@ import (
 )
 
 // chooseEncoding takes the encoding that is named, or else the library's.
-func (f *File) chooseEncoding(content io.ByteReader) error {
+func (f *File) chooseEncoding(content *bufio.Reader) error {
 	sample, err := firstBeyondASCII(content)
 	if err != nil {
 		return err
@@ -36,9 +38,16 @@ func (f *File) chooseEncoding(content io.ByteReader) error {
 
 // firstBeyondASCII returns the first run of such bytes, however late it comes, as the library reads only a kilobyte.
 // The byte before the run is kept, so that only the start of a file can pass for a byte-order mark.
-func firstBeyondASCII(content io.ByteReader) (run []byte, err error) {
+func firstBeyondASCII(content *bufio.Reader) (run []byte, err error) {
 	const enough = 1024
 	for found := false; len(run) < enough; {
+		if held, _ := content.Peek(content.Buffered()); !found && len(held) > 1 { // passes all but the last of a stretch of ASCII
+			plain := slices.IndexFunc(held, func(b byte) bool { return b >= utf8.RuneSelf })
+			if plain < 0 {
+				plain = len(held)
+			}
+			_, _ = content.Discard(max(plain-1, 0)) // they are in the buffer
+		}
 		switch b, err := content.ReadByte(); {
 		case errors.Is(err, io.EOF):
 			return run, nil

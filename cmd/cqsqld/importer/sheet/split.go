@@ -2,9 +2,9 @@ package sheet
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -32,7 +32,7 @@ func newLines(text io.Reader) *bufio.Scanner {
 	lines := bufio.NewScanner(text)
 	lines.Buffer(make([]byte, 64<<10), maxRecord)
 	lines.Split(func(data []byte, atEnd bool) (int, []byte, error) {
-		end := bytes.IndexAny(data, "\r\n") + 1
+		end := slices.IndexFunc(data, func(c byte) bool { return c == '\n' || c == '\r' }) + 1
 		switch {
 		case !atEnd && (end == 0 || end == len(data)) || len(data) == 0:
 			return 0, nil, nil
@@ -69,7 +69,7 @@ func (s *splitter) nextLine() bool {
 		return false
 	}
 	line := s.lines.Text()
-	s.rest = strings.TrimRight(line, "\r\n")
+	s.rest = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 	s.line, s.end = s.line+1, line[len(s.rest):]
 	return true
 }

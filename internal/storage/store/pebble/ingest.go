@@ -32,7 +32,9 @@ func canIngest(batch *store.Batch) bool {
 func (s *Store) ingest(ctx context.Context, batch *store.Batch) error {
 	tables := &tableWriter{ctx: ctx, store: s}
 	defer tables.discard()
-	batch, err := fillAll(tables, batch)
+	relayed := *batch
+	relayed.Stream = relay(batch.Stream)
+	batch, err := fillAll(tables, &relayed)
 	if err != nil {
 		return store.NotCommitted(fmt.Errorf("stage the batch: %w", translate(err)))
 	}
