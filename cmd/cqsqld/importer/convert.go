@@ -28,6 +28,7 @@ type converter struct {
 	fields     []*field
 	escapes    bool
 	crossings  map[crossing]crossingState
+	last       lastTime
 	seriesOpen bool // the key is still being looked for
 }
 
@@ -64,7 +65,7 @@ func (c *converter) value(f *field, cells []sheet.Cell) (string, error) {
 	case kind == clock:
 		return timeOfDay(written)
 	case f.holdsTimes():
-		return c.time(f, cells)
+		return c.timeOrLast(f, written, cells)
 	}
 	n, ok := cell.ParseNumber(written, f.mark)
 	if !ok {
@@ -132,6 +133,25 @@ func timeOfDay(written string) (string, error) {
 		return escaper.Replace(written), nil // the server knows lengths such as 100:00:00, and refuses the rest
 	}
 	return fmt.Sprintf("%02d", t.SinceMidnight/time.Hour) + time.Time{}.Add(t.SinceMidnight).Format(":04:05.999999"), nil
+}
+
+// lastTime is the last that was converted. The rows of many series come with the same.
+type lastTime struct {
+	field          *field
+	written, value string
+	rounded        int64
+}
+
+func (c *converter) timeOrLast(f *field, written string, cells []sheet.Cell) (value string, err error) {
+	if last := &c.last; last.field == f && last.written == written {
+		f.rounded += last.rounded
+		return last.value, nil
+	}
+	before := f.rounded
+	if value, err = c.time(f, cells); err == nil && f.clock == nil && len(f.qualifiers) == 0 && c.RepeatedHour != ByOrder {
+		c.last = lastTime{f, written, value, f.rounded - before}
+	}
+	return value, err
 }
 
 func (c *converter) time(f *field, cells []sheet.Cell) (string, error) {

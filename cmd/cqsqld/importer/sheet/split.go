@@ -2,9 +2,9 @@ package sheet
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 )
 
@@ -32,7 +32,7 @@ func newLines(text io.Reader) *bufio.Scanner {
 	lines := bufio.NewScanner(text)
 	lines.Buffer(make([]byte, 64<<10), maxRecord)
 	lines.Split(func(data []byte, atEnd bool) (int, []byte, error) {
-		end := slices.IndexFunc(data, func(c byte) bool { return c == '\n' || c == '\r' }) + 1
+		end := lineEnd(data) + 1
 		switch {
 		case !atEnd && (end == 0 || end == len(data)) || len(data) == 0:
 			return 0, nil, nil
@@ -44,6 +44,24 @@ func newLines(text io.Reader) *bufio.Scanner {
 		return end, data[:end], nil
 	})
 	return lines
+}
+
+// lineEnd returns the place of the first CR or LF, or -1. It looks at a little at a time, as a file may have only one of them.
+func lineEnd(data []byte) int {
+	const step = 256
+	for at := 0; at < len(data); at += step {
+		part := data[at:min(at+step, len(data))]
+		feed := bytes.IndexByte(part, '\n')
+		if feed >= 0 {
+			part = part[:feed]
+		}
+		if back := bytes.IndexByte(part, '\r'); back >= 0 {
+			return at + back
+		} else if feed >= 0 {
+			return at + feed
+		}
+	}
+	return -1
 }
 
 // splitter makes rows of lines. Package csv would not tell "NA" from NA, nor end a line at CR.
