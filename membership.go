@@ -1,6 +1,7 @@
 package cqsql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -162,7 +163,19 @@ func (c *Config) admit(ctx context.Context, s store.Store) error {
 	if len(c.DisabledCapabilities) == 0 {
 		return nil
 	}
-	return cq.RequireReadable(ctx, s, c.DisabledCapabilities)
+	return cmp.Or(cq.RequireReadable(ctx, s, c.DisabledCapabilities), store.View(ctx, s, func(from store.Reader) error {
+		for capability, isNeeded := range map[string]func(context.Context, store.Reader) (bool, error){
+			changelog.StagingCapability: changelog.HasStaged, schema.MixedLayoutsCapability: schema.HasMixedLayouts,
+		} {
+			if !slices.Contains(c.DisabledCapabilities, capability) {
+				continue
+			}
+			if needed, err := isNeeded(ctx, from); needed || err != nil {
+				return cmp.Or[error](err, sqlerr.New(sqlerr.NotSupported, "The store holds data that needs capability %s", capability))
+			}
+		}
+		return nil
+	}))
 }
 
 func (e *Engine) dropNode(st *exec.Statement, stmt *syntax.DropNode) error {

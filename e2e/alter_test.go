@@ -12,6 +12,7 @@ import (
 	"github.com/cqsql/cqsql"
 	"github.com/cqsql/cqsql/e2e/harness/runaway"
 	"github.com/cqsql/cqsql/e2e/harness/sqltest"
+	"github.com/cqsql/cqsql/e2e/harness/world"
 )
 
 // Rows of many layouts gather in one table, which MySQL changes in the same ways.
@@ -99,4 +100,24 @@ func TestATransactionLargerThanMemory(t *testing.T) {
 	assert.Equal(t, "10000", c.Row("SELECT COUNT(*) FROM t@incr('incrementType' = 'APPEND_ONLY')"))
 	assert.Equal(t, "test.t | check | status | OK", c.Row("CHECK TABLE t"))
 	require.Less(t, server.MemoryHeld(), int64(1<<10))
+}
+
+func TestWithheldCapabilitiesKeepTheOlderFormats(t *testing.T) {
+	t.Parallel()
+	for capability, statement := range map[string]string{
+		"INSTANT_ALTER_V1": "ALTER TABLE t ADD n INT DEFAULT 1", "STAGED_CHANGES_V1": "INSERT INTO t (s) VALUES (SPACE(3000000))",
+	} {
+		withheld := cqsql.Config{DisabledCapabilities: []string{capability}}
+		for _, config := range []cqsql.Config{withheld, {}} {
+			w := world.New(t, "2024-01-01T00:00:00Z", config)
+			w.Exec("CREATE TABLE t (s LONGTEXT); INSERT INTO t VALUES (''); " + statement)
+			w.Close()
+			if w.Config.DisabledCapabilities = withheld.DisabledCapabilities; config.DisabledCapabilities == nil {
+				require.ErrorContains(t, w.Open(), capability)
+			} else {
+				require.NoError(t, w.Open())
+				assert.Equal(t, "test.t | check | status | OK", w.Row("CHECK TABLE t"))
+			}
+		}
+	}
 }

@@ -1,14 +1,22 @@
 package schema
 
 import (
+	"context"
 	"errors"
 	"slices"
 
 	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
 // MixedLayoutsCapability is the name of the ability to read schema records in format 3.
 const MixedLayoutsCapability = "INSTANT_ALTER_V1"
+
+// HasMixedLayouts reports whether a store has a table that needs that capability.
+func HasMixedLayouts(ctx context.Context, from store.Reader) (bool, error) {
+	stored, err := load(ctx, from, Empty())
+	return slices.ContainsFunc(slices.Collect(All[*Table](stored)), func(t *Table) bool { return t.OldestLayout != 0 }), err
+}
 
 // ErrNewerRow is for a row that was written after its table had been altered again.
 var ErrNewerRow = errors.New("a row is newer than the definition that it is read with")

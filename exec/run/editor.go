@@ -15,6 +15,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/exec/plan"
+	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
 // editor changes the rows of one table, with all that follows from that.
@@ -25,6 +26,7 @@ type editor struct {
 	rows         *schema.Rows
 	rules        *plan.Rules
 	writer       *table.Writer // nil until the first change
+	done         *txn.KeySet   // the rows that an UPDATE has come to, where it may come again
 	auto         int           // the AUTO_INCREMENT column, or -1
 	sequence     *catalog.Block
 	// before and after are its triggers, by the kind of change.

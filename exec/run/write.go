@@ -13,7 +13,6 @@ import (
 	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/exec/vector"
-	"github.com/cqsql/cqsql/internal/budget"
 )
 
 // Host is what a change of rows needs of its statement.
@@ -54,15 +53,13 @@ type change struct {
 	mode    *sql.SqlMode // read when first needed
 	editors []*editor
 	isAlone bool // it is an INSERT of one row of values
-	done    []map[string]struct{}
-	account budget.Account
 }
 
 // Change runs an INSERT, an UPDATE or a DELETE.
 func (p *Program) Change(host Host, args []vector.Value, feed *Feed) (Outcome, error) {
 	defer p.end()
 	p.begin(host.Context(), host.Catalog(), args)
-	c, w := &change{frame: &p.main, host: host, account: budget.Open(p.main.ctx)}, p.Write
+	c, w := &change{frame: &p.main, host: host}, p.Write
 	defer c.close()
 	for _, target := range w.Targets {
 		if _, err := c.newEditor(target.Source, target); err != nil {
@@ -85,10 +82,12 @@ func (p *Program) Change(host Host, args []vector.Value, feed *Feed) (Outcome, e
 }
 
 func (c *change) close() {
-	c.account.Clear()
 	for _, e := range c.editors {
 		if e.writer != nil {
 			e.writer.Close()
+		}
+		if e.done != nil {
+			e.done.Close()
 		}
 	}
 }
@@ -205,13 +204,13 @@ func (c *change) updateDuplicate(e *editor, duplicate *table.Duplicate) error {
 
 // changeRow updates or deletes the rows that are in the registers.
 func (c *change) changeRow() error {
-	for i, e := range c.editors[:len(c.Write.Targets)] {
+	for _, e := range c.editors[:len(c.Write.Targets)] {
 		key, _ := c.registers[e.Key.ID].([]byte)
 		row, _ := c.registers[e.Row.ID].([]byte)
 		if key == nil { // an outer join has found none
 			continue
 		}
-		row, err := c.current(i, e, key, row)
+		row, err := c.current(e, key, row)
 		changed := true
 		switch {
 		case err != nil || row == nil:
@@ -237,20 +236,12 @@ func (c *change) changeRow() error {
 }
 
 // current returns a row as the statement has left it so far, or nil if it has dealt with that.
-func (c *change) current(target int, e *editor, key, row []byte) ([]byte, error) {
-	const entrySize = 48
+func (c *change) current(e *editor, key, row []byte) ([]byte, error) {
 	if c.Write.Repeats && c.Write.Kind == plan.Updates {
-		if c.done == nil {
-			c.done = make([]map[string]struct{}, len(c.Write.Targets))
+		if e.done == nil {
+			e.done = c.access.Statement.NewKeySet()
 		}
-		if _, found := c.done[target][string(key)]; found {
-			return nil, nil
-		}
-		if c.done[target] == nil {
-			c.done[target] = map[string]struct{}{}
-		}
-		c.done[target][string(key)] = struct{}{}
-		if err := c.account.Add(entrySize + int64(len(key))); err != nil {
+		if isNew, err := e.done.Add(key); !isNew || err != nil {
 			return nil, err
 		}
 	}

@@ -44,6 +44,13 @@ func StagedSpan(table codec.TableID, start, end tso.TSO) store.Span {
 	return span
 }
 
+// HasStaged reports whether any table's history has such a record.
+func HasStaged(ctx context.Context, from store.Reader) (bool, error) {
+	chunks := from.Scan(ctx, store.PrefixSpan([]byte{codec.PrefixStaged}), store.Forward)
+	found := chunks.Next()
+	return found, errors.Join(chunks.Err(), chunks.Close())
+}
+
 // expireStaged has batch remove the chunks to which the records up to last point.
 func expireStaged(ctx context.Context, from store.Reader, batch *store.Batch, table codec.TableID, last tso.TSO) (err error) {
 	stages := from.Scan(ctx, StagedSpan(table, 0, last), store.Forward)

@@ -180,10 +180,15 @@ func (t *Txn) finish() {
 func (t *Txn) freeIfUnread() {
 	if t.finished && len(t.statements) == 0 {
 		t.closeSnapshot(t.pinned)
-		t.pinned, t.writes = nil, writeSet{}
-		t.shrinkMemory()
-		t.files.Close()
+		t.pinned = nil
+		t.freeWrites()
 	}
+}
+
+func (t *Txn) freeWrites() {
+	t.writes = writeSet{}
+	t.shrinkMemory()
+	t.files.Close()
 }
 
 func (s *Statement) takeSnapshot(ctx context.Context) (store.Snapshot, error) {
