@@ -132,7 +132,7 @@ func (t *Table) doWork(ctx *sql.Context, a *Access, w *work, online bool) (err e
 	for i := 0; !w.rebuilds && i < len(w.indexes) && err == nil; i++ {
 		def.Indexes[w.indexes[i]].Space, err = newSpace(ctx)
 	}
-	if err == nil && !t.Temporary && !(online && w.fills()) {
+	if err == nil && !t.Temporary && (!online || !w.fills()) {
 		err = a.OwnPolitely(ctx, w.to, func() error { return nil })
 	}
 	if err == nil && w.fills() {

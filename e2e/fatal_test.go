@@ -102,7 +102,7 @@ func TestFatalStatements(t *testing.T) {
 	}
 	t.Run("all at once", func(t *testing.T) {
 		var answers []<-chan error
-		for _, statement := range []string{wideRows + " FOR UPDATE", "INSERT INTO blobs " + wideRows} {
+		for _, statement := range []string{wideRows + " FOR SHARE", "INSERT INTO blobs " + wideRows} {
 			for range 4 {
 				answers = append(answers, sqltest.Dial(t, s.Address, "root", "", "test").Go(statement))
 			}

@@ -83,12 +83,12 @@ func (r *Rows) Current(row []byte, scratch *Scratch) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	cells := append(scratch.cells[:0], w.initial...)
+	scratch.cells = append(scratch.cells[:0], w.initial...)
 	for i, at := range w.sources {
 		if at >= 0 {
-			cells[i] = r.Types[i].Widened(w.from.Layout.Field(at).Cell(row), w.from.Types[at])
+			scratch.cells[i] = r.Types[i].Widened(w.from.Layout.Field(at).Cell(row), w.from.Types[at])
 		}
 	}
-	scratch.cells, scratch.row = cells, r.Layout.Encode(scratch.row, cells)
+	scratch.row = r.Layout.Encode(scratch.row, scratch.cells)
 	return scratch.row, nil
 }

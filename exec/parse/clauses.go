@@ -24,19 +24,6 @@ func (m *mender) mendClause(word syntax.Token) bool {
 		}
 		m.replace(word, marker+"(")
 		m.insert(closer(&ahead, "(", ")").End, ")")
-	case word.Is("ALTER"), word.Is("INDEX") && (isOneOf(previous, "CREATE DROP") && (m.before[0].End == 0 || m.before[0].Is(";")) || m.before[0].Is("CREATE")):
-		m.ofIndex = word.Is("INDEX")
-		return false
-	case m.ofIndex && isOneOf(word, "ALGORITHM LOCK"): // which Statement.Manner finds in the text
-		value := ahead.Next()
-		if value.Is("=") {
-			value = ahead.Next()
-		}
-		if !isOneOf(value, "DEFAULT INSTANT INPLACE COPY NONE SHARED EXCLUSIVE") {
-			return false
-		}
-		m.lexer, word.End = ahead, value.End
-		m.replace(word, " ")
 	case word.Is("ADD") && len(m.callers) == 0:
 		if columns := ahead; follows(&columns, "COLUMN") {
 			ahead = columns
@@ -51,8 +38,30 @@ func (m *mender) mendClause(word syntax.Token) bool {
 	case previous.Is("(") && isOneOf(m.before[0], "TIMESTAMPADD TIMESTAMPDIFF") && strings.HasPrefix(strings.ToUpper(word.Text), odbcUnit):
 		m.replace(word, word.Text[len(odbcUnit):])
 	default:
+		return m.mendIndexManner(word)
+	}
+	return true
+}
+
+// mendIndexManner takes ALGORITHM and LOCK out of CREATE INDEX and DROP INDEX. Statement.Manner finds them in the text.
+func (m *mender) mendIndexManner(word syntax.Token) bool {
+	isFirst := m.before[0].End == 0 || m.before[0].Is(";")
+	if word.Is("ALTER") || word.Is("INDEX") && (isFirst && isOneOf(m.before[1], "CREATE DROP") || m.before[0].Is("CREATE")) {
+		m.ofIndex = word.Is("INDEX")
+	}
+	if !m.ofIndex || !isOneOf(word, "ALGORITHM LOCK") {
 		return false
 	}
+	ahead := m.lexer
+	value := ahead.Next()
+	if value.Is("=") {
+		value = ahead.Next()
+	}
+	if !isOneOf(value, "DEFAULT INSTANT INPLACE COPY NONE SHARED EXCLUSIVE") {
+		return false
+	}
+	m.lexer, word.End = ahead, value.End
+	m.replace(word, " ")
 	return true
 }
 

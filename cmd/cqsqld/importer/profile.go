@@ -155,7 +155,7 @@ func (p *numberProfile) add(text string, mark cell.Mark, line int, row int64) (c
 	if _, ok := cell.Packed.Time(n); ok {
 		p.packed++
 	}
-	whole := 0.0
+	var whole float64
 	if small, err := strconv.Atoi(cmp.Or(n.Whole, "0")); err == nil {
 		whole = float64(small)
 	} else {

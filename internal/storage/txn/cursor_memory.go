@@ -29,7 +29,7 @@ func (c *memoryCursor) seek(key []byte) {
 
 func (c *memoryCursor) next() {
 	if c.shifts != c.buffer.shifts {
-		c.position, _ = c.buffer.find(c.record.key)
+		c.position, _ = c.buffer.find(c.key)
 	}
 	c.settle(c.step(c.position))
 }

@@ -76,7 +76,8 @@ func (w *runWriter) add(v version) {
 	isFirst := len(w.pending) == 0
 	b := binary.AppendUvarint(binary.AppendUvarint(w.pending, uint64(len(v.key))), uint64(len(v.value)))
 	b = append(binary.LittleEndian.AppendUint64(append(b, byte(v.kind)), uint64(v.at)), v.key...)
-	if w.last, w.pending = b[len(b)-len(v.key):], append(b, v.value...); isFirst {
+	w.last, b = b[len(b)-len(v.key):], append(b, v.value...)
+	if w.pending = b; isFirst {
 		w.first = w.last
 	}
 }

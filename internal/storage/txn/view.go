@@ -125,8 +125,8 @@ func (m *mergeIterator) settle() bool {
 		if m.err != nil || (!m.hasCommitted && m.committed.Err() != nil) {
 			return m.stop(false, false, nil)
 		}
-		if !m.own.record.removes() {
-			return m.stop(true, true, m.own.record.key)
+		if !m.own.removes() {
+			return m.stop(true, true, m.own.key)
 		}
 	}
 	if m.err = cmp.Or(m.err, m.own.err); m.err != nil || !m.hasCommitted {
@@ -141,9 +141,9 @@ func (m *mergeIterator) order() int {
 	case !m.hasCommitted:
 		return -1
 	case m.own.memory.backward:
-		return bytes.Compare(m.committed.Key(), m.own.record.key)
+		return bytes.Compare(m.committed.Key(), m.own.key)
 	}
-	return bytes.Compare(m.own.record.key, m.committed.Key())
+	return bytes.Compare(m.own.key, m.committed.Key())
 }
 
 func (m *mergeIterator) stop(valid, fromOwn bool, key []byte) bool {
@@ -155,7 +155,7 @@ func (m *mergeIterator) Key() []byte { return m.key }
 
 func (m *mergeIterator) Value() []byte {
 	if m.fromOwn {
-		return m.own.record.value
+		return m.own.value
 	}
 	return m.committed.Value()
 }
