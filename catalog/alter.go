@@ -81,6 +81,13 @@ func (t *Table) replace(ctx context.Context, a *Access, def *schema.Table) error
 	if err := checkRetention(old, def); err != nil {
 		return err
 	}
+	names := map[string]bool{}
+	for _, column := range def.Columns {
+		if names[strings.ToLower(column.Name)] {
+			return sql.ErrColumnExists.New(column.Name)
+		}
+		names[strings.ToLower(column.Name)] = true
+	}
 	pinDefaults(def, a.Zone)
 	if err := t.use(a, def); err != nil {
 		return err

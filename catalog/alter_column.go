@@ -3,11 +3,13 @@ package catalog
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 )
 
@@ -77,12 +79,25 @@ func (t *Table) RewriteInserter(ctx *sql.Context, _, after sql.PrimaryKeySchema,
 	if err := setColumns(def, after, key, renamed); err != nil {
 		return nil, err
 	}
+	if err := checkOneChange(t.Definition(), def, old, column); err != nil {
+		return nil, err
+	}
 	if err := a.noteUpgrade(ctx, t.Definition(), def, after.Schema); err != nil {
 		return nil, err
 	}
 	err = t.reshape(ctx, a, def)
 	t.skipNextScan = err == nil
 	return noRows{}, err
+}
+
+// checkOneChange fails if the engine has planned a clause on other columns than the table has by now, which would lose the values of some.
+func checkOneChange(before, after *schema.Table, old, column *sql.Column) error {
+	for _, c := range before.Columns {
+		if after.ColumnWithID(c.ID) < 0 && (column != nil || old == nil || !strings.EqualFold(old.Name, c.Name)) {
+			return sqlerr.New(sqlerr.NotSupported, "These changes around column '%s' are not supported in one ALTER TABLE: make them in several", c.Name)
+		}
+	}
+	return nil
 }
 
 // noRows takes the rows of a scan that has been emptied.

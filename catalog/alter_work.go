@@ -162,7 +162,9 @@ func (a *Access) fill(ctx *sql.Context, t *Table, w *work, def *schema.Table, on
 	var scratch schema.Scratch
 	fill := &table.Fill{From: &from.Table, To: def, Rekeys: !w.keepsKeys(w.from.Primary, def.Primary)}
 	if fill.Convert = func(row []byte) ([]byte, error) { return rows.Current(row, &scratch) }; w.rebuilds {
-		fill.Convert = a.newRebuilder(ctx, w, def, rows)
+		if fill.Convert, err = a.newRebuilder(ctx, w, def, rows); err != nil {
+			return err
+		}
 	}
 	if online {
 		return fill.RunOnline(ctx, a.Timestamps.Watermark)

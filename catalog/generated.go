@@ -1,11 +1,13 @@
 package catalog
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/schema"
 )
@@ -41,6 +43,22 @@ func (a *Access) defaultOf(ctx *sql.Context, def *schema.Table, rows *schema.Row
 		return expression.NewLiteral(rows.Types[at].SQL.Zero(), rows.Types[at].SQL), nil
 	}
 	return readingRowOf(ctx, def, a.Bind(ctx, def.Database, def.Name, engineColumns(def, rows, a.Zone, a.defining))[at].Default)
+}
+
+// enforcedChecks binds a table's constraints, as if they were further generated columns.
+func (a *Access) enforcedChecks(ctx *sql.Context, def *schema.Table, rows *schema.Rows) (_ map[string]sql.Expression, err error) {
+	columns, checks := engineColumns(def, rows, a.Zone, a.defining), map[string]sql.Expression{}
+	for i, check := range def.Checks {
+		columns = append(columns, &sql.Column{
+			Name: fmt.Sprint(" ", i), Source: def.Name, DatabaseSource: def.Database, Type: types.Float64, Nullable: true, Generated: unresolved(new("(" + check.Expression + ")")),
+		})
+	}
+	for i, bound := range a.Bind(ctx, def.Database, def.Name, columns)[len(def.Columns):] {
+		if def.Checks[i].Enforced && err == nil {
+			checks[def.Checks[i].Name], err = readingRowOf(ctx, def, bound.Generated.Expr)
+		}
+	}
+	return checks, err
 }
 
 func readingRowOf(ctx *sql.Context, def *schema.Table, e sql.Expression) (sql.Expression, error) {

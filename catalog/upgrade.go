@@ -204,6 +204,8 @@ func (a *Access) noteUpgrade(ctx *sql.Context, old, def *schema.Table, columns s
 			value, err = constant.Eval(ctx, nil)
 		case constant == nil && !column.Nullable && types.IsEnum(t.SQL):
 			value = uint16(1)
+		case constant == nil && !column.Nullable && types.IsJSON(t.SQL):
+			value = "null"
 		case constant == nil && !column.Nullable:
 			value = t.SQL.Zero()
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	engineplan "github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
@@ -52,14 +53,14 @@ func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error 
 }
 
 func assign(ctx *sql.Context, value coltype.Value, from, to sql.Type) (coltype.Value, error) {
-	if !function.NeedsType(from) {
+	if !function.NeedsType(from) && !sqltypes.IsBinary(from.Type()) {
 		return value, nil
 	}
-	e, err := function.AsAssigned(ctx, expression.NewLiteral(value, from), to)
+	e, err := function.AsAssigned(ctx, expression.NewGetField(0, from, "", false), to)
 	if err != nil {
 		return nil, err
 	}
-	return e.Eval(ctx, nil)
+	return e.Eval(ctx, sql.Row{value})
 }
 
 // defining is a statement as package ddl sees it.
@@ -108,7 +109,7 @@ func (st *Statement) takeOver(node sql.Node, stmt *parse.Statement) (sql.Node, e
 		_, err := st.compile(&schema.Procedure{Program: schema.Program{Database: n.Database().Name(), Create: n.StoredProcDetails.CreateStatement, SQLMode: n.StoredProcDetails.SqlMode}})
 		return node, err
 	default:
-		return ddl.TakeOver(defining{st}, e.provider, node, stmt)
+		return ddl.TakeOver(defining{st}, e.provider, node)
 	}
 }
 

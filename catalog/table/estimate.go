@@ -29,7 +29,7 @@ func (t *Table) EstimatedRows(ctx context.Context) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return uint64(max(e.rows.Load(), 0)), nil
+	return uint64(max(e.rows.Load()+a.Statement.ToBeAdded(&e.rows), 0)), nil
 }
 
 // StoredLength returns about how many bytes the rows take in the store.

@@ -152,7 +152,7 @@ func (s Scan) begin(ctx context.Context, locks scanLocks) (_ Scan, err error) {
 	if a.latest || s.Temporary {
 		view, err = a.Statement.Latest(ctx)
 	} else {
-		view, err = s.snapshotView(ctx, a)
+		view, err = s.snapshotView(ctx, a, s.keys)
 	}
 	if err == nil {
 		s.read(view)
@@ -206,8 +206,8 @@ func (s *Scan) letGo() {
 }
 
 // snapshotView returns the transaction's snapshot, if the table's rows and
-// indexes were then where they are now.
-func (t *Table) snapshotView(ctx context.Context, a *Access) (*txn.View, error) {
+// an index were then where they are now.
+func (t *Table) snapshotView(ctx context.Context, a *Access, index *schema.Keys) (*txn.View, error) {
 	view, err := a.Statement.Consistent(ctx)
 	if err != nil || a.Txn.Options().Implicit {
 		return view, err
@@ -218,7 +218,7 @@ func (t *Table) snapshotView(ctx context.Context, a *Access) (*txn.View, error) 
 	}
 	old, existed := schema.Find[*schema.Table](then, t.def.Database, t.def.Name)
 	isNew := func(space codec.SpaceID) bool { return !slices.Contains(old.Spaces(), space) }
-	if !existed || old != t.def && slices.ContainsFunc(t.def.Spaces(), isNew) {
+	if !existed || old != t.def && (isNew(t.def.Primary.Space) || isNew(index.Space)) {
 		return nil, sqlerr.New(sqlerr.TableRedefined,
 			"Table definition has changed, please retry transaction: %s was redefined after it began", t.def.FullName())
 	}

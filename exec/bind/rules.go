@@ -52,7 +52,8 @@ func Rules(host Host, table *catalog.Table) (*plan.Rules, error) {
 }
 
 func (b *binder) assigned(e sql.Expression, column sql.Type) sql.Expression {
-	if b.err != nil || !function.NeedsType(e.Type(b.ctx)) {
+	read, isColumn := e.(*plan.Column)
+	if b.err != nil || !function.NeedsType(e.Type(b.ctx)) && (!isColumn || b.origins[read.ID].scan == nil) { // other bytes may be a number, such as 0x10
 		return e
 	}
 	return b.must(function.AsAssigned(b.ctx, e, column))

@@ -9,6 +9,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/parse"
 	"github.com/cqsql/cqsql/exec/rewrite"
 	"github.com/cqsql/cqsql/internal/sqlerr"
@@ -43,18 +44,22 @@ func (st run) alter(stmt *parse.Statement, alter *ast.AlterTable, args []sql.Exp
 		}
 		rest.Statements = append(rest.Statements, clause)
 	}
-	for n := clausesToRunFirst(rest.Statements); n > 0; n = clausesToRunFirst(rest.Statements) {
-		first := rest
-		first.Statements, rest.Statements = rest.Statements[:n], rest.Statements[n:]
-		if _, err := st.RunPart(withTree(stmt, &first), args); err != nil {
-			return err
-		}
+	var def *schema.Table
+	if table, _ := st.FindTable(alter.Table); table != nil { // any error comes again
+		def = table.Definition()
 	}
-	result, err := st.RunPart(withTree(stmt, &rest), args)
-	if err != nil {
+	if err := cmp.Or(checkOldNames(def, rest.Statements), st.checkGeneratedSources(alter)); err != nil {
 		return err
 	}
-	st.SetResult(result)
+	for _, clauses := range inParts(def, rest.Statements) {
+		part := rest
+		part.Statements = clauses
+		result, err := st.RunPart(withTree(stmt, &part), args)
+		if err != nil {
+			return err
+		}
+		st.SetResult(result)
+	}
 	if err := st.alterEach(name, later); err != nil {
 		return err
 	}
@@ -102,19 +107,6 @@ func withTree(stmt *parse.Statement, tree ast.Statement) *parse.Statement {
 	part := *stmt
 	part.AST = tree
 	return &part
-}
-
-// clausesToRunFirst returns how many clauses must have run before the next is planned, or 0 if they can all go together.
-// The engine plans a change of a column as if no earlier clause had said FIRST or AFTER.
-func clausesToRunFirst(clauses []*ast.DDL) int {
-	moved := false
-	for i, clause := range clauses {
-		if moved && clause.ColumnAction != "" {
-			return i
-		}
-		moved = moved || clause.ColumnOrder != nil
-	}
-	return 0
 }
 
 func (st run) enforceCheck(name ast.TableName, check string, enforced bool) error {

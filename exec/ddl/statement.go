@@ -43,11 +43,8 @@ type run struct {
 func runOf(st Statement) run { return run{st, st.Context(), st.Catalog()} }
 
 // TakeOver returns the plan to run in place of one that the engine would get wrong, or else the same.
-func TakeOver(statement Statement, provider sql.CollatedDatabaseProvider, node sql.Node, stmt *parse.Statement) (sql.Node, error) {
+func TakeOver(statement Statement, provider sql.CollatedDatabaseProvider, node sql.Node) (sql.Node, error) {
 	st := runOf(statement)
-	if alter, ok := stmt.AST.(*ast.AlterTable); ok {
-		return node, st.checkGeneratedSources(alter)
-	}
 	switch n := node.(type) {
 	case *engineplan.CreateDB:
 		return st.createDatabase(provider, n)

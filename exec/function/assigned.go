@@ -2,6 +2,7 @@ package function
 
 import (
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 
@@ -16,7 +17,12 @@ var (
 // AsAssigned returns e as a column is to have it. The engine converts a value without its type: it gives
 // a DATE a time, takes Unix seconds for its number, refuses a TIME, and takes an ENUM or a SET for its number.
 func AsAssigned(ctx *sql.Context, e sql.Expression, column sql.Type) (sql.Expression, error) {
+	_, isLiteral := e.(*expression.Literal) // such as 0x10, which is a number where one is wanted
 	switch own, kind := e.Type(ctx), column.Type(); {
+	case own != nil && sqltypes.IsBinary(own.Type()) && !isLiteral && types.IsNumber(column) && kind != sqltypes.Bit,
+		own != nil && coltype.HasMembers(own) && (kind == sqltypes.TypeJSON || NeedsType(column) && !coltype.HasMembers(column)),
+		own != nil && own.Type() == sqltypes.Time && kind == sqltypes.TypeJSON:
+		return assignedText.apply(ctx, e)
 	case !NeedsType(own):
 	case sqltypes.IsText(kind) || sqltypes.IsBinary(kind) || coltype.HasMembers(column) && !own.Equals(column):
 		return assignedText.apply(ctx, e)

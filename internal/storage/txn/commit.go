@@ -73,6 +73,9 @@ func (t *Txn) CommitSealed(ctx context.Context, seal func() error) (tso.TSO, err
 
 func (t *Txn) committed(ts tso.TSO) {
 	defer t.finish()
+	for _, a := range t.writes.additions {
+		a.counter.Add(a.n)
+	}
 	for _, h := range t.writes.hooks {
 		h.call(ts)
 	}

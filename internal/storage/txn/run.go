@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"sort"
+	"sync/atomic"
 
 	"github.com/cqsql/cqsql/internal/storage/spill"
 	"github.com/cqsql/cqsql/internal/storage/store"
@@ -27,6 +28,14 @@ type run struct {
 	first  ref   // no version is below this
 	limit  ref   // those from here on have been undone
 	merges int   // that its versions have been through
+	// recent has blocks at which cursors began. A join opens a cursor for each row, mostly near the last.
+	recent [4]atomic.Pointer[decodedBlock]
+}
+
+// decodedBlock never changes.
+type decodedBlock struct {
+	number   int
+	versions []version
 }
 
 // block is some versions of one space: for each the lengths of its key and value, its kind, its place, its key and its value.
@@ -100,6 +109,21 @@ func (r *run) blockFrom(key []byte) int {
 	return sort.Search(len(r.blocks), func(i int) bool { return bytes.Compare(r.blocks[i].last, key) >= 0 })
 }
 
+// sharedBlock returns the versions of a block, which must not be changed.
+func (r *run) sharedBlock(number int) ([]version, error) {
+	slot := &r.recent[number%len(r.recent)]
+	if kept := slot.Load(); kept != nil && kept.number == number {
+		return kept.versions, nil
+	}
+	encoded, err := new(spill.BlockReader).Read(r.file, r.blocks[number].Extent)
+	if err != nil {
+		return nil, err
+	}
+	versions := decodeBlock(nil, encoded)
+	slot.Store(&decodedBlock{number, versions})
+	return versions, nil
+}
+
 // runCursor walks the versions of a run that have not been undone, within a span.
 type runCursor struct {
 	run      *run
@@ -108,6 +132,7 @@ type runCursor struct {
 	reader   spill.BlockReader
 	loaded   *block
 	versions []version // of that
+	own      []version // the room for those of any block but its first
 	block    int
 	slot     int
 }
@@ -162,17 +187,27 @@ func (c *runCursor) load() (valid bool, _ error) {
 		return false, nil
 	}
 	if c.loaded != b {
-		c.loaded = nil
-		encoded, err := c.reader.Read(c.run.file, b.Extent)
-		if err != nil {
+		if err := c.read(b); err != nil {
+			c.loaded = nil
 			return false, err
 		}
-		c.loaded, c.versions = b, decodeBlock(c.versions[:0], encoded)
+		c.loaded = b
 	}
 	if c.slot = 0; c.step < 0 {
 		c.slot = len(c.versions) - 1
 	}
 	return true, nil
+}
+
+func (c *runCursor) read(b *block) (err error) {
+	if c.loaded == nil {
+		c.versions, err = c.run.sharedBlock(c.block)
+		return err
+	}
+	encoded, err := c.reader.Read(c.run.file, b.Extent)
+	c.own = decodeBlock(c.own[:0], encoded)
+	c.versions = c.own
+	return err
 }
 
 func decodeBlock(versions []version, b []byte) []version {

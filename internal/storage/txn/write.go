@@ -112,21 +112,27 @@ func (s *Statement) AfterCommit(hook func(tso.TSO)) {
 	}
 }
 
-// AddOnCommit has the commit add to a counter, which is only an estimate: past the first many, a partial rollback does not take it back.
+// AddOnCommit has the commit add to a counter, which is only an estimate: past the first many, a partial rollback may not take it back.
 func (s *Statement) AddOnCommit(counter *atomic.Int64, n int64) {
-	const manyHooks = 1024
+	const many = 64
 	w := &s.txn.writes
-	sum := w.sums[counter]
-	if sum == nil {
-		sum = new(int64)
-		s.AfterCommit(func(tso.TSO) { counter.Add(*sum) })
-	}
-	if *sum += n; len(w.hooks) > manyHooks {
-		if w.sums == nil {
-			w.sums = map[*atomic.Int64]*int64{}
+	for i := len(w.additions) - 1; i >= 0 && len(w.additions) >= many; i-- {
+		if w.additions[i].counter == counter {
+			w.additions[i].n += n
+			return
 		}
-		w.sums[counter] = sum
 	}
+	w.additions = append(w.additions, addition{w.steps, counter, n})
+}
+
+// ToBeAdded returns what the commit would add to a counter.
+func (s *Statement) ToBeAdded(counter *atomic.Int64) (n int64) {
+	for _, a := range s.txn.writes.additions {
+		if a.counter == counter {
+			n += a.n
+		}
+	}
+	return n
 }
 
 func (s *Statement) admit(size int) error {

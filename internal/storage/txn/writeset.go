@@ -32,13 +32,13 @@ type tally struct {
 // is appended, so that a rollback only cuts tails off.
 type writeSet struct {
 	tally
-	buffer buffer
-	tables []changedTable
-	ranges []rangeDelete
-	stamps []stamp
-	hooks  []hook
-	sums   map[*atomic.Int64]*int64 // that hooks will add
-	guards []store.Guard            // which no rollback takes back
+	buffer    buffer
+	tables    []changedTable
+	ranges    []rangeDelete
+	stamps    []stamp
+	hooks     []hook
+	additions []addition
+	guards    []store.Guard // which no rollback takes back
 }
 
 // changedTable says where in the arena a table's changes lie. So a change record costs nothing beyond its row and before image.
@@ -57,6 +57,12 @@ type rangeDelete struct {
 type stamp struct {
 	step       int64
 	key, value []byte
+}
+
+type addition struct {
+	step    int64 // the last before it
+	counter *atomic.Int64
+	n       int64
 }
 
 type hook struct {
@@ -144,9 +150,8 @@ func (w *writeSet) rollbackTo(m Mark) {
 	w.tables = cutTail(w.tables, func(t changedTable) bool { return t.step > m.steps })
 	w.ranges = cutTail(w.ranges, func(d rangeDelete) bool { return d.step > m.steps })
 	w.stamps = cutTail(w.stamps, func(s stamp) bool { return s.step > m.steps })
-	if last := len(w.hooks) - 1; last >= 0 && w.hooks[last].step > m.steps {
-		w.hooks, w.sums = cutTail(w.hooks, func(h hook) bool { return h.step > m.steps }), nil
-	}
+	w.hooks = cutTail(w.hooks, func(h hook) bool { return h.step > m.steps })
+	w.additions = cutTail(w.additions, func(a addition) bool { return a.step > m.steps })
 	w.tally = m.tally
 }
 
