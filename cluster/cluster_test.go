@@ -111,7 +111,7 @@ func TestOnlyTheNewestZoneRulesWriteBuckets(t *testing.T) {
 	config.NodeName = "newer"
 	newer := joinWithZoneRules(t, url, config, "2999a")
 	require.Equal(t, []string{"2999a", calendar.ZoneRules()}, older.Rows("SELECT ZONE_RULES FROM sys.NODES ORDER BY NAME"))
-	id := newer.Row("SELECT @@node_id")
+	id := newer.Row("SELECT NODE_ID FROM sys.NODES WHERE NAME = 'newer'") // @@node_id is that of the process's last engine
 	older.Exec("CREATE TABLE t (ts TIMESTAMP(3) PRIMARY KEY); INSERT INTO t VALUES ('2024-01-01')")
 	for i := range 8 {
 		older.Exec(fmt.Sprintf("CREATE CQ q%d TIME ZONE 'Europe/Berlin' LATE DATA IGNORE BEGIN SELECT COUNT(*) AS n INTO t%[1]d FROM t GROUP BY time(500ms) END", i))

@@ -1,11 +1,13 @@
 package txn
 
+import "github.com/cqsql/cqsql/internal/storage/spill"
+
 // KeySet is keys of rows, which go to disk as a transaction's writes do. It is for one goroutine, and must be closed.
 type KeySet struct{ scratch Statement }
 
 // NewKeySet returns an empty one, which is counted as the statement's transaction is.
 func (s *Statement) NewKeySet() *KeySet {
-	return &KeySet{Statement{ctx: s.ctx, txn: &Txn{opts: s.txn.opts}}}
+	return &KeySet{Statement{ctx: s.ctx, txn: &Txn{opts: s.txn.opts, files: spill.Scope{Space: s.txn.opts.Files}}}}
 }
 
 // Add reports whether a key is new.

@@ -113,7 +113,7 @@ func NewManager(cfg Config) *Manager { return &Manager{cfg: cfg} }
 func (m *Manager) Begin(opts Options) *Txn {
 	opts.FreezeAt = cmp.Or(opts.FreezeAt, m.cfg.FreezeAt)
 	t := &Txn{cfg: &m.cfg, id: m.cfg.Registry.NewID(), opts: opts, started: time.Now()}
-	t.statements = t.firstStatement[:0]
+	t.statements, t.files.Space = t.firstStatement[:0], opts.Files
 	m.cfg.Registry.Add(kill.Transaction, t.id, t)
 	return t
 }

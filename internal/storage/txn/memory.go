@@ -50,7 +50,6 @@ func (s *Statement) makeRoom(more int64) error {
 
 func (s *Statement) freeze() error {
 	t, b := s.txn, &s.txn.writes.buffer
-	t.files.Space = t.opts.Files
 	if err := b.freeze(s.ctx, &t.files); err != nil {
 		return err
 	}
