@@ -7,7 +7,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	engineplan "github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/vitess/go/sqltypes"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
@@ -53,10 +52,10 @@ func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error 
 }
 
 func assign(ctx *sql.Context, value coltype.Value, from, to sql.Type) (coltype.Value, error) {
-	if !function.NeedsType(from) && !sqltypes.IsBinary(from.Type()) {
+	if types.IsInteger(from) { // the commonest, which says all by itself
 		return value, nil
 	}
-	e, err := function.AsAssigned(ctx, expression.NewGetField(0, from, "", false), to)
+	e, err := function.AsRetyped(ctx, expression.NewGetField(0, from, "", false), to)
 	if err != nil {
 		return nil, err
 	}

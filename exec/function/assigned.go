@@ -1,6 +1,8 @@
 package function
 
 import (
+	"strings"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -12,6 +14,7 @@ import (
 var (
 	assignedText   = definition{"CQ_TEXT", 1, 1, returns(types.LongText, func(a *operands) Value { return a.text(0) }), 0, nil}
 	assignedNumber = definition{"CQ_NUMBER", 1, 1, returns(types.InternalDecimalType, func(a *operands) Value { return a.decimal(0) }), 0, nil}
+	assignedWhole  = definition{"CQ_WHOLE", 1, 1, returns(types.Int64, func(a *operands) Value { return a.integer(0) }), 0, nil}
 )
 
 // AsAssigned returns e as a column is to have it. The engine converts a value without its type: it gives
@@ -23,13 +26,34 @@ func AsAssigned(ctx *sql.Context, e sql.Expression, column sql.Type) (sql.Expres
 		own != nil && coltype.HasMembers(own) && (kind == sqltypes.TypeJSON || NeedsType(column) && !coltype.HasMembers(column)),
 		own != nil && own.Type() == sqltypes.Time && kind == sqltypes.TypeJSON:
 		return assignedText.apply(ctx, e)
+	case own != nil && sqltypes.IsText(own.Type()) && sqltypes.IsBinary(kind) && !isUTF8(own):
+		return Cast(ctx, e, "BINARY")
 	case !NeedsType(own):
 	case sqltypes.IsText(kind) || sqltypes.IsBinary(kind) || coltype.HasMembers(column) && !own.Equals(column):
 		return assignedText.apply(ctx, e)
+	case sqltypes.IsIntegral(kind) && kind != sqltypes.Year && !coltype.HasMembers(own):
+		return assignedWhole.apply(ctx, e)
 	case sqltypes.IsIntegral(kind) && kind != sqltypes.Year || sqltypes.IsFloat(kind) || kind == sqltypes.Decimal:
 		return assignedNumber.apply(ctx, e)
 	}
 	return e, nil
+}
+
+// AsRetyped is AsAssigned for a column that is given another type. MySQL then reads a fraction as a member's name, and a text as a BIT's number.
+func AsRetyped(ctx *sql.Context, e sql.Expression, column sql.Type) (sql.Expression, error) {
+	switch own := e.Type(ctx); {
+	case coltype.HasMembers(column) && (types.IsFloat(own) || types.IsDecimal(own)):
+		return assignedText.apply(ctx, e)
+	case types.IsBit(column) && sqltypes.IsText(own.Type()):
+		return AsStored(ctx, e, types.Uint64)
+	}
+	return AsAssigned(ctx, e, column)
+}
+
+// isUTF8 reports whether a text's bytes are those that we hold it in.
+func isUTF8(t sql.Type) bool {
+	text, ok := t.(sql.StringType)
+	return !ok || strings.HasPrefix(text.CharacterSet().Name(), "utf8")
 }
 
 // NeedsType reports whether the values of a type do not say by themselves how they are written.

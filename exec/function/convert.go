@@ -95,6 +95,8 @@ func toWhole(ctx *sql.Context, v Value, t sql.Type) (whole, error) {
 	switch typed := v.(type) {
 	case time.Time:
 		v = typed.Round(time.Second)
+	case types.Timespan:
+		v = types.Timespan(typed.AsTimeDuration().Round(time.Second).Microseconds())
 	case float32, float64:
 		rounding = apd.RoundHalfEven
 	case string, []byte:
