@@ -20,23 +20,35 @@ var (
 // AsAssigned returns e as a column is to have it. The engine converts a value without its type: it gives
 // a DATE a time, takes Unix seconds for its number, refuses a TIME, and takes an ENUM or a SET for its number.
 func AsAssigned(ctx *sql.Context, e sql.Expression, column sql.Type) (sql.Expression, error) {
-	_, isLiteral := e.(*expression.Literal) // such as 0x10, which is a number where one is wanted
 	switch own, kind := e.Type(ctx), column.Type(); {
-	case own != nil && sqltypes.IsBinary(own.Type()) && !isLiteral && types.IsNumber(column) && kind != sqltypes.Bit,
-		own != nil && coltype.HasMembers(own) && (kind == sqltypes.TypeJSON || NeedsType(column) && !coltype.HasMembers(column)),
-		own != nil && own.Type() == sqltypes.Time && kind == sqltypes.TypeJSON:
+	case own == nil:
+	case isAssignedAsText(e, own, column):
 		return assignedText.apply(ctx, e)
-	case own != nil && sqltypes.IsText(own.Type()) && sqltypes.IsBinary(kind) && !isUTF8(own):
+	case sqltypes.IsText(own.Type()) && sqltypes.IsBinary(kind) && !isUTF8(own):
 		return Cast(ctx, e, "BINARY")
-	case !NeedsType(own):
-	case sqltypes.IsText(kind) || sqltypes.IsBinary(kind) || coltype.HasMembers(column) && !own.Equals(column):
-		return assignedText.apply(ctx, e)
-	case sqltypes.IsIntegral(kind) && kind != sqltypes.Year && !coltype.HasMembers(own):
+	case !NeedsType(own) || kind == sqltypes.Year:
+	case sqltypes.IsIntegral(kind) && !coltype.HasMembers(own):
 		return assignedWhole.apply(ctx, e)
-	case sqltypes.IsIntegral(kind) && kind != sqltypes.Year || sqltypes.IsFloat(kind) || kind == sqltypes.Decimal:
+	case sqltypes.IsIntegral(kind) || sqltypes.IsFloat(kind) || kind == sqltypes.Decimal:
 		return assignedNumber.apply(ctx, e)
 	}
 	return e, nil
+}
+
+func isAssignedAsText(e sql.Expression, own, column sql.Type) bool {
+	_, isLiteral := e.(*expression.Literal) // such as 0x10, which is a number where one is wanted
+	switch kind := column.Type(); {
+	case sqltypes.IsBinary(own.Type()):
+		return !isLiteral && types.IsNumber(column) && kind != sqltypes.Bit
+	case kind == sqltypes.TypeJSON:
+		return coltype.HasMembers(own) || own.Type() == sqltypes.Time
+	case coltype.HasMembers(column):
+		return NeedsType(own) && !own.Equals(column)
+	case NeedsType(column):
+		return coltype.HasMembers(own)
+	default:
+		return NeedsType(own) && (sqltypes.IsText(kind) || sqltypes.IsBinary(kind))
+	}
 }
 
 // AsRetyped is AsAssigned for a column that is given another type. MySQL then reads a fraction as a member's name, and a text as a BIT's number.
