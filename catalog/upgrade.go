@@ -19,8 +19,8 @@ import (
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
-// Assigner returns a value of one type as it is to be given to a column of another.
-type Assigner func(ctx *sql.Context, value coltype.Value, from, to sql.Type) (coltype.Value, error)
+// Assigner returns an expression that reads a row of one value, and gives that as a column of another type is to have it.
+type Assigner func(ctx *sql.Context, from, to sql.Type) (sql.Expression, error)
 
 // upgrader takes rows through each ALTER TABLE since they were written, to the columns that their table has now.
 type upgrader struct {
@@ -43,10 +43,10 @@ type upgradeStep struct {
 	*upgrader
 	from, to         *schema.Table
 	fromRows, toRows *schema.Rows
-	zone             *wallclock.Zone // of its session
-	sources          []int           // for each column, its place before, or -1
-	retyped          []int
-	initial          []codec.Cell // of the columns that it added
+	zone             *wallclock.Zone  // of its session
+	sources          []int            // for each column, its place before, or -1
+	retyped          []sql.Expression // for each column, its Assigner's, or nil
+	initial          []codec.Cell     // of the columns that it added
 	// computed has the defaults of those, where they are needed, and in the last step the generated columns.
 	computed generator
 	cells    []codec.Cell
@@ -93,6 +93,9 @@ func (u *upgrader) stepFrom(ctx *sql.Context, number uint32) (_ *upgradeStep, er
 			}
 		}
 	}
+	if err == nil {
+		s.retyped = make([]sql.Expression, len(s.to.Columns))
+	}
 	for at := 0; err == nil && at < len(s.to.Columns); at++ {
 		err = s.planColumn(ctx, at)
 	}
@@ -102,7 +105,7 @@ func (u *upgrader) stepFrom(ctx *sql.Context, number uint32) (_ *upgradeStep, er
 	return s, nil
 }
 
-func (s *upgradeStep) planColumn(ctx *sql.Context, at int) error {
+func (s *upgradeStep) planColumn(ctx *sql.Context, at int) (err error) {
 	column, t := &s.to.Columns[at], s.toRows.Types[at]
 	was := s.from.ColumnWithID(column.ID)
 	s.sources, s.initial = append(s.sources, was), append(s.initial, codec.Cell{Null: true})
@@ -111,23 +114,23 @@ func (s *upgradeStep) planColumn(ctx *sql.Context, at int) error {
 	case was >= 0 && column.Generated != nil && !t.Widens(s.fromRows.Types[was]):
 		s.sources[at] = -1
 	case was >= 0 && !t.Widens(s.fromRows.Types[was]):
-		s.retyped = append(s.retyped, at)
+		s.retyped[at], err = s.access.Assign(ctx, s.fromRows.Types[was].SQL, t.SQL)
 	case was >= 0 || column.Generated != nil || column.AutoIncrement:
 	case hasInitial:
-		own, err := initial.Type.Type()
+		var own *coltype.Type
+		if own, err = initial.Type.Type(); err == nil {
+			s.retyped[at], err = s.access.Assign(ctx, own.SQL, t.SQL)
+		}
 		if err == nil {
 			s.initial[at], err = s.retype(ctx, initial.Cell(), own, at)
 		}
-		return err
 	case s.fillsDefaults && (column.Default != nil || !column.Nullable):
 		if s.computed == nil {
 			s.computed = make(generator, len(s.to.Columns))
 		}
-		var err error
 		s.computed[at], err = s.access.defaultOf(ctx, s.to, s.toRows, at)
-		return err
 	}
-	return nil
+	return err
 }
 
 func (s *upgradeStep) apply(ctx *sql.Context, row []byte) (_ []byte, err error) {
@@ -140,7 +143,7 @@ func (s *upgradeStep) apply(ctx *sql.Context, row []byte) (_ []byte, err error) 
 			continue
 		}
 		cell, from := s.fromRows.Layout.Field(was).Cell(row), s.fromRows.Types[was]
-		if !slices.Contains(s.retyped, at) {
+		if s.retyped[at] == nil {
 			s.cells[at] = s.toRows.Types[at].Widened(cell, from)
 		} else if s.cells[at], err = s.retype(ctx, cell, from, at); err != nil {
 			return nil, err
@@ -169,7 +172,7 @@ func (s *upgradeStep) retype(ctx *sql.Context, cell codec.Cell, from *coltype.Ty
 	}
 	value, err := from.Value(ctx, cell, s.zone)
 	if err == nil {
-		value, err = s.access.Assign(ctx, value, from.SQL, to.SQL)
+		value, err = s.retyped[at].Eval(ctx, sql.Row{value})
 	}
 	if err != nil {
 		return cell, err

@@ -10,7 +10,6 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/cqsql/cqsql/catalog"
-	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/bind"
@@ -51,15 +50,8 @@ func (st *Statement) define(stmt *parse.Statement, args []sql.Expression) error 
 	return st.session.engine.followAlter(st, altered.Definition())
 }
 
-func assign(ctx *sql.Context, value coltype.Value, from, to sql.Type) (coltype.Value, error) {
-	if types.IsInteger(from) { // the commonest, which says all by itself
-		return value, nil
-	}
-	e, err := function.AsRetyped(ctx, expression.NewGetField(0, from, "", false), to)
-	if err != nil {
-		return nil, err
-	}
-	return e.Eval(ctx, sql.Row{value})
+func assign(ctx *sql.Context, from, to sql.Type) (sql.Expression, error) {
+	return function.AsRetyped(ctx, expression.NewGetField(0, from, "", false), to)
 }
 
 // defining is a statement as package ddl sees it.
