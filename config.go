@@ -76,6 +76,7 @@ type Config struct {
 	now       func() time.Time // nil for the machine's clock, or the store's
 	zoneRules string           // the version that this node declares
 	freezeAt  int64
+	chunkRows int
 }
 
 // DefaultMemoryLimit returns the default of Config.MemoryLimit on this machine.

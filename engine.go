@@ -24,6 +24,7 @@ import (
 	"github.com/cqsql/cqsql/internal/rig"
 	"github.com/cqsql/cqsql/internal/storage/backup"
 	"github.com/cqsql/cqsql/internal/storage/changelog"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/store/pebble"
@@ -60,7 +61,7 @@ var ErrClosed = inproc.ErrClosed
 // continuous queries. It creates one that is missing. A folder that another Engine has open is refused.
 func Open(ctx context.Context, config Config) (*Engine, error) {
 	rigged := rig.From(ctx)
-	config.now, config.zoneRules, config.freezeAt = rigged.Now, rigged.ZoneRules, rigged.FreezeAt
+	config.now, config.zoneRules, config.freezeAt, config.chunkRows = rigged.Now, rigged.ZoneRules, rigged.FreezeAt, rigged.ChunkRows
 	if err := config.complete(); err != nil {
 		return nil, err
 	}
@@ -81,9 +82,17 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	return e, nil
 }
 
+// chunkCache returns the part of the cache that is for columns. PostgreSQL has its own for the rest.
+func (c *Config) chunkCache() int64 {
+	if c.Store == "" {
+		return c.CacheSize / 2
+	}
+	return c.CacheSize
+}
+
 func (c *Config) openStore(ctx context.Context) (store.Store, error) {
 	if c.Store == "" {
-		return pebble.Open(c.DataDir, pebble.Options{CacheBytes: c.CacheSize, FirstKey: schema.VersionKey, Log: c.Log})
+		return pebble.Open(c.DataDir, pebble.Options{CacheBytes: c.CacheSize - c.chunkCache(), FirstKey: schema.VersionKey, Log: c.Log})
 	}
 	s, err := postgres.Open(ctx, c.Store, postgres.Options{Patience: c.Lease, FirstKey: schema.VersionKey, Log: c.Log})
 	if err != nil {
@@ -110,7 +119,14 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 		return err
 	}
 	e.membership = f.membership
-	tables := catalog.New(s, f.group, f.sequences, f.lacking)
+	allHave := func(ctx context.Context, from store.Reader, capability string) (bool, []store.Guard, error) {
+		lacking, guards, err := f.lacking(ctx, from, capability)
+		return len(lacking) == 0, guards, err
+	}
+	chunks := chunk.New(s, chunk.Options{CacheBytes: c.chunkCache(), Rows: c.chunkRows, AllCanRead: func(ctx context.Context, from store.Reader) (bool, []store.Guard, error) {
+		return allHave(ctx, from, chunk.Capability)
+	}})
+	tables := catalog.New(chunks, f.group, f.sequences, f.lacking)
 
 	var queries *cq.Manager
 	var upkeep *maintain.Manager
@@ -120,12 +136,10 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 	}
 	tellChanged := nodes.NumberedTopic(f.group, "changed", changedHere)
 	txns := txn.NewManager(txn.Config{
-		Store: s, Locks: f.locks, Timestamps: e.events.TimeCommits(f.timestamps), Registry: registry, Log: c.Log, FreezeAt: c.freezeAt,
+		Store: chunks.Whole(), Chunks: chunks, Locks: f.locks, Timestamps: e.events.TimeCommits(f.timestamps), Registry: registry, Log: c.Log, FreezeAt: c.freezeAt,
 		CanStage: func(ctx context.Context) (can bool, guards []store.Guard, err error) {
 			err = store.View(ctx, s, func(from store.Reader) (err error) {
-				var lacking []string
-				lacking, guards, err = f.lacking(ctx, from, changelog.StagingCapability)
-				can = len(lacking) == 0
+				can, guards, err = allHave(ctx, from, changelog.StagingCapability)
 				return err
 			})
 			return can, guards, err
@@ -159,6 +173,7 @@ func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) 
 	})
 	upkeep = maintain.New(maintain.Config{
 		Engine: e.exec, Store: s, Consumers: queries, Log: c.Log, Now: f.now, History: c.History, Interval: c.MaintenanceInterval, Lease: c.Lease,
+		SettlesEagerly: c.chunkRows > 0,
 	})
 	e.closers = append(e.closers, always(queries.Close), always(upkeep.Close))
 	e.views = views.New(views.Sources{Engine: e.exec, Queries: queries, Maintenance: upkeep, Nodes: f.nodes})

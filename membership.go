@@ -17,6 +17,7 @@ import (
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/changelog"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/lock"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/tso"
@@ -152,7 +153,7 @@ func (a *alone) lacking(_ context.Context, _ store.Reader, capability string) ([
 func (*alone) checkZoneRules(context.Context) error { return nil }
 
 // allCapabilities are those of this release.
-var allCapabilities = []string{cq.CalendarCapability, cq.LedgerCapability, schema.PaddedKeysCapability, schema.MixedLayoutsCapability, changelog.StagingCapability}
+var allCapabilities = []string{cq.CalendarCapability, cq.LedgerCapability, schema.PaddedKeysCapability, schema.MixedLayoutsCapability, changelog.StagingCapability, chunk.Capability}
 
 func (c *Config) capabilities() []string {
 	return slices.DeleteFunc(slices.Clone(allCapabilities), func(name string) bool { return slices.Contains(c.DisabledCapabilities, name) })
@@ -165,7 +166,7 @@ func (c *Config) admit(ctx context.Context, s store.Store) error {
 	}
 	return cmp.Or(cq.RequireReadable(ctx, s, c.DisabledCapabilities), store.View(ctx, s, func(from store.Reader) error {
 		for capability, isNeeded := range map[string]func(context.Context, store.Reader) (bool, error){
-			changelog.StagingCapability: changelog.HasStaged, schema.MixedLayoutsCapability: schema.HasMixedLayouts,
+			changelog.StagingCapability: changelog.HasStaged, schema.MixedLayoutsCapability: schema.HasMixedLayouts, chunk.Capability: chunk.HasPacked,
 		} {
 			if !slices.Contains(c.DisabledCapabilities, capability) {
 				continue

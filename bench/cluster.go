@@ -100,9 +100,9 @@ type figures struct {
 }
 
 func (c *cluster) measureRows(ctx context.Context, pools []*sql.DB, placeholder string) (f figures, err error) {
-	f.reads, err = rate(ctx, pools, "SELECT v FROM points WHERE id = "+placeholder, func() int64 { return rand.Int64N(pointRows) })
+	f.reads, err = rate(ctx, pools, "SELECT v FROM points WHERE id = "+placeholder, func() []any { return []any{rand.Int64N(pointRows)} })
 	if err == nil {
-		f.inserts, err = rate(ctx, pools, "INSERT INTO points VALUES ("+placeholder+", 0)", func() int64 { return c.lastID.Add(1) })
+		f.inserts, err = rate(ctx, pools, "INSERT INTO points VALUES ("+placeholder+", 0)", func() []any { return []any{c.lastID.Add(1)} })
 	}
 	return f, err
 }

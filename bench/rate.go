@@ -10,7 +10,7 @@ import (
 )
 
 // rate returns how often each second six clients, spread over the pools, run a prepared statement.
-func rate(ctx context.Context, pools []*sql.DB, statement string, argument func() int64) (float64, error) {
+func rate(ctx context.Context, pools []*sql.DB, statement string, arguments func() []any) (float64, error) {
 	const clients, warmUp, span = 6, time.Second, 5 * time.Second
 	var group errgroup.Group
 	var count atomic.Int64
@@ -24,7 +24,7 @@ func rate(ctx context.Context, pools []*sql.DB, statement string, argument func(
 			defer prepared.Close()
 			for ctx.Err() == nil && time.Since(start) < span {
 				// Watching a context would cost the client more than some servers take.
-				if _, err := prepared.ExecContext(context.Background(), argument()); err != nil {
+				if _, err := prepared.ExecContext(context.Background(), arguments()...); err != nil {
 					return err
 				}
 				if time.Since(start) > 0 {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 )
@@ -73,4 +74,12 @@ func medians(rounds int, works ...func() error) (middles []time.Duration, err er
 func percentile(times []time.Duration, p int) time.Duration {
 	slices.Sort(times)
 	return times[(len(times)*p+99)/100-1]
+}
+
+func geometricMean(ratios []float64) float64 {
+	var logs float64
+	for _, ratio := range ratios {
+		logs += math.Log(ratio)
+	}
+	return math.Exp(logs / float64(len(ratios)))
 }

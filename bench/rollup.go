@@ -45,7 +45,7 @@ func measureRollup(ctx context.Context, b *bench) error {
 	}
 	b.report.faster("REFRESH of the monthly rollup", b.Rows, times[0], times[1], "MySQL", 5)
 	b.report.faster("the same", b.Rows, times[0], times[2], "PostgreSQL", 3)
-	return measureDuckDB(ctx, b)
+	return nil
 }
 
 // measureReports times the ways in which BI tools write a rollup, with series that are numbers and that are names.

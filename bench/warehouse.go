@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -37,7 +36,7 @@ func measureWarehouse(ctx context.Context, b *bench) error {
 	if err := b.loadWarehouse(ctx); err != nil {
 		return err
 	}
-	all, logs := strings.Split(warehouseQueries, "-- ")[1:], 0.0
+	all, ratios := strings.Split(warehouseQueries, "-- ")[1:], []float64(nil)
 	for i, part := range all {
 		name, query, _ := strings.Cut(part, "\n")
 		times, err := race(ctx, 4, b.ours, b.mysql, query, query)
@@ -45,10 +44,10 @@ func measureWarehouse(ctx context.Context, b *bench) error {
 			return err
 		}
 		ratio := times[0].Seconds() / times[1].Seconds()
-		logs += math.Log(ratio)
+		ratios = append(ratios, ratio)
 		b.report.check(fmt.Sprint(i+1, ": ", name), fmt.Sprintf("%s, MySQL %s: %.2f of its time", millis(times[0]), millis(times[1]), ratio), "at most 1.5", ratio <= 1.5)
 	}
-	mean := math.Exp(logs / float64(len(all)))
+	mean := geometricMean(ratios)
 	b.report.check("their geometric mean", fmt.Sprintf("%.2f of MySQL's time", mean), "at most a third", mean <= 1.0/3)
 	return measurePlanning(ctx, b)
 }

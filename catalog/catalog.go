@@ -21,6 +21,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/internal/nodes"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
@@ -62,9 +63,10 @@ type Dependents interface {
 }
 
 // New returns the catalog kept in a store.
-func New(s store.Store, group *nodes.Group, sequences Sequences, lacking Lacking) *Catalog {
+func New(chunks *chunk.Store, group *nodes.Group, sequences Sequences, lacking Lacking) *Catalog {
+	s := chunks.Whole()
 	c := &Catalog{
-		Tables:    table.NewEngine(s, group),
+		Tables:    table.NewEngine(chunks, group),
 		store:     s,
 		lacking:   lacking,
 		shared:    !group.Alone(),
@@ -74,6 +76,7 @@ func New(s store.Store, group *nodes.Group, sequences Sequences, lacking Lacking
 		reserved:  map[codec.SpaceID]<-chan struct{}{},
 		temporary: map[*Temporary]*schema.Schema{},
 	}
+	chunks.Describe = c.describeSpace
 	c.unstoredSpaces = nodes.Define(group, "spaces", c.listUnstoredSpaces)
 	return c
 }

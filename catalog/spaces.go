@@ -85,3 +85,15 @@ func appendSpaces(spaces []codec.SpaceID, tables *schema.Schema) []codec.SpaceID
 func (c *Catalog) SchemaIn(ctx context.Context, from store.Reader) (*schema.Schema, schema.Version, error) {
 	return c.schemas.Read(ctx, from)
 }
+
+// describeSpace names the table that has a space, for an error.
+func (c *Catalog) describeSpace(ctx context.Context, from store.Reader, space codec.SpaceID) string {
+	if stored, _, err := c.schemas.Read(ctx, from); err == nil {
+		for def := range schema.All[*schema.Table](stored) {
+			if slices.Contains(def.Spaces(), space) {
+				return "table " + def.FullName()
+			}
+		}
+	}
+	return "a table that is being built or dropped"
+}

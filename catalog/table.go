@@ -156,7 +156,7 @@ func (t *Table) PreciseMatch() bool { return false }
 // GetIndexes returns the primary key, if there is one, and the secondary indexes.
 func (t *Table) GetIndexes(*sql.Context) ([]sql.Index, error) {
 	var indexes []sql.Index
-	for _, keys := range slices.Concat([]*schema.Keys{t.Rows().Primary}, t.Rows().Indexes) {
+	for _, keys := range t.Rows().All() {
 		if len(keys.Parts) > 0 {
 			indexes = append(indexes, newIndex(t.Definition(), keys))
 		}

@@ -91,6 +91,15 @@ func (g glimpse) Get(ctx context.Context, key []byte) ([]byte, bool, error) {
 	return store.Get(ctx, g.from, key)
 }
 
+func (g glimpse) GetMany(ctx context.Context, keys [][]byte) ([][]byte, error) {
+	snapshot, err := g.from.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer snapshot.Close()
+	return snapshot.GetMany(ctx, keys)
+}
+
 func (g glimpse) Scan(ctx context.Context, span store.Span, dir store.Direction) store.Iterator {
 	snapshot, err := g.from.Snapshot(ctx)
 	if err != nil {

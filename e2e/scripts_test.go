@@ -24,7 +24,7 @@ func eachScript(t *testing.T, pattern string, run func(t *testing.T, path string
 func TestScripts(t *testing.T) {
 	eachScript(t, "*sql", func(t *testing.T, path string) {
 		t.Parallel()
-		sqltest.RunScript(t, sqltest.Target{Address: sqltest.Start(t, cqsql.Config{}).Address}, path)
+		sqltest.RunScript(t, sqltest.Target{Address: sqltest.StartSettling(t, cqsql.Config{}).Address}, path)
 	})
 }
 

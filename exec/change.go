@@ -135,3 +135,5 @@ func (st *Statement) checkNotInUse(write *plan.Write) error {
 	}
 	return nil
 }
+
+func (h planHost) IsOutermost() bool { return h.outer == nil }

@@ -95,7 +95,9 @@ func (st *Statement) loadData(stmt *parse.Statement, node *ast.Load) error {
 	if err != nil {
 		return err
 	}
-	err = st.query.protect(func() error { return st.change(stmt, p, valuesOf(load.Fields), &run.Feed{Next: records.Next}) })
+	err = st.query.protect(func() error {
+		return st.change(stmt, p, valuesOf(load.Fields), &run.Feed{Next: records.Next, Line: &load.Storing})
+	})
 	return load.Finish(cmp.Or(err, records.Close()))
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/txn"
 	"github.com/cqsql/cqsql/internal/storage/txn/txntest"
@@ -32,7 +33,7 @@ func newSession(t *testing.T) (*exec.Engine, *exec.Session) {
 	env := txntest.New(t)
 	group := nodes.New(env.Registry.Node(), nil)
 	e, err := exec.New(exec.Config{
-		Catalog: catalog.New(env.Store, group, store.NewCounters(env.Store), nil), Txns: env.Manager, Registry: env.Registry, Timestamps: env.Timestamps,
+		Catalog: catalog.New(chunk.New(env.Store, chunk.Options{}), group, store.NewCounters(env.Store), nil), Txns: env.Manager, Registry: env.Registry, Timestamps: env.Timestamps,
 		Nodes: group, Observer: unobserved{}, TimeZone: time.UTC, LongQueryTime: time.Hour,
 		Limits: variable.Limits{Memory: 4 * room, QueryMemory: room, Temp: room, TransactionSize: room, Packet: room, NestingDepth: 100, Connections: 1, WindowBuckets: 1},
 	})

@@ -169,7 +169,7 @@ func (f *flight) run(ctx context.Context) error {
 	// A commit at or above the watermark may yet be passed by an earlier one, and so stays unmeasured.
 	measured := min(f.extent.Latest, f.Engine.Timestamps.Watermark()-1)
 	f.Unfinished, f.HeldBy = false, ""
-	work := map[activity]func(context.Context) error{compact: f.compact, expire: f.expire, cleanup: f.cleanUp, analyze: f.analyze, retain: f.retain}
+	work := map[activity]func(context.Context) error{compact: f.compact, expire: f.expire, cleanup: f.cleanUp, analyze: f.analyze, retain: f.retain, settle: f.settle}
 	if err := work[f.activity](ctx); err != nil {
 		return err
 	}

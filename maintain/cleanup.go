@@ -12,6 +12,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/nodes"
 	"github.com/cqsql/cqsql/internal/storage/changelog"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/tso"
@@ -32,7 +33,7 @@ func (f *flight) cleanUp(ctx context.Context) error {
 		return err
 	}
 	// DROP and TRUNCATE have deleted their keys, but only the gaps that they left show where.
-	for _, gap := range slices.Concat(gaps(codec.PrefixData, spaces), gaps(codec.PrefixChanges, tables), gaps(codec.PrefixStaged, tables)) {
+	for _, gap := range slices.Concat(gaps(codec.PrefixData, spaces), gaps(codec.PrefixChunks, spaces), gaps(codec.PrefixChanges, tables), gaps(codec.PrefixStaged, tables)) {
 		size, err := f.Store.Size(ctx, gap)
 		if err == nil && size >= worthCompacting {
 			err = f.Store.Compact(ctx, gap)
@@ -96,9 +97,11 @@ const witnessLife = time.Hour
 // findOrphanedSpaces has batch remove the spaces that are not in use, and returns those that are.
 func (f *flight) findOrphanedSpaces(ctx context.Context, batch *store.Batch) (used map[codec.SpaceID]bool, err error) {
 	var filled []codec.SpaceID
-	err = store.View(ctx, f.Store, func(from store.Reader) (err error) {
-		filled, err = idsUnder[codec.SpaceID](ctx, from, codec.PrefixData)
-		return err
+	err = store.View(ctx, f.Store, func(from store.Reader) error {
+		loose, looseErr := idsUnder[codec.SpaceID](ctx, from, codec.PrefixData)
+		settled, settledErr := idsUnder[codec.SpaceID](ctx, from, codec.PrefixChunks)
+		filled = slices.Concat(loose, settled)
+		return errors.Join(looseErr, settledErr)
 	})
 	if err == nil {
 		used, err = f.Engine.Catalog.SpacesInUse(ctx)
@@ -114,8 +117,10 @@ func (f *flight) findOrphanedSpaces(ctx context.Context, batch *store.Batch) (us
 		return nil, err
 	}
 	for _, space := range filled {
-		if !used[space] {
-			batch.DeleteRange(store.PrefixSpan(space.Prefix()))
+		for _, span := range chunk.Spans(space) {
+			if !used[space] {
+				batch.DeleteRange(span)
+			}
 		}
 	}
 	return used, nil

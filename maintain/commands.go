@@ -8,6 +8,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -64,6 +65,11 @@ func (m *Manager) applyVerb(st *exec.Statement, verb syntax.TableVerb, table *ca
 	case syntax.Check:
 		return table.Verify(st.Context())
 	case syntax.Optimize:
+		if !table.Temporary {
+			if err := m.settleTable(st.Context(), table.Definition(), chunk.OneRun, nil); err != nil && !errors.Is(err, chunk.ErrUnreadable) {
+				return err
+			}
+		}
 		if err := m.Engine.Catalog.Tables.Compact(st.Context(), table.Definition()); err != nil {
 			return err
 		}

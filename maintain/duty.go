@@ -21,15 +21,17 @@ const (
 	cleanup activity = "CLEANUP"
 	analyze activity = "ANALYZE"
 	retain  activity = "RETAIN"
+	settle  activity = "SETTLE"
 )
 
-var activities = []activity{compact, expire, cleanup, analyze, retain}
+var activities = []activity{compact, expire, cleanup, analyze, retain, settle}
 
 // state is what is stored of one activity of one table.
 type state struct {
 	Measured   tso.TSO   `json:"measured,omitempty"` // the table's last commit that has been evaluated
 	Basis      string    `json:"basis,omitempty"`    // what else that evaluation went by
 	Mark       uint64    `json:"mark,omitempty"`     // the table's wear when work was last done
+	Dead       uint64    `json:"dead,omitempty"`     // for SETTLE, the dead part of the wear when it last looked
 	LastRun    time.Time `json:"lastRun,omitzero"`
 	Job        kill.ID   `json:"job,omitzero"` // the one in flight, or else the last
 	Unfinished bool      `json:"unfinished,omitempty"`
@@ -71,7 +73,7 @@ func (d *duty) basis() string {
 	switch d.activity {
 	case cleanup:
 		return string(d.version)
-	case analyze:
+	case analyze, settle:
 		return fmt.Sprint(d.table.Spaces())
 	case retain:
 		return d.policy.describe(d.table, retain)

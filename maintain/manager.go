@@ -1,4 +1,4 @@
-// Package maintain keeps tables in shape: it compacts them, expires their history,
+// Package maintain keeps tables in shape: it settles their rows, compacts them, expires their history,
 // removes orphans, analyzes them and applies their retention. It serves the server
 // and is not a supported API.
 //
@@ -42,14 +42,15 @@ type Consumers interface {
 
 // Config is what a Manager needs.
 type Config struct {
-	Engine    *exec.Engine
-	Store     store.Store
-	Consumers Consumers
-	Log       zerolog.Logger
-	Now       func() time.Time
-	History   calendar.Duration // of a table with no policy
-	Interval  time.Duration     // between passes
-	Lease     time.Duration
+	Engine         *exec.Engine
+	Store          store.Store
+	Consumers      Consumers
+	Log            zerolog.Logger
+	Now            func() time.Time
+	History        calendar.Duration // of a table with no policy
+	Interval       time.Duration     // between passes
+	Lease          time.Duration
+	SettlesEagerly bool // for tests
 }
 
 // Manager is one node's scheduler of maintenance.
@@ -66,6 +67,7 @@ type Manager struct {
 	flights  flights
 	renewed  time.Time // guarded by claiming
 
+	eager   chan codec.TableID // nil unless it settles eagerly
 	woken   chan struct{}
 	mu      sync.Mutex
 	changed map[codec.TableID]struct{}
@@ -81,6 +83,9 @@ func New(config Config) *Manager {
 		places: make(chan struct{}, scheduledAtOnce), woken: make(chan struct{}, 1), changed: map[codec.TableID]struct{}{},
 	}
 	m.ctx, m.stop = context.WithCancel(context.Background())
+	if config.SettlesEagerly {
+		m.eager = make(chan codec.TableID, 16)
+	}
 	m.handleStatements()
 	config.Engine.Nodes.OnReset(func() { // a pass covers all between the tables that are signalled
 		m.TableChanged(0)
@@ -96,6 +101,9 @@ func (m *Manager) Start(ctx context.Context) error {
 	}
 	m.running.Go(m.schedule)
 	m.running.Go(m.keepLease)
+	if m.SettlesEagerly {
+		m.running.Go(m.settleEagerly)
+	}
 	return nil
 }
 
@@ -109,6 +117,10 @@ func (m *Manager) Close() {
 
 // TableChanged hints that a table may be owed work. It does not block.
 func (m *Manager) TableChanged(table codec.TableID) {
+	select {
+	case m.eager <- table:
+	default:
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(m.changed) == 0 {

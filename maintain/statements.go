@@ -107,7 +107,7 @@ func (m *Manager) maintain(st *exec.Statement, stmt *syntax.MaintainTable) error
 		}
 	}
 	ids := map[activity]kill.ID{}
-	for _, a := range []activity{retain, expire, cleanup, compact, analyze} { // each may leave work for the next
+	for _, a := range []activity{retain, settle, expire, cleanup, compact, analyze} { // each may leave work for the next
 		if slices.Contains(asked, a) && err == nil {
 			ids[a], err = m.demand(st.Context(), def, a, st.Session().Account(), !stmt.NoWait)
 		}

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/exec/account"
 	"github.com/cqsql/cqsql/exec/jobs"
@@ -95,8 +93,7 @@ func (m *Manager) List(ctx context.Context, viewer account.Viewer) ([]Info, erro
 	duties, err := m.survey(ctx, 0, lastTable)
 	infos := make([]Info, 0, len(duties))
 	for i := range duties {
-		t := duties[i].table
-		if viewer.SeesAll || viewer.Has(sql.PrivilegeType_Select, t.Database, t.Name) || viewer.Has(sql.PrivilegeType_Alter, t.Database, t.Name) {
+		if sees(viewer, duties[i].table) {
 			infos = append(infos, duties[i].info())
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/internal/storage/changelog"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
@@ -58,7 +59,7 @@ func (f *flight) measureWear(ctx context.Context) (w wear, err error) {
 	return f.measureWear(ctx) // another activity has counted meanwhile
 }
 
-func (f *flight) size(ctx context.Context) (uint64, error) {
+func (f *flight) size(ctx context.Context) (table.Size, error) {
 	return f.Engine.Catalog.Tables.Size(ctx, f.table.Primary.Space)
 }
 
@@ -70,7 +71,7 @@ const worthCompacting = 256 << 10
 func (f *flight) compact(ctx context.Context) error {
 	w, err := f.measureWear(ctx)
 	size, sizeErr := f.size(ctx)
-	if err := errors.Join(err, sizeErr); err != nil || !f.forced && w.Dead-f.Mark < max(size/2, worthCompacting) {
+	if err := errors.Join(err, sizeErr); err != nil || !f.forced && w.Dead-f.Mark < max(size.Unpacked/2, worthCompacting) {
 		return err
 	}
 	if err = f.Engine.Catalog.Tables.Compact(ctx, f.table); err == nil {
@@ -83,7 +84,7 @@ func (f *flight) compact(ctx context.Context) error {
 func (f *flight) analyze(ctx context.Context) error {
 	w, err := f.measureWear(ctx)
 	size, sizeErr := f.size(ctx)
-	if err := errors.Join(err, sizeErr); err != nil || !f.forced && f.Basis == f.basis() && w.Touched-f.Mark < size/5 {
+	if err := errors.Join(err, sizeErr); err != nil || !f.forced && f.Basis == f.basis() && w.Touched-f.Mark < size.Unpacked/5 {
 		return err
 	}
 	if err = f.Engine.Catalog.Tables.Analyze(ctx, f.table, f.guarded()); err == nil {

@@ -94,7 +94,7 @@ func (p *parser) maintainTable() Statement {
 	p.expect("MAINTAIN", "TABLE")
 	s := &MaintainTable{Table: p.name("the name of a table")}
 	if !p.token.endsStatement() && !p.token.isAny("NO", "NOWAIT") {
-		activities := []string{"COMPACT", "EXPIRE", "CLEANUP", "ANALYZE", "RETAIN"}
+		activities := []string{"COMPACT", "EXPIRE", "CLEANUP", "ANALYZE", "RETAIN", "SETTLE"}
 		s.Activity = activities[p.oneOf(activities...)]
 	}
 	if s.Activity == "RETAIN" && p.accept("BEFORE") {

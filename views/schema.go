@@ -34,7 +34,7 @@ type Sources struct {
 func New(s Sources) *Schema {
 	activity := defineActivity(s.Engine)
 	return &Schema{views: []*View{
-		computeJobs(s.Engine), continuousQueries(s.Queries), locks(activity), maintenance(s.Maintenance),
+		computeJobs(s.Engine), continuousQueries(s.Queries), locks(activity), maintenance(s.Maintenance), tableStorage(s.Maintenance),
 		members(s.Nodes), sqlQueries(s.Engine), transactions(activity),
 	}}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
@@ -237,4 +238,10 @@ func (t *Type) Intersect(a, b []Range) (both []Range) {
 		}
 	}
 	return both
+}
+
+// Contains reports whether a cell is in one of some ranges, which are in order.
+func (t *Type) Contains(ranges []Range, cell codec.Cell) bool {
+	at := sort.Search(len(ranges), func(i int) bool { return t.compareEdges(ranges[i].end(), edge{&cell, false}) > 0 })
+	return at < len(ranges) && t.compareEdges(ranges[at].start(), edge{&cell, false}) <= 0
 }

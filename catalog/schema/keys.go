@@ -6,6 +6,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/column"
 )
 
 // Keys makes the keys of one index from encoded rows.
@@ -17,6 +18,8 @@ type Keys struct {
 	Index
 	Prefix []byte
 	Parts  []KeyPart
+	// Shape is that of its chunks.
+	Shape *column.Shape
 }
 
 // KeyPart is one column of a key.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
@@ -60,8 +61,12 @@ func (t *Table) compile() (_ *Rows, err error) {
 			return nil, err
 		}
 	}
+	r.shapeKeys(forms)
 	return r, nil
 }
+
+// All returns the primary key and the indexes.
+func (r *Rows) All() []*Keys { return slices.Concat([]*Keys{r.Primary}, r.Indexes) }
 
 // Cells fills cells with the stored form of a full row of values.
 func (r *Rows) Cells(ctx context.Context, cells []codec.Cell, values []coltype.Value, zone *wallclock.Zone) (err error) {

@@ -1,10 +1,14 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
+	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/storage/changelog"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
+	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
@@ -12,6 +16,21 @@ import (
 type tally struct {
 	rows   uint64
 	change tso.TSO
+}
+
+// Count is how many rows a table has.
+type Count struct{ Loose, Settled uint64 }
+
+// count reads the loose ones.
+func count(ctx context.Context, snap *chunk.Snapshot, def *schema.Table) (n Count, _ error) {
+	all := store.PrefixSpan(def.Primary.Space.Prefix())
+	rows := snap.Select(ctx, chunk.Selection{Span: all, AnyOrder: true}, snap.Snapshot.Scan(ctx, all, store.Forward))
+	for rows.Next() {
+		if n.Settled += uint64(rows.To - rows.From); rows.Chunk == nil {
+			n.Loose++
+		}
+	}
+	return n, cmp.Or(rows.Err(), rows.Close())
 }
 
 // CountRows returns how many rows are committed, outside any transaction. It
@@ -25,7 +44,7 @@ func (t *Table) CountRows(ctx context.Context, watermark tso.TSO) (rows uint64, 
 	if err != nil {
 		return 0, err
 	}
-	snapshot, err := a.engine.store.Snapshot(ctx)
+	snapshot, err := a.engine.Chunks.Store.Snapshot(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -37,13 +56,12 @@ func (t *Table) CountRows(ctx context.Context, watermark tso.TSO) (rows uint64, 
 	if last := e.counted.Load(); last != nil && last.change == change {
 		return last.rows, nil
 	}
-	scan, err := scanCommitted(t.def, snapshot)
-	if err == nil {
-		err = scan.Each(ctx, func(_, _ []byte) error { rows++; a.RowsRead.Add(1); return nil })
-	}
+	counted, err := count(ctx, a.engine.Chunks.Over(snapshot), t.def)
 	if err != nil {
 		return 0, err
 	}
+	rows = counted.Loose + counted.Settled
+	a.RowsRead.Add(int64(counted.Loose))
 	// At or above the watermark, an earlier change could still land unnoticed.
 	if change != 0 && change < watermark {
 		e.counted.Store(&tally{rows, change})
@@ -62,20 +80,4 @@ func (t *Table) LastChange(ctx context.Context) (tso.TSO, error) {
 		return 0, err
 	}
 	return changelog.Latest(ctx, view.Committed(), t.def.ID)
-}
-
-// IndexLength returns about how many bytes the secondary indexes take in the store.
-func (t *Table) IndexLength(ctx context.Context) (length uint64, err error) {
-	a, err := accessOf(ctx)
-	if err != nil {
-		return 0, err
-	}
-	for _, index := range t.rows.Indexes {
-		size, err := a.engine.Size(ctx, index.Space)
-		if err != nil {
-			return 0, err
-		}
-		length += size
-	}
-	return length, nil
 }

@@ -21,7 +21,8 @@ type Cursor struct {
 	rest     *store.Span // what is left of the piece before next, to be opened first
 	stepped  int         // entries that it has locked in steps
 	entries  store.Iterator
-	direct   bool // the entries are the rows themselves, and all are wanted
+	beyond   []byte // where its next move is to, if not to the next entry
+	direct   bool   // the entries are the rows themselves, and all are wanted
 	key, row []byte
 	buffers  struct{ key, entry []byte }
 	scratch  schema.Scratch
@@ -47,7 +48,7 @@ func (c *Cursor) Next() bool {
 
 func (c *Cursor) advance() bool {
 	for c.err == nil {
-		if c.entries != nil && c.entries.Next() {
+		if c.entries != nil && c.step() {
 			if c.direct {
 				c.key, c.row = nil, c.entries.Value()
 				return c.check()

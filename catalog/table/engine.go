@@ -1,7 +1,9 @@
 // Package table is the one reader and the one writer of a table's rows. It serves the server and is not a supported API.
 //
 //	Table -> Scan -> Cursor    encoded rows, from some ranges of one index, with the locks that the statement asks for
+//	Scan -> Stretches          the same, with those that have settled by column
 //	Table -> Writer            changes them in the statement's transaction, with their index entries
+//	Writer -> Load             sorts many new rows, and writes them as chunks
 //	Table -> Fill              fills new spaces for DDL, outside any transaction, while writes go on
 //
 // A row lies under its table's space and an order-preserving encoding of its primary key, or of a hidden
@@ -19,6 +21,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/nodes"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/tso"
@@ -29,8 +32,10 @@ type Engine struct {
 	// Watch, if set before the first statement, returns what is to see each row that a statement puts in a table or takes from it, or nil.
 	Watch func(*schema.Table, *schema.Rows) func(ctx context.Context, row []byte) error
 
-	store      store.Store
-	shared     bool // with other nodes
+	Chunks *chunk.Store
+
+	store      store.Store // that, whole
+	shared     bool        // with other nodes
 	hiddenKeys *store.Counter
 
 	tellAnalyzed   func(codec.SpaceID, uint64)
@@ -42,23 +47,21 @@ type Engine struct {
 }
 
 // NewEngine returns the engine of the tables in a store.
-func NewEngine(s store.Store, group *nodes.Group) *Engine {
-	c := &Engine{store: s, shared: !group.Alone(), hiddenKeys: store.NewCounter(s, codec.MetaKey("hidden-keys")), estimates: map[codec.SpaceID]*estimate{}}
+func NewEngine(chunks *chunk.Store, group *nodes.Group) *Engine {
+	s := chunks.Whole()
+	c := &Engine{Chunks: chunks, store: s, shared: !group.Alone(), hiddenKeys: store.NewCounter(s, codec.MetaKey("hidden-keys")), estimates: map[codec.SpaceID]*estimate{}}
 	c.tellWriteLocks = nodes.Define(group, "write-locks", c.noteWriteLocks)
 	c.tellAnalyzed = nodes.NumberedTopic(group, "analyzed", func(space codec.SpaceID, _ uint64) { c.forgetEstimate(space) })
 	return c
 }
 
-// Size returns about how many bytes the rows or the entries of a space take.
-func (e *Engine) Size(ctx context.Context, space codec.SpaceID) (uint64, error) {
-	return e.store.Size(ctx, store.PrefixSpan(space.Prefix()))
-}
-
 // Compact gives back the disk space of a table's deleted and overwritten rows.
 func (e *Engine) Compact(ctx context.Context, def *schema.Table) error {
 	for _, space := range def.Spaces() {
-		if err := e.store.Compact(ctx, store.PrefixSpan(space.Prefix())); err != nil {
-			return fmt.Errorf("compact table %s: %w", def.FullName(), err)
+		for _, span := range chunk.Spans(space) {
+			if err := e.store.Compact(ctx, span); err != nil {
+				return fmt.Errorf("compact table %s: %w", def.FullName(), err)
+			}
 		}
 	}
 	return nil
@@ -71,14 +74,21 @@ func (e *Engine) Created(def *schema.Table) { e.setEstimate(def.Primary.Space, 0
 // table locked and the watermark held, so that is left to the cleanup of orphans.
 func (a *Access) DropSpace(ctx context.Context, space codec.SpaceID) {
 	const large = 1 << 20
-	var size uint64
-	if a.engine.shared {
-		size, _ = a.engine.Size(ctx, space) // either way is right
+	for _, span := range chunk.Spans(space) {
+		var size uint64
+		if a.engine.shared {
+			size, _ = a.engine.store.Size(ctx, span) // either way is right
+		}
+		if size < large {
+			a.Statement.DeleteRangeOnCommit(span)
+		}
 	}
-	if size < large {
-		a.Statement.DeleteRangeOnCommit(store.PrefixSpan(space.Prefix()))
-	}
-	a.Statement.AfterCommit(func(tso.TSO) { a.engine.forgetEstimate(space) })
+	a.Statement.AfterCommit(func(tso.TSO) { a.engine.forget(space) })
+}
+
+func (e *Engine) forget(space codec.SpaceID) {
+	e.forgetEstimate(space)
+	e.Chunks.Forget(space)
 }
 
 // DiscardSpaces removes spaces that no stored table uses. Failing to costs only disk.
@@ -89,8 +99,10 @@ func (e *Engine) DiscardSpaces(spaces []codec.SpaceID) {
 	}
 	batch := store.Batch{Essential: true}
 	for _, space := range spaces {
-		batch.DeleteRange(store.PrefixSpan(space.Prefix()))
-		e.forgetEstimate(space)
+		for _, span := range chunk.Spans(space) {
+			batch.DeleteRange(span)
+		}
+		e.forget(space)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
@@ -30,15 +31,6 @@ func (t *Table) EstimatedRows(ctx context.Context) (uint64, error) {
 		return 0, err
 	}
 	return uint64(max(e.rows.Load()+a.Statement.ToBeAdded(&e.rows), 0)), nil
-}
-
-// StoredLength returns about how many bytes the rows take in the store.
-func (t *Table) StoredLength(ctx context.Context) (uint64, error) {
-	a, err := accessOf(ctx)
-	if err != nil {
-		return 0, err
-	}
-	return a.engine.Size(ctx, t.def.Primary.Space)
 }
 
 func (e *Engine) estimateOf(ctx context.Context, def *schema.Table) (*estimate, error) {
@@ -68,39 +60,35 @@ func (e *estimate) claimMeasuring() bool {
 	return now-last > life && e.measuredAt.CompareAndSwap(last, now)
 }
 
-// measure counts a small table's rows. A larger one's it judges by their size, or takes from its statistics.
+// measure counts the settled rows, and the loose ones if they are few. More it judges by their size, or takes from the statistics.
 func (e *Engine) measure(ctx context.Context, def *schema.Table) (rows int64, stored *statistics, err error) {
 	const sampleRows = 10_000
-	snapshot, err := store.Peek(ctx, e.store)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer func() { err = errors.Join(err, snapshot.Close()) }()
-	if stored, err = readStatistics(ctx, snapshot, def); err != nil {
-		return 0, nil, err
-	}
-	scan, err := scanCommitted(def, snapshot)
-	if err != nil {
-		return 0, nil, err
-	}
-	var bytes int64
-	err = scan.Each(ctx, func(_, row []byte) error {
-		if rows, bytes = rows+1, bytes+int64(len(row)); rows == sampleRows {
-			return errEnough
+	var loose, bytes int64
+	all := store.PrefixSpan(def.Primary.Space.Prefix())
+	err = e.Chunks.View(store.WithNeed(ctx, store.Urgent), func(snap *chunk.Snapshot) (err error) {
+		if stored, err = readStatistics(ctx, snap, def); err != nil {
+			return err
 		}
-		return nil
+		if d, _ := snap.Directory(ctx, def.Primary.Space); d != nil { // an error is for the statement that reads it to report
+			rows = d.Rows
+		}
+		return store.Each(ctx, snap.Snapshot, all, func(_, row []byte) error {
+			if rows, loose, bytes = rows+int64(2*min(len(row), 1)-1), loose+1, bytes+int64(len(row)); loose == sampleRows {
+				return errEnough
+			}
+			return nil
+		})
 	})
-	if errors.Is(err, codec.ErrCorrupt) { // for the statement that reads that row to report
+	switch rows = max(rows, 0); {
+	case errors.Is(err, codec.ErrCorrupt):
 		return rows, stored, nil
-	}
-	if err != nil || rows < sampleRows {
+	case !errors.Is(err, errEnough):
 		return rows, stored, err
-	}
-	if stored != nil && stored.Rows >= rows {
+	case stored != nil && stored.Rows >= rows:
 		return stored.Rows, stored, nil
 	}
-	size, err := e.Size(ctx, def.Primary.Space)
-	return max(rows, int64(size)/(bytes/rows)), stored, err
+	size, err := e.store.Size(ctx, all)
+	return rows + max(int64(size)/max(bytes/loose, 16)-loose, 0), stored, err
 }
 
 func (e *Engine) setEstimate(space codec.SpaceID, rows int64) *estimate {

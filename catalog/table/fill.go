@@ -14,6 +14,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/internal/progress"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/spill"
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
@@ -54,7 +55,7 @@ func (f *Fill) begin(ctx context.Context) (err error) {
 	if f.rows, err = f.To.Rows(); err != nil {
 		return err
 	}
-	for _, index := range slices.Concat([]*schema.Keys{f.rows.Primary}, f.rows.Indexes) {
+	for _, index := range f.rows.All() {
 		if !slices.Contains(f.From.def.Spaces(), index.Space) {
 			f.indexes = append(f.indexes, index)
 		}
@@ -167,6 +168,11 @@ func (f *Fill) write(ctx context.Context, upTo store.Reader, isUpdate bool, gath
 		w.done = progress.Begin(ctx, "writing rows and index entries", f.sorted)
 	}
 	err := w.advance()
+	if chunks := f.access.engine.Chunks; err == nil && !isUpdate && !f.From.Temporary && f.added >= int64(chunks.Rows) {
+		if err = w.pack(chunks); errors.Is(err, errDuplicate) {
+			return f.describeDuplicate(ctx, upTo, w.key)
+		}
+	}
 	for err == nil && w.next != nil {
 		var failure error
 		isUsed := false
@@ -206,6 +212,40 @@ func (w *fillWriter) advance() (err error) {
 	}
 	return err
 }
+
+// pack writes all the records as chunks, if the store takes those.
+func (w *fillWriter) pack(chunks *chunk.Store) error {
+	const piece, batchBytes = 1 << 20, 2 << 20
+	packs, err := chunks.Packs(w.ctx)
+	var out chunk.BatchWriter
+	commit := func() error {
+		batch := out.Batch
+		out = chunk.BatchWriter{}
+		return w.access.Fail(chunks.Commit(w.ctx, &batch))
+	}
+	for packs && err == nil && w.next != nil {
+		index := binary.BigEndian.Uint16(w.next.Key)
+		edit := chunks.Edit(w.indexes[index].Space, nil, &out)
+		packer := edit.Packer(w.indexes[index].Shape)
+		for err == nil && w.next != nil && binary.BigEndian.Uint16(w.next.Key) == index {
+			if err = w.stream(onlyPuts{packer}, w.bytes-piece); err == nil && out.Size > batchBytes {
+				err = commit()
+			}
+		}
+		if err = cmp.Or(err, packer.Flush()); err == nil {
+			_, err = edit.Apply()
+		}
+		if err == nil {
+			err = commit()
+		}
+	}
+	return err
+}
+
+// onlyPuts is for spaces that are empty.
+type onlyPuts struct{ *chunk.Packer }
+
+func (onlyPuts) Delete([]byte) error { return errors.New("a new space has nothing to delete") }
 
 // stream writes entries of one space, until no more than so many bytes are left.
 func (w *fillWriter) stream(to store.Writer, left int64) (err error) {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"context"
 	"errors"
 
@@ -41,4 +42,18 @@ func (t *Table) CountEntries(ctx context.Context, index *schema.Keys, boxes []Bo
 		err = errors.Join(entries.Err(), entries.Close())
 	}
 	return count, err
+}
+
+// FirstSeries counts the first rows that agree in some parts of the primary key, up to most.
+func (t *Table) FirstSeries(ctx context.Context, parts, most int) (count int, _ error) {
+	scan, err := t.scanNewest(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var first []byte
+	rows := scan.Open(ctx)
+	for ; count < most && rows.Next() && (count == 0 || bytes.Equal(rows.Series(parts), first)); count++ {
+		first = append(first[:0], rows.Series(parts)...)
+	}
+	return count, errors.Join(rows.Err(), rows.Close())
 }

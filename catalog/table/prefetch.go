@@ -17,6 +17,7 @@ type prefetcher struct {
 	entries, keys, rows [][]byte // the first is the current one
 	size                int
 	ended               bool
+	isAhead             bool // its iterator is at an entry that it has yet to take
 	err                 error
 }
 
@@ -28,7 +29,7 @@ func (p *prefetcher) Next() bool {
 	}
 	p.entries, p.keys, p.rows = nil, nil, nil
 	for !p.ended && len(p.keys) < p.size {
-		if p.ended = !p.Iterator.Next(); !p.ended {
+		if p.ended, p.isAhead = !p.isAhead && !p.Iterator.Next(), false; !p.ended {
 			p.entries, p.keys = append(p.entries, bytes.Clone(p.Iterator.Key())), append(p.keys, p.scan.rows.RowKey(nil, p.Iterator.Value()))
 		}
 	}
@@ -42,6 +43,12 @@ func (p *prefetcher) Next() bool {
 	}
 	p.size = max(min(4*p.size, mostRows, mostBytes/largest), 1)
 	return p.err == nil
+}
+
+func (p *prefetcher) Seek(key []byte) bool {
+	p.rows, p.size, p.isAhead = nil, 1, p.Iterator.Seek(key)
+	p.ended = !p.isAhead
+	return p.Next()
 }
 
 func (p *prefetcher) Key() []byte   { return p.entries[0] }

@@ -26,16 +26,14 @@ func (t *Table) Least(ctx context.Context, column int, from int64) (least int64,
 		scan.narrow(keys, position, atLeast(keys.Parts[position], from))
 	}
 	field, rows := t.rows.Layout.Field(column), scan.Open(ctx)
-	for more := rows.Next(); more && ctx.Err() == nil; {
+	for ctx.Err() == nil && rows.Next() {
 		value := int64(field.Bits(rows.Row()))
 		wanted := !field.IsNull(rows.Row()) && value >= from
 		if wanted && (!found || value < least) {
 			least, found = value, true
 		}
 		if wanted && keys != nil {
-			more = rows.skipGroup(position)
-		} else {
-			more = rows.Next()
+			rows.PassSeries(position)
 		}
 	}
 	return least, found, errors.Join(context.Cause(ctx), rows.Err(), rows.Close())
@@ -53,15 +51,13 @@ func (t *Table) Greatest(ctx context.Context, column int) (greatest int64, found
 		scan.direction = store.Backward
 	}
 	rows := scan.Open(ctx)
-	for more := rows.Next(); more && ctx.Err() == nil; {
+	for ctx.Err() == nil && rows.Next() {
 		value, ok := t.integer(rows.Row(), column)
 		if ok && (!found || value > greatest) {
 			greatest, found = value, true
 		}
 		if ok && keys != nil {
-			more = rows.skipGroup(position)
-		} else {
-			more = rows.Next()
+			rows.PassSeries(position)
 		}
 	}
 	return greatest, found, errors.Join(context.Cause(ctx), rows.Err(), rows.Close())
@@ -112,7 +108,7 @@ func (t *Table) IsIndexed(column int) bool {
 
 // bestIndexOn returns the index that has a column earliest, and where.
 func (t *Table) bestIndexOn(column int) (best *schema.Keys, position int) {
-	for _, keys := range slices.Concat([]*schema.Keys{t.rows.Primary}, t.rows.Indexes) {
+	for _, keys := range t.rows.All() {
 		at := slices.IndexFunc(keys.Parts, func(p schema.KeyPart) bool { return p.Position == column })
 		if at >= 0 && !keys.Invisible && (best == nil || at < position) {
 			best, position = keys, at
@@ -152,19 +148,36 @@ func holds(part schema.KeyPart, value int64) bool {
 	return part.Type.Form.Holds(uint64(value)) && (value >= 0 || part.Type.Form.IsSigned())
 }
 
-// skipGroup moves to the next row that differs from this one in the index's first columns.
-func (c *Cursor) skipGroup(columns int) bool {
-	entry, end := c.entries.Key(), len(c.scan.keys.Prefix)
+// Series returns the start of the entry that the cursor is at, with so many of the index's columns. It is valid until the cursor moves.
+func (c *Cursor) Series(columns int) []byte {
+	entry, end := c.Key(), len(c.scan.keys.Prefix)
+	if c.entries != nil {
+		entry = c.entries.Key()
+	}
 	for _, part := range c.scan.keys.Parts[:columns] {
-		n, _ := part.Len(entry[end:]) // the box has checked them
+		n, _ := part.Len(entry[min(end, len(entry)):])
 		end += n
 	}
-	beyond := store.PrefixEnd(entry[:end])
-	if c.scan.direction == store.Backward {
-		beyond = bytes.Clone(entry[:end])
+	return entry[:min(end, len(entry))]
+}
+
+// Piece returns a number that changes where the cursor goes on to another range.
+func (c *Cursor) Piece() int { return c.next }
+
+// PassSeries has Next seek past the other entries of that.
+func (c *Cursor) PassSeries(columns int) {
+	if c.entries == nil {
+		return
 	}
-	if !c.entries.Seek(beyond) {
-		return false
+	if c.beyond = store.PrefixEnd(c.Series(columns)); c.scan.direction == store.Backward {
+		c.beyond = bytes.Clone(c.Series(columns))
 	}
-	return c.accept(c.entries.Key(), c.entries.Value()) || c.Next()
+}
+
+func (c *Cursor) step() bool {
+	if beyond := c.beyond; beyond != nil {
+		c.beyond = nil
+		return c.entries.Seek(beyond)
+	}
+	return c.entries.Next()
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/cqsql/cqsql/catalog/schema"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
@@ -16,12 +17,22 @@ func (t *Table) Verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return Verify(ctx, scan.view, t.def, func() { scan.CountRead(1) })
+	settled, _ := scan.view.Apart()
+	return verify(ctx, settled, scan.view, t.def, func() { scan.CountRead(1) })
 }
 
-// Verify checks that each row is well formed and lies under its key, and that each index has an
+// Verify checks that each chunk and row is well formed and lies under its key, and that each index has an
 // entry for every row and no other. It calls counted for each row. What it finds wrong is a codec.ErrCorrupt.
-func Verify(ctx context.Context, from store.Reader, def *schema.Table, counted func()) error {
+func Verify(ctx context.Context, from *chunk.Snapshot, def *schema.Table, counted func()) error {
+	return verify(ctx, from, from, def, counted)
+}
+
+func verify(ctx context.Context, settled *chunk.Snapshot, from store.Reader, def *schema.Table, counted func()) error {
+	for _, space := range def.Spaces() {
+		if err := settled.Uncached().Verify(ctx, space); err != nil {
+			return err
+		}
+	}
 	scan, err := scanCommitted(def, from)
 	if err != nil {
 		return err

@@ -62,23 +62,28 @@ func (w *Writer) Close() {
 }
 
 // Insert adds a row.
-func (w *Writer) Insert(ctx context.Context, row []byte) error {
-	if w.rows.IsKeyless() {
-		id, err := w.access.engine.hiddenKeys.Next(ctx)
-		if err != nil {
-			return err
-		}
-		w.key = binary.BigEndian.AppendUint64(w.rows.RowKey(w.key, nil), id)
-		if err := w.announce(ctx, w.object(), w.key); err != nil {
-			return err
-		}
-	} else {
-		w.key, _ = w.rows.Primary.Key(w.key, row)
-		if err := w.claimKey(ctx, w.key, row); err != nil {
-			return err
-		}
+func (w *Writer) Insert(ctx context.Context, row []byte) (err error) {
+	switch w.key, err = w.keyOfNew(ctx, w.key, row); {
+	case err != nil:
+	case w.rows.IsKeyless():
+		err = w.announce(ctx, w.object(), w.key)
+	default:
+		err = w.claimKey(ctx, w.key, row)
+	}
+	if err != nil {
+		return err
 	}
 	return w.apply(ctx, txn.RowWrite{NewKey: w.key, After: row})
+}
+
+// keyOfNew returns, in buffer, the key that a row is to have.
+func (w *Writer) keyOfNew(ctx context.Context, buffer, row []byte) ([]byte, error) {
+	key, _ := w.rows.Primary.Key(buffer, row)
+	if !w.rows.IsKeyless() {
+		return key, nil
+	}
+	id, err := w.access.engine.hiddenKeys.Next(ctx)
+	return binary.BigEndian.AppendUint64(key, id), err
 }
 
 // Update replaces the locked row before, which is stored under key.
@@ -186,7 +191,7 @@ func (w *Writer) apply(ctx context.Context, write txn.RowWrite) error {
 		}
 	}
 	w.rememberTwin(w.access, write.NewKey, write.After)
-	write.Table = w.def.ID
+	write.Table, write.Shape = w.def.ID, w.rows.Primary.Shape
 	return w.access.Fail(w.access.Statement.WriteRow(write))
 }
 

@@ -43,6 +43,7 @@ type serverFlags struct {
 	MaintenanceInterval period            `group:"Background work" default:"1m" help:"Time between two looks for tables that are owed maintenance."`
 	Lease               period            `group:"Background work" default:"5s" help:"How long a node's claims outlast it."`
 	DisableCapability   []string          `group:"Background work" placeholder:"NAME" help:"Withhold a capability during a rolling upgrade."`
+	ChunkRows           int               `hidden:"" help:"Rows in a chunk, with which tables settle whenever they change. For tests."`
 
 	logFlags
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cqsql/cqsql"
+	"github.com/cqsql/cqsql/internal/rig"
 )
 
 type serveCommand struct {
@@ -67,7 +68,7 @@ func (f *serverFlags) serve(ctx context.Context, config cqsql.Config, ready func
 		_, port, _ := net.SplitHostPort(r.sql.String())
 		config.NodeName = host + ":" + port
 	}
-	if r.Engine, err = cqsql.Open(ctx, config); err != nil {
+	if r.Engine, err = cqsql.Open(rig.With(ctx, rig.Parts{ChunkRows: f.ChunkRows}), config); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, shutDown(r.Engine, config)) }()

@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cqsql/cqsql/e2e/harness/peer"
+	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 	"github.com/cqsql/cqsql/e2e/harness/testtool"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 )
@@ -72,7 +73,7 @@ func startServer(t *testing.T) *target {
 	dir := t.TempDir()
 	binary, err := peer.Build(t.Context(), dir)
 	require.NoError(t, err)
-	server, err := peer.StartServer(exec.CommandContext(t.Context(), binary, "--data-dir", dir+"/data", "--time-zone=UTC", "--collation-server=utf8mb4_0900_bin"), dir)
+	server, err := peer.StartServer(exec.CommandContext(t.Context(), binary, "--data-dir", dir+"/data", "--time-zone=UTC", fmt.Sprint("--chunk-rows=", sqltest.TinyChunk), "--collation-server=utf8mb4_0900_bin"), dir)
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	return newTarget(t, server.Address, false)

@@ -40,6 +40,8 @@ type Function struct {
 	NeverNull bool
 	// Extreme is -1 for MIN and 1 for MAX.
 	Extreme int
+	// GoesByOrder says that its value depends on the order of the rows.
+	GoesByOrder bool
 	// New returns a state of no groups, for arguments of those types.
 	New func(args []*vector.Type) State
 }

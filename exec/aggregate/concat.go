@@ -27,7 +27,7 @@ func Concat(ctx *sql.Context, args []sql.Expression, descending []bool, separato
 		length = math.MaxUint32
 	}
 	t := function.TextType(ctx, length, args[:len(args)-len(descending)]...)
-	return &Function{Name: "GROUP_CONCAT", Args: args, Type: t, New: func([]*vector.Type) State { return new(state) }}, err
+	return &Function{Name: "GROUP_CONCAT", GoesByOrder: true, Args: args, Type: t, New: func([]*vector.Type) State { return new(state) }}, err
 }
 
 type concat struct {

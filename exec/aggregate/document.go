@@ -17,7 +17,7 @@ import (
 const nullMemberName sqlerr.Code = 3158
 
 func bindDocument(ctx *sql.Context, f *Function) (err error) {
-	if len(f.Args) == 2 {
+	if f.GoesByOrder = true; len(f.Args) == 2 {
 		f.Args[0], err = function.AsText(ctx, f.Args[0])
 	}
 	f.Type, f.New = types.JSON, func([]*vector.Type) State { return &documents{} }

@@ -120,7 +120,7 @@ func (b *best) Size() int64 { return b.bytes + 17*int64(len(b.kept)*cap(b.kept[0
 
 // Any returns the function whose value is that of a group's first row, as a column has that is not grouped by.
 func Any(ctx *sql.Context, e sql.Expression) *Function {
-	return &Function{Name: "ANY_VALUE", Args: []sql.Expression{e}, Type: e.Type(ctx), New: func(args []*vector.Type) State {
+	return &Function{Name: "ANY_VALUE", GoesByOrder: true, Args: []sql.Expression{e}, Type: e.Type(ctx), New: func(args []*vector.Type) State {
 		return &earliest{best: best{kept: vector.NewEach(args)}}
 	}}
 }

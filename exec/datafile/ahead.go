@@ -80,7 +80,7 @@ func (r *Records) Next() (_ []coltype.Value, err error) {
 	for len(b.lines) == 0 {
 		switch {
 		case b.err != nil:
-			r.storing = 0
+			r.Storing = 0
 			return nil, b.err
 		case r.batches == nil:
 			*b = r.readBatch()
@@ -99,7 +99,7 @@ func (r *Records) Next() (_ []coltype.Value, err error) {
 			err = r.ctx.SetUserVariable(r.ctx, t.variable, b.values[i], types.LongText)
 		}
 	}
-	r.storing, b.lines, b.values = b.lines[0], b.lines[1:], b.values[len(r.targets):]
+	r.Storing, b.lines, b.values = b.lines[0], b.lines[1:], b.values[len(r.targets):]
 	return values, err
 }
 

@@ -26,6 +26,8 @@ import (
 type Load struct {
 	Insert *ast.Insert
 	Fields []sql.Expression // a NULL of the type of each argument of Insert
+	// Storing is the line of the record being stored, as the reader may be ahead of that.
+	Storing int64
 
 	format    Format
 	charset   sql.CharacterSetID
@@ -36,7 +38,6 @@ type Load struct {
 
 	targets []target
 	reader  *Reader
-	storing int64 // the line of the record being stored, if the reader may be ahead of it
 }
 
 // target is where one field of each record goes.
@@ -156,5 +157,5 @@ func (l *Load) Finish(err error) error {
 	if numbered.Code == sqlerr.Unknown {
 		return err // perhaps one that a higher layer knows
 	}
-	return sqlerr.New(numbered.Code, "Line %d: %s", cmp.Or(l.storing, l.reader.Line()), numbered.Message)
+	return sqlerr.New(numbered.Code, "Line %d: %s", cmp.Or(l.Storing, l.reader.Line()), numbered.Message)
 }

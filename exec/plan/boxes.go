@@ -8,6 +8,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/catalog/table"
+	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
@@ -36,7 +37,7 @@ func Boxes(ctx *sql.Context, index *schema.Keys, choices [][]Term, registers sql
 					return nil, err
 				}
 				if !isAnything(box[i]) {
-					values = table.Values{Ranges: part.Type.Intersect(box[i].Ranges, values.Ranges), Null: box[i].Null && values.Null}
+					values = both(part.Type, box[i], values)
 				}
 				box[i], isEmpty, isSimple = values, len(values.Ranges) == 0 && !values.Null, isSimple && len(values.Ranges) <= 1
 			}
@@ -147,4 +148,26 @@ func hull(parts []schema.KeyPart, prefix table.Box, boxes []table.Box) table.Box
 		all = append(all, table.Values{Ranges: parts[at].Type.Union(values.Ranges), Null: values.Null})
 	}
 	return all
+}
+
+// ValuesOf returns, by position, all the values that some terms leave. An error is for the filter to meet.
+func ValuesOf(ctx *sql.Context, rows *schema.Rows, terms []Term, registers sql.Row, zone *wallclock.Zone) map[int]table.Values {
+	if len(terms) == 0 {
+		return nil
+	}
+	all, quiet := map[int]table.Values{}, function.Quiet(ctx)
+	for _, term := range terms {
+		values, err := term.values(quiet, rows.Types[term.Position], registers, zone)
+		if known, ok := all[term.Position]; ok && err == nil {
+			values = both(rows.Types[term.Position], known, values)
+		}
+		if err == nil {
+			all[term.Position] = values
+		}
+	}
+	return all
+}
+
+func both(t *coltype.Type, a, b table.Values) table.Values {
+	return table.Values{Ranges: t.Intersect(a.Ranges, b.Ranges), Null: a.Null && b.Null}
 }

@@ -52,7 +52,7 @@ func (p *planner) factsOf(n *Scan) *facts {
 	if f.table, err = n.Open(p.access); !p.ok(err) {
 		return f
 	}
-	f.indexes = slices.DeleteFunc(slices.Concat([]*schema.Keys{f.table.Rows().Primary}, f.table.Rows().Indexes), func(k *schema.Keys) bool { return k.Invisible })
+	f.indexes = slices.DeleteFunc(f.table.Rows().All(), func(k *schema.Keys) bool { return k.Invisible })
 	rows, err := f.table.EstimatedRows(p.ctx)
 	if p.ok(err) {
 		f.rows = max(float64(rows), 1)

@@ -142,6 +142,9 @@ func describeScan(n *Scan) string {
 	} else if n.Index.Space != n.Primary.Space {
 		text += " in the order of index " + n.Index.Name
 	}
+	if n.Edges != nil {
+		text += ", seeking each series"
+	}
 	if n.Backward {
 		text += ", backward"
 	}

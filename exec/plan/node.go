@@ -54,6 +54,17 @@ type Scan struct {
 	Choices  [][]Term // its entries that can pass the filter are in one of these; nil for all
 	Backward bool
 	Examined float64 // rows that it is expected to read
+	Sieve    []Term  // what the filter says of any of its columns
+	AnyOrder bool    // nothing above it depends on the order of its rows
+	Edges    *Edges  // if it may leave out all but the first rows of each series
+}
+
+// Edges says which rows of each series are needed.
+type Edges struct {
+	Parts int // how many of the key's make a series
+	Rows  int // that pass the filter, in the scan's direction
+	// NotNull has the positions of the columns that a row must have for it to count among those.
+	NotNull []int
 }
 
 func (n *Scan) parts() ([]*Node, []sql.Expression, []*Column) {

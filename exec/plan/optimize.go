@@ -14,7 +14,7 @@ import (
 )
 
 // Rule is one of the ways in which a plan is made better, or a set of them.
-type Rule uint16
+type Rule uint32
 
 // The rules.
 const (
@@ -32,12 +32,16 @@ const (
 	KeepInvariants
 	TopN
 	PruneColumns
+	SkipChunks
+	ScanInAnyOrder
+	SeekSeries
 )
 
 // RuleNames has the name of each, in order.
 var RuleNames = []string{
 	"inline_common_tables", "join_subqueries", "factor_or", "push_filters", "infer_equalities", "use_indexes", "use_index_order",
 	"unite_indexes", "reorder_joins", "hash_joins", "lookup_joins", "keep_invariants", "top_n", "prune_columns",
+	"skip_chunks", "scan_in_any_order", "seek_series",
 }
 
 // RulesNamed reads a list of names with commas between them.
@@ -100,6 +104,7 @@ func (p *planner) query(q *Query, w want) {
 	q.planned, p.repeats = true, !q.Outer.Empty()
 	q.Root = p.plan(p.push(p.rewrite(q.Root), nil), w)
 	p.prune(q.Root, SetOf(q.Columns...))
+	p.readChunks(q.Root, inOrder)
 	Walk(q.Root, func(n Node) { p.subqueries(Evaluated(n)) })
 }
 

@@ -119,6 +119,7 @@ func (p *planner) planFilter(n *Filter, w want) Node {
 	if _, isJoin := n.Input.(*Join); !isJoin && p.isKeyedByOuter(n.Input, n.Conditions) {
 		return p.keyedByOuter(n.Input, n.Conditions)
 	}
+	p.numberByEdges(n)
 	share := p.selectivity(n.Conditions...)
 	p.over(&n.Step, &n.Input, want{w.order, w.rows / share}, share)
 	return n
@@ -150,6 +151,7 @@ func (p *planner) planGroup(n *Group, w want) {
 		w = want{}
 	}
 	p.extremesByIndex(n)
+	p.groupByEdges(n)
 	p.over(&n.Step, &n.Input, w.withoutOrder(), 1)
 	groups := 1.0
 	for _, key := range n.Keys {

@@ -222,6 +222,9 @@ func (p *planner) givesOrder(n *Scan, index *schema.Keys, choices [][]Term, orde
 }
 
 func (p *planner) planScan(n *Scan, w want) Node {
+	if n.Edges != nil {
+		return p.planEdges(n)
+	}
 	best, rows := p.bestPath(n, w, false)
 	if !p.ok(nil) {
 		return n

@@ -226,7 +226,12 @@ func (e *editor) insert() error {
 	if err := e.begin(); err != nil {
 		return err
 	}
-	err := e.writer.Insert(e.ctx, d.row)
+	var err error
+	if e.bulk != nil {
+		err = e.bulk.Add(e.ctx, d.row, *e.line)
+	} else {
+		err = e.writer.Insert(e.ctx, d.row)
+	}
 	if err == nil && len(e.parents) > 0 {
 		key := bytes.Clone(e.writer.LastKey())
 		if err = e.checkParents(nil, d.row); err != nil {

@@ -104,7 +104,7 @@ func (e *editor) relatives(k *foreignKey, row []byte, visit func(key, row []byte
 		return err
 	}
 	index, box := rows.Primary, table.Box(nil)
-	for _, keys := range slices.Concat([]*schema.Keys{rows.Primary}, rows.Indexes) {
+	for _, keys := range rows.All() {
 		var own table.Box
 		for len(own) < len(keys.Parts) && slices.Contains(k.theirs, keys.Parts[len(own)].Position) {
 			own = append(own, table.Values{Ranges: wanted[slices.Index(k.theirs, keys.Parts[len(own)].Position)]})

@@ -15,11 +15,10 @@ import (
 	"github.com/cqsql/cqsql/internal/budget"
 	"github.com/cqsql/cqsql/internal/machine"
 	"github.com/cqsql/cqsql/internal/storage/codec"
-	"github.com/cqsql/cqsql/internal/storage/lock"
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
-// scan copies a batch of stored rows, decodes what its filter reads, and then the rest of the rows that pass.
+// scan gathers a batch of stored rows, decodes what its filter reads, and then the rest of the rows that pass.
 type scan struct {
 	layout
 	node   *plan.Scan
@@ -33,6 +32,10 @@ type scan struct {
 	ofRun    int // that table is
 	rows     table.Scan
 	cursor   *table.Cursor
+	settled  *settled // in its place, if the table has chunks
+	series   []byte   // that it is at the edge of
+	piece    int      // of the scan, in which that is
+	counted  int      // of its rows
 	finished bool
 	parts    []scan
 	raw      []byte
@@ -55,6 +58,7 @@ type field struct {
 	*codec.Field
 	stored *coltype.Type
 	to     *vector.Vector
+	place  int // among the scan's columns
 }
 
 func (f *frame) newScan(n *plan.Scan) *scan {
@@ -76,7 +80,7 @@ func (s *scan) prepare(f *frame, n *plan.Scan) {
 		}
 	}
 	for i, c := range s.columns {
-		read := field{to: s.batch.Columns[i]}
+		read := field{to: s.batch.Columns[i], place: i}
 		if at := c.ID - n.Columns[0].ID; at < len(n.Columns) {
 			read.Field, read.stored = rows.Layout.Field(at), rows.Types[at]
 		}
@@ -175,7 +179,7 @@ func (s *scan) filter(rows []int32) (_ []int32, err error) {
 
 func (s *scan) split(parts int) ([]operator, error) {
 	const leastRows = 10_000
-	if s.node.Examined < leastRows || s.lookups != nil || s.node.Locks != nil || s.node.Backward || s.node.Lazy || slices.ContainsFunc(s.node.Filter, func(e sql.Expression) bool { return !plan.IsShareable(e) }) {
+	if s.node.Examined < leastRows || s.lookups != nil || s.node.Locks != nil || s.node.Backward || s.node.Lazy || s.node.Edges != nil || slices.ContainsFunc(s.node.Filter, func(e sql.Expression) bool { return !plan.IsShareable(e) }) {
 		return nil, nil
 	}
 	pieces, err := s.rows.Split(s.ctx, min(parts, max(int(s.node.Examined/leastRows/2), machine.Cores())))
@@ -198,28 +202,38 @@ func (s *scan) close() {
 	if s.cursor != nil {
 		_ = s.cursor.Close() // an error in reading has been reported
 	}
-	s.cursor, s.parts, s.rows, s.finished = nil, nil, table.Scan{}, true
+	if s.settled != nil {
+		_ = s.settled.Close() // and so has this
+	}
+	s.cursor, s.settled, s.parts, s.rows, s.series, s.finished = nil, nil, nil, table.Scan{}, nil, true
 	if cap(s.raw) > vector.BatchBytes {
 		s.raw = nil
 	}
 }
 
 func (s *scan) next() (_ *vector.Batch, err error) {
-	if s.cursor == nil && !s.finished {
-		s.cursor = s.rows.Open(s.ctx)
+	if s.cursor == nil && s.settled == nil && !s.finished {
+		if err := s.openRows(); err != nil {
+			return nil, err
+		}
 	}
 	for !s.finished {
 		if err := s.alive(); err != nil {
 			return nil, err
 		}
 		s.raw, s.ends = s.raw[:0], append(s.ends[:0], 0)
-		if s.node.Locks == nil {
-			err = s.read(s.pace.next())
-		} else {
-			err = s.readLocking(s.pace.next())
+		switch most := s.pace.next(); {
+		case s.settled != nil:
+			err = s.readSettled(most)
+		case s.node.Locks != nil:
+			err = s.readLocking(most)
+		case s.node.Edges != nil:
+			err = s.readSingly(most, s.passEdge)
+		default:
+			err = s.read(most)
 		}
-		if s.weigh(int64(len(s.raw) + len(s.ends)*len(s.columns)*16)); err == nil && s.finished {
-			err = s.access.Fail(errors.Join(s.cursor.Err(), s.cursor.Close()))
+		if s.weigh(int64(len(s.raw) + s.batch.Len*len(s.columns)*16)); err == nil && s.finished {
+			err = s.access.Fail(s.closeRows())
 		}
 		if err == nil {
 			err = s.decode(s.late, s.batch.Rows)
@@ -234,106 +248,37 @@ func (s *scan) next() (_ *vector.Batch, err error) {
 	return nil, nil
 }
 
-func (s *scan) read(most int) (err error) {
-	cursor, raw, ends := s.cursor, s.raw, s.ends
-	for len(ends) <= most && len(raw) < vector.BatchBytes {
-		if !cursor.Next() {
-			s.finished = true
-			break
-		}
-		if len(s.columns) > 0 {
-			raw = append(raw, cursor.Row()...)
-		}
-		ends = append(ends, len(raw))
-	}
-	s.raw, s.ends = raw, ends
-	s.rows.CountRead(len(ends) - 1)
-	s.batch.Reset(len(ends) - 1)
-	s.batch.Rows, err = s.filter(s.batch.Rows)
-	return err
-}
-
-// readLocking tests each row by itself, as only those that pass are locked, and one may then be found to have changed.
-func (s *scan) readLocking(most int) error {
-	const lockSize = 16
-	s.batch.Reset(0)
-	for n := 0; n < most && len(s.raw) < vector.BatchBytes; {
-		if s.finished = !s.cursor.Next(); s.finished {
-			break
-		}
-		s.cursor.HandOver()
-		s.raw, s.ends = append(s.raw[:s.ends[n]], s.cursor.Row()...), s.ends[:n+1]
-		s.ends, s.batch.Len = append(s.ends, len(s.raw)), n+1
-		for _, column := range s.batch.Columns {
-			column.Resize(n + 1)
-		}
-		if wanted, err := s.lockIfWanted(vector.Span(n, n+1)); err != nil {
-			return err
-		} else if !wanted {
-			s.raw, s.batch.Len = s.raw[:s.ends[n]], n
-			continue
-		}
-		if s.keyAt >= 0 {
-			keys := s.batch.Columns[s.keyAt]
-			keys.Nulls[n], keys.Texts[n] = false, s.arena.String(s.cursor.Key())
-		}
-		n++
-	}
-	s.batch.Fill(s.batch.Len)
-	if rows, err := s.table.EstimatedRows(s.ctx); err != nil || uint64(s.locked.Used()/lockSize) > min(rows, lock.EscalateAfter) { // it has met them before, or locks ranges
-		return err
-	}
-	return s.locked.Add(lockSize * int64(s.batch.Len))
-}
-
-func (s *scan) lockIfWanted(row []int32) (wanted bool, err error) {
-	if err = s.alive(); err == nil {
-		row, err = s.filter(row)
-	}
-	if err != nil || len(row) == 0 {
-		return false, err
-	}
-	if wanted, err = s.table.LockLast(); s.node.Locks.SkipLocked && errors.Is(err, lock.ErrWouldWait) {
-		return false, nil
-	}
-	return wanted, err
-}
-
-func (s *scan) decode(fields []field, rows []int32) error {
-	raw, ends := s.raw, s.ends
-	for _, f := range fields {
-		switch to := f.to; {
-		case f.stored == nil:
-			for _, at := range rows {
-				to.Nulls[at], to.Texts[at] = false, s.arena.String(raw[ends[at]:ends[at+1]])
-			}
-		case f.stored.Form != codec.Bytes:
-			f.Numbers(raw, ends, rows, to.Nulls, to.Ints)
-		case to.Kind == vector.Text:
-			var last string
-			for _, at := range rows {
-				row := raw[ends[at]:ends[at+1]]
-				if text := f.Bytes(row); string(text) != last {
-					last = s.arena.String(text)
-				}
-				to.Nulls[at], to.Texts[at] = f.IsNull(row), last
-			}
-		default:
-			for _, at := range rows {
-				value, err := f.stored.Value(s.ctx, f.Cell(raw[ends[at]:ends[at+1]]), s.zone)
-				if err = cmp.Or(err, to.Set(s.ctx, int(at), value)); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
-}
-
 // beginAlone does all for which the scan needs its statement, so that another goroutine can then open it, if it has lookups.
 func (s *scan) beginAlone() error {
 	if err := s.begin(); err != nil {
 		return err
 	}
 	return s.beginLookups()
+}
+
+func (s *scan) openRows() (err error) {
+	if n := s.node; n.Locks == nil && n.Key == nil && n.Edges == nil {
+		if s.settled, err = s.openSettled(); s.settled != nil || err != nil {
+			return err
+		}
+	}
+	s.cursor = s.rows.Open(s.ctx)
+	return nil
+}
+
+func (s *scan) closeRows() error {
+	if s.settled != nil {
+		return s.settled.Close()
+	}
+	return errors.Join(s.cursor.Err(), s.cursor.Close())
+}
+
+func (s *scan) decode(fields []field, rows []int32) error {
+	if s.settled == nil {
+		return s.decodeRows(fields, rows)
+	}
+	if len(fields) == 0 || len(rows) == 0 {
+		return nil
+	}
+	return cmp.Or(s.decodeRows(fields, s.settled.loose), s.decodeSettled(fields, rows))
 }

@@ -22,6 +22,8 @@ type Host interface {
 	Rules(*catalog.Table) (*plan.Rules, error)
 	// Triggers returns a table's for one kind of change, in the order that they fire.
 	Triggers(def *schema.Table, kind plan.WriteKind) (before, after []Trigger, err error)
+	// IsOutermost reports whether a client has sent the statement itself.
+	IsOutermost() bool
 	// AddRow takes a row of RETURNING.
 	AddRow(sql.Row) error
 }
@@ -33,6 +35,8 @@ type Trigger func(old, coming sql.Row) error
 type Feed struct {
 	Next func() ([]vector.Value, error)
 	Rows int // if that is known
+	// Line, if set, points to where the row in hand is in its file. After an error it says which row that is about.
+	Line *int64
 }
 
 // Outcome is what a change of rows has done.
@@ -52,6 +56,8 @@ type change struct {
 	host    Host
 	mode    *sql.SqlMode // read when first needed
 	editors []*editor
+	bulk    *table.Load // if the rows go to one
+	line    *int64
 	isAlone bool // it is an INSERT of one row of values
 }
 
@@ -69,6 +75,9 @@ func (p *Program) Change(host Host, args []vector.Value, feed *Feed) (Outcome, e
 	visit := c.changeRow
 	if w.Kind == plan.Inserts || w.Kind == plan.Replaces {
 		visit = c.inserting(feed)
+		if err := c.beginLoad(feed); err != nil {
+			return Outcome{}, err
+		}
 	}
 	inputs := p.root.output().loader(plan.SetOf(p.Query.Columns...))
 	err := drain(p.root, func(b *vector.Batch) (err error) {
@@ -78,10 +87,16 @@ func (p *Program) Change(host Host, args []vector.Value, feed *Feed) (Outcome, e
 		}
 		return err
 	})
+	if c.bulk != nil {
+		err = c.finishLoad(err)
+	}
 	return c.Outcome, err
 }
 
 func (c *change) close() {
+	if c.bulk != nil {
+		c.bulk.Close()
+	}
 	for _, e := range c.editors {
 		if e.writer != nil {
 			e.writer.Close()

@@ -15,6 +15,7 @@ type Parts struct {
 	Now       func() time.Time
 	ZoneRules string // the version that the node declares
 	FreezeAt  int64  // the bytes from which a transaction goes to disk, and is staged
+	ChunkRows int    // how many a chunk has; with this, tables settle whenever they change
 }
 
 type partsKey struct{}

@@ -14,6 +14,7 @@ import (
 	"github.com/cqsql/cqsql/exec/jobs"
 	"github.com/cqsql/cqsql/internal/storage/backup"
 	"github.com/cqsql/cqsql/internal/storage/changelog"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
@@ -30,7 +31,7 @@ func Store(ctx context.Context, s store.Store, report func(Finding)) error {
 	if err := backup.RefuseUnfinished(ctx, s); err != nil {
 		return err
 	}
-	return store.View(ctx, s, func(from store.Reader) error {
+	return chunk.New(s, chunk.Options{}).View(ctx, func(from *chunk.Snapshot) error {
 		definitions, _, err := new(schema.Cache).Read(ctx, from)
 		if err != nil {
 			return err
@@ -42,7 +43,7 @@ func Store(ctx context.Context, s store.Store, report func(Finding)) error {
 			}
 			report(Finding{Part: "table " + def.FullName(), Detail: detail, Fault: fault})
 		}
-		afterTables := store.Span{Start: []byte{codec.PrefixData + 1}}
+		afterTables := store.Span{Start: []byte{codec.PrefixChunks + 1}}
 		fault := errors.Join(cq.Verify(ctx, from), jobs.Verify(ctx, from), store.Each(ctx, from, afterTables, func(_, _ []byte) error { return nil }))
 		if ctx.Err() == nil {
 			report(Finding{Part: "definitions, continuous queries and jobs", Fault: fault})
@@ -51,7 +52,7 @@ func Store(ctx context.Context, s store.Store, report func(Finding)) error {
 	})
 }
 
-func checkTable(ctx context.Context, from store.Reader, def *schema.Table) (detail string, _ error) {
+func checkTable(ctx context.Context, from *chunk.Snapshot, def *schema.Table) (detail string, _ error) {
 	var rows, changes int64
 	if err := table.Verify(ctx, from, def, func() { rows++ }); err != nil {
 		return "", err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cqsql/cqsql"
 	"github.com/cqsql/cqsql/e2e/harness/pgtest"
+	"github.com/cqsql/cqsql/internal/rig"
 )
 
 // Server is an engine in the test's own process.
@@ -24,17 +25,31 @@ type Server struct {
 // chosen, the server is a follower, whose locks, timestamps and views involve another node.
 func Start(t testing.TB, config cqsql.Config) *Server {
 	t.Helper()
+	return start(t, config, 0)
+}
+
+// TinyChunk is a number of rows with which the smallest tables settle, and each batch comes from several chunks.
+const TinyChunk = 3
+
+// StartSettling is Start with tiny chunks, into which tables settle whenever they change.
+func StartSettling(t testing.TB, config cqsql.Config) *Server {
+	t.Helper()
+	return start(t, config, TinyChunk)
+}
+
+func start(t testing.TB, config cqsql.Config, chunkRows int) *Server {
+	t.Helper()
 	switch {
 	case config.DataDir != "" || config.Store != "":
 	case pgtest.Chosen():
 		config.Store, config.NodeName = pgtest.Database(t), "leader"
-		Start(t, config)
+		start(t, config, chunkRows)
 		config.NodeName = "follower"
 	default:
 		config.DataDir = t.TempDir()
 	}
 	config.TimeZone, config.CacheSize = cmp.Or(config.TimeZone, "UTC"), cmp.Or(config.CacheSize, 16<<20)
-	engine, err := cqsql.Open(t.Context(), config)
+	engine, err := cqsql.Open(rig.With(t.Context(), rig.Parts{ChunkRows: chunkRows}), config)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, engine.Close()) })
 	serve := func(protocol func(net.Listener, cqsql.ServeOptions) error) string {

@@ -73,7 +73,7 @@ const freezeAt = 4 << 10
 // OpenEngine opens a bare engine in UTC, from parts that include its store.
 func OpenEngine(ctx context.Context, config cqsql.Config, parts rig.Parts) (*cqsql.Engine, error) {
 	config.DataDir, config.TimeZone = os.TempDir(), "UTC" // the folder gets only temporary files
-	parts.FreezeAt = freezeAt
+	parts.FreezeAt, parts.ChunkRows = freezeAt, cmp.Or(parts.ChunkRows, sqltest.TinyChunk)
 	return cqsql.Open(rig.With(ctx, parts), config)
 }
 

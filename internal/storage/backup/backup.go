@@ -50,7 +50,9 @@ func Write(ctx context.Context, from store.Snapshot, manifest Manifest, out io.W
 	if err != nil {
 		return err
 	}
-	manifest.StoreFormat = store.FormatVersion
+	if manifest.StoreFormat, err = store.NumberIn(ctx, from, store.FormatKey); err != nil {
+		return err
+	}
 	encoded, err := json.Marshal(manifest)
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ import (
 	"github.com/cqsql/cqsql/internal/storage/store/storetest"
 )
 
-var taken = Manifest{Taken: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC), Server: "1.2.3", StoreFormat: store.FormatVersion}
+var taken = Manifest{Taken: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC), Server: "1.2.3", StoreFormat: store.FirstFormat}
 
 // randomData has values that are empty, and that span blocks.
 func randomData(keys, longest int) storetest.Model {

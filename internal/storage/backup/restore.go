@@ -96,7 +96,7 @@ func refuseData(key, _ []byte) error {
 func emptying() *store.Batch {
 	batch := &store.Batch{Essential: true}
 	batch.DeleteRange(everything)
-	batch.Put(store.FormatKey, store.EncodeNumber(store.FormatVersion))
+	batch.Put(store.FormatKey, store.EncodeNumber(store.FirstFormat))
 	return batch
 }
 

@@ -11,6 +11,9 @@
 // A large record is staged: its chunks are written before its TSO is known, under PrefixStaged, with an earlier TSO, the
 // stage, in place of that. Its one chunk in the history is a pointer: version 2, the stage (8) and the count of chunks (4).
 //
+// Many changes are packed by column, in a chunk of version 3: the shape, their count, a column of operations and one of sequence numbers,
+// the rows before and the rows after, and a checksum. Rows are their count and, if there are any, their columns.
+//
 // Expiry leaves a mark at the front of a table's history, so a gap is never silent. Retention logs only how much it removed.
 //
 // It serves the server and is not a supported API.
@@ -34,6 +37,7 @@ const NoTable codec.TableID = 0
 const (
 	formatVersion  = 1
 	pointerVersion = 2
+	packedVersion  = 3
 
 	opInsert   = 1 // key, after
 	opDelete   = 2 // key, before

@@ -19,6 +19,7 @@ type Reader struct {
 	staged  store.Iterator // while it reads such a record
 	awaited uint32         // of its chunks
 	rest    []byte         // what is left of the current chunk
+	packed  unpacker       // or else of this
 	entry   Entry
 	err     error
 }
@@ -35,7 +36,7 @@ func Read(ctx context.Context, from store.Reader, table codec.TableID, start, en
 
 // Next moves to the next entry, or on its first call to the first one.
 func (r *Reader) Next() bool {
-	for r.err == nil && len(r.rest) == 0 {
+	for r.err == nil && len(r.rest)+len(r.packed.ops) == 0 {
 		if r.awaited > 0 {
 			r.nextStaged()
 			continue
@@ -46,8 +47,12 @@ func (r *Reader) Next() bool {
 		}
 		r.openChunk()
 	}
-	if r.err == nil {
+	switch {
+	case r.err != nil:
+	case len(r.rest) > 0:
 		r.decodeEntry()
+	case !r.packed.next(&r.entry):
+		r.corrupt()
 	}
 	return r.err == nil
 }
@@ -93,8 +98,9 @@ func (r *Reader) begin(chunk []byte) {
 	switch {
 	case len(chunk) > 0 && chunk[0] == formatVersion:
 		r.rest = chunk[1:]
-	case len(chunk) > 0 && chunk[0] > pointerVersion:
-		r.err = &store.FormatError{What: "a change record", Found: uint64(chunk[0]), Known: pointerVersion}
+	case len(chunk) > 0 && chunk[0] == packedVersion && r.packed.begin(chunk) == nil:
+	case len(chunk) > 0 && chunk[0] > packedVersion:
+		r.err = &store.FormatError{What: "a change record", Found: uint64(chunk[0]), Known: packedVersion}
 	default:
 		r.corrupt()
 	}

@@ -1,6 +1,7 @@
 package changelog
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/cqsql/cqsql/internal/storage/codec"
@@ -17,10 +18,11 @@ type Sink interface {
 
 // Writer encodes one commit's record for one table.
 type Writer struct {
-	to    Sink
-	key   []byte
-	chunk []byte
-	count uint32 // of chunks written
+	to     Sink
+	key    []byte
+	chunk  []byte
+	count  uint32  // of chunks written
+	packer *packer // may be nil; it has no entries while chunk has
 }
 
 // NewWriter starts a record, which is complete after Close.
@@ -33,14 +35,27 @@ func NewWriter(to Sink, table codec.TableID, ts tso.TSO) *Writer {
 func (w *Writer) Add(seq uint64, c Change) error {
 	switch {
 	case c.Before == nil:
-		return w.add(opInsert, seq, c.Key, c.After)
+		return w.addChange(opInsert, seq, c, c.Key, c.After)
 	case c.After == nil:
-		return w.add(opDelete, seq, c.Key, c.Before)
+		return w.addChange(opDelete, seq, c, c.Key, c.Before)
 	case c.NewKey == nil:
-		return w.add(opUpdate, seq, c.Key, c.Before, c.After)
+		return w.addChange(opUpdate, seq, c, c.Key, c.Before, c.After)
 	}
-	return w.add(opMove, seq, c.Key, c.NewKey, c.Before, c.After)
+	return w.addChange(opMove, seq, c, c.Key, c.NewKey, c.Before, c.After)
 }
+
+func (w *Writer) addChange(op byte, seq uint64, c Change, fields ...[]byte) error {
+	switch {
+	case w.packer == nil || len(w.chunk) > 1 || !w.packer.add(op, seq, c):
+		return w.add(op, seq, fields...)
+	case w.packer.isFull():
+		return w.flush()
+	}
+	return nil
+}
+
+// AddPacked appends what PackInserts has returned.
+func (w *Writer) AddPacked(chunk []byte) error { return cmp.Or(w.flush(), w.put(chunk)) }
 
 // Truncate appends the removal of all rows.
 func (w *Writer) Truncate(seq uint64) error { return w.add(opTruncate, seq) }
@@ -53,10 +68,15 @@ func (w *Writer) Retire(seq, bytes uint64) error {
 }
 
 // Close writes the last chunk. A record with no entries still has one.
-func (w *Writer) Close() error { return w.flush() }
+func (w *Writer) Close() error {
+	if err := w.flush(); err != nil || w.count > 0 {
+		return err
+	}
+	return w.put(w.chunk)
+}
 
 func (w *Writer) add(op byte, seq uint64, fields ...[]byte) error {
-	if len(w.chunk) >= chunkBytes {
+	if len(w.chunk) >= chunkBytes || len(w.chunk) == 1 && w.packer != nil {
 		if err := w.flush(); err != nil {
 			return err
 		}
@@ -69,9 +89,20 @@ func (w *Writer) add(op byte, seq uint64, fields ...[]byte) error {
 }
 
 func (w *Writer) flush() error {
+	if plain := w.chunk; len(plain) > 1 {
+		w.chunk = plain[:1]
+		return w.put(plain)
+	}
+	if w.packer != nil {
+		if packed := w.packer.take(); packed != nil {
+			return w.put(packed)
+		}
+	}
+	return nil
+}
+
+func (w *Writer) put(chunk []byte) error {
 	binary.BigEndian.PutUint32(w.key[keyLen-4:], w.count)
-	err := w.to.Put(w.key, w.chunk)
 	w.count++
-	w.chunk = w.chunk[:1]
-	return err
+	return w.to.Put(w.key, chunk)
 }

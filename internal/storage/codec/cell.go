@@ -17,6 +17,9 @@ const (
 	Bytes  Form = "bytes"
 )
 
+// Forms has them all. Chunks store their places in it.
+var Forms = []Form{Bytes, Float, Int8, Int16, Int32, Int64, Uint8, Uint16, Uint32, Uint64}
+
 // Cell is one stored value.
 type Cell struct {
 	Null  bool

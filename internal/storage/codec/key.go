@@ -133,3 +133,35 @@ func AppendWeight(weights []byte, weight int32) []byte {
 		return binary.BigEndian.AppendUint32(append(weights, 0xe0), w)
 	}
 }
+
+// Cut returns the cell at the start of key, whose Bytes may be a part of that, and what follows. It reports false if that is cut off.
+func (p KeyPart) Cut(key []byte) (cell Cell, rest []byte, ok bool) {
+	n, ok := p.Len(key)
+	if !ok {
+		return cell, nil, false
+	}
+	if key, rest = key[:n], key[n:]; p.nullable {
+		if key = key[1:]; n == 1 {
+			return Cell{Null: true}, rest, true
+		}
+	}
+	if p.width == 0 {
+		if cell.Bytes = key[:len(key)-2]; bytes.IndexByte(cell.Bytes, 0) >= 0 {
+			cell.Bytes = bytes.ReplaceAll(cell.Bytes, []byte{0, escapedZero}, []byte{0})
+		}
+		return cell, rest, true
+	}
+	var word [8]byte
+	copy(word[:], key)
+	switch bits, spare := binary.BigEndian.Uint64(word[:]), 64-8*p.width; {
+	case p.signed:
+		cell.Bits = uint64(int64(bits^signBit) >> spare)
+	case p.float && bits < signBit:
+		cell.Bits = ^bits
+	case p.float:
+		cell.Bits = bits ^ signBit
+	default:
+		cell.Bits = bits >> spare
+	}
+	return cell, rest, true
+}

@@ -8,6 +8,7 @@ const (
 	PrefixStaged  byte = 'b' // the change records of large commits, by table and stage
 	PrefixChanges byte = 'c' // change records, by table and commit timestamp
 	PrefixData    byte = 'd' // rows and index entries, by space
+	PrefixChunks  byte = 'e' // those that have settled, by space
 	PrefixJobs    byte = 'j' // the history of compute jobs
 	PrefixLeases  byte = 'l' // the nodes' leases
 	PrefixMeta    byte = 'm' // the format version, fence, ceiling, id counters, and which table last had a name
@@ -40,3 +41,11 @@ func UpkeepKey(table TableID, name string) []byte {
 
 // MetaKey returns the key of a named piece of the server's own state.
 func MetaKey(name string) []byte { return append([]byte{PrefixMeta}, name...) }
+
+// SpaceOf returns the space of a row's key or an index entry's, and false for any other key.
+func SpaceOf(key []byte) (SpaceID, bool) {
+	if len(key) < SpacePrefixLen || key[0] != PrefixData {
+		return 0, false
+	}
+	return SpaceID(binary.BigEndian.Uint64(key[1:])), true
+}

@@ -49,6 +49,9 @@ type Batch struct {
 	// Rest, if set, is called when the store has done the slow part of taking the writes above, and returns more that land
 	// with them. No key of those starts with the same byte as one of these. The guards and the TSO are then those of the rest.
 	Rest func() (*Batch, error)
+	// Unchanged are keys to remove after Ops, each only if it then holds its Value. They ascend. The store may leave any that another
+	// batch is writing. Such a batch has no Stream.
+	Unchanged []Op
 	// Guards must all hold, or the batch fails with ErrGuardFailed.
 	Guards []Guard
 	// TSO, unless zero, must be above the fence, or the batch fails with ErrFenced.

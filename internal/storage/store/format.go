@@ -9,8 +9,13 @@ import (
 	"github.com/cqsql/cqsql/internal/storage/codec"
 )
 
-// FormatVersion is the newest layout of the store that this program knows.
-const FormatVersion = 1
+// The layouts of a store. It keeps the first until it is given something that needs a later one.
+const (
+	FirstFormat = 1
+	ChunkFormat = 2
+	// FormatVersion is the newest that this program knows.
+	FormatVersion = ChunkFormat
+)
 
 // The keys in which a store keeps its format version and, if it has no other place for it, its fence.
 var (
@@ -34,9 +39,9 @@ func (e *FormatError) Error() string {
 		e.What, e.Found, e.Known)
 }
 
-// CheckFormat stamps a new store with FormatVersion, and refuses a newer one.
+// CheckFormat stamps a new store with FirstFormat, and refuses a newer one.
 func CheckFormat(ctx context.Context, s Store) error {
-	version, err := UpdateNumber(ctx, s, FormatKey, func(stored uint64) uint64 { return max(stored, FormatVersion) })
+	version, err := UpdateNumber(ctx, s, FormatKey, func(stored uint64) uint64 { return max(stored, FirstFormat) })
 	if err != nil {
 		return fmt.Errorf("check the store's format: %w", err)
 	}
@@ -51,7 +56,17 @@ func EncodeNumber(n uint64) []byte { return binary.BigEndian.AppendUint64([]byte
 
 // ReadNumber returns the number stored under key, or zero if there is none.
 func ReadNumber(ctx context.Context, s Store, key []byte) (uint64, error) {
-	value, found, err := Get(ctx, s, key)
+	newest, err := Peek(ctx, s)
+	if err != nil {
+		return 0, err
+	}
+	defer newest.Close()
+	return NumberIn(ctx, newest, key)
+}
+
+// NumberIn is ReadNumber for some state.
+func NumberIn(ctx context.Context, from Reader, key []byte) (uint64, error) {
+	value, found, err := from.Get(ctx, key)
 	switch {
 	case err != nil || !found:
 		return 0, err

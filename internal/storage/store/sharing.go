@@ -9,6 +9,8 @@ import "context"
 // taken. Two reads may see different ones. A Snapshot is a Glimpse.
 type Glimpse interface {
 	Reader
+	// GetMany is as a Snapshot's. A few keys are read at one moment.
+	GetMany(ctx context.Context, keys [][]byte) ([][]byte, error)
 	Stale() bool
 	Close() error
 }

@@ -29,6 +29,7 @@ const (
 	tableEntered recordKind = iota // its key is the table of the changes that follow, and its value the first one's seq
 	tableTruncated
 	rowsRetired // its value is how many bytes
+	rowsPacked  // its key is how many were inserted, and its value their change record
 	plainPut
 	rowInsert
 	rowUpdateTo // follows its rowUpdateFrom

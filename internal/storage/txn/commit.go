@@ -33,6 +33,9 @@ func (t *Txn) IsLarge() bool { return t.Mark().bytes >= cmp.Or(t.opts.FreezeAt, 
 func (t *Txn) CommitSealed(ctx context.Context, seal func() error) (tso.TSO, error) {
 	p := &proposal{txn: t, ctx: ctx, running: context.WithoutCancel(ctx), seal: seal}
 	err := t.AwaitCommit(ctx, StatementOptions{})
+	if err == nil {
+		err = p.choosePacking()
+	}
 	if err == nil && t.IsLarge() {
 		var cancel context.CancelCauseFunc
 		p.running, cancel = context.WithCancelCause(p.running)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/lock"
 	"github.com/cqsql/cqsql/internal/storage/spill"
@@ -43,6 +44,8 @@ type Config struct {
 	Timestamps Timestamps
 	Registry   *kill.Registry
 	Log        zerolog.Logger
+	// Chunks, if set, is what Store comes from. Many changes are then packed.
+	Chunks *chunk.Store
 	// FreezeAt is for the transactions that have none of their own.
 	FreezeAt int64
 	// CanStage, if set, reports whether every node can read staged change records, with guards that hold while that does.

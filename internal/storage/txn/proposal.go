@@ -26,9 +26,18 @@ type proposal struct {
 	unbind        func() bool // stops ctx from cancelling the staging
 	isPastKilling bool
 
+	packs  bool     // its change records
 	stage  tso.TSO  // names the staged change records; zero if there are none
 	chunks []uint32 // how many each table has
 	guards []store.Guard
+}
+
+func (p *proposal) choosePacking() (err error) {
+	const share = 32 // of a chunk, below which it saves little
+	if chunks := p.txn.cfg.Chunks; chunks != nil && p.txn.RowsWritten() > int64(max(chunks.Rows/share, 1)) {
+		p.packs, err = chunks.Packs(p.ctx)
+	}
+	return err
 }
 
 func (p *proposal) chooseStage() (err error) {
@@ -92,7 +101,7 @@ func (p *proposal) Stage() *store.Batch {
 		p.chunks = p.chunks[:0]
 		for _, table := range p.tables {
 			log := changelog.NewStagedWriter(watched, table.id, p.stage)
-			if err := w.logChanges(log, table, done); err != nil {
+			if err := p.logChanges(log, table, done); err != nil {
 				return err
 			}
 			p.chunks = append(p.chunks, log.Chunks())
@@ -123,7 +132,7 @@ func (p *proposal) Batch(ts tso.TSO) *store.Batch {
 			return cmp.Or(changelog.NewWriter(out, changelog.NoTable, ts).Close(), out.catchUp(nil))
 		}
 		for _, table := range p.tables {
-			if err := w.logChanges(changelog.NewWriter(out, table.id, ts), table, nil); err != nil {
+			if err := p.logChanges(changelog.NewWriter(out, table.id, ts), table, nil); err != nil {
 				return err
 			}
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
-// dataSpan has the rows and index entries of all tables.
-var dataSpan = store.PrefixSpan([]byte{codec.PrefixData})
+// dataSpan has the rows and index entries of all tables, and their chunks.
+var dataSpan = store.Span{Start: []byte{codec.PrefixData}, End: []byte{codec.PrefixChunks + 1}}
 
 func isData(key []byte) bool { return dataSpan.Contains(key) }
 
@@ -97,11 +97,15 @@ func (w *watchedWriter) Delete(key []byte) error {
 }
 
 // logChanges writes a table's change record, and counts its entries in done, if that is set.
-func (w *writeSet) logChanges(log *changelog.Writer, table changedTable, done *atomic.Int64) error {
+func (p *proposal) logChanges(log *changelog.Writer, table changedTable, done *atomic.Int64) error {
+	if p.packs && table.shape != nil {
+		log.Pack(table.shape, p.txn.cfg.Chunks.Rows)
+	}
 	var previous record
 	var seq uint64
 	var isOwn bool
-	err := w.buffer.arena.each(table.start, table.end, func(r record) (err error) {
+	err := p.txn.writes.buffer.arena.each(table.start, table.end, func(r record) (err error) {
+		entries := uint64(1)
 		switch {
 		case r.kind == tableEntered:
 			isOwn, seq = binary.BigEndian.Uint64(r.key) == uint64(table.id), binary.BigEndian.Uint64(r.value)
@@ -111,6 +115,8 @@ func (w *writeSet) logChanges(log *changelog.Writer, table changedTable, done *a
 		case r.kind == rowUpdateFrom:
 			previous = r
 			return nil
+		case r.kind == rowsPacked:
+			err, entries = log.AddPacked(r.value), binary.BigEndian.Uint64(r.key)
 		case r.kind == tableTruncated:
 			err = log.Truncate(seq)
 		case r.kind == rowsRetired:
@@ -118,8 +124,8 @@ func (w *writeSet) logChanges(log *changelog.Writer, table changedTable, done *a
 		default:
 			err = log.Add(seq, changeOf(previous, r))
 		}
-		if seq++; done != nil {
-			done.Add(1)
+		if seq += entries; done != nil {
+			done.Add(int64(entries))
 		}
 		return err
 	})

@@ -5,15 +5,17 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
 // View reads a transaction's writes over a snapshot, until its statement ends.
 // Any number of goroutines may use it while the transaction is not writing.
 type View struct {
-	snap   store.Snapshot
-	buffer *buffer
-	limit  ref // only the writes below it show
+	snap    store.Snapshot
+	buffer  *buffer
+	limit   ref  // only the writes below it show
+	isLoose bool // its scans show what it has removed as tombstones
 }
 
 var _ store.Reader = (*View)(nil)
@@ -30,6 +32,16 @@ func (v *View) On(other *View) *View {
 
 // Committed returns the snapshot without the transaction's writes.
 func (v *View) Committed() store.Reader { return v.snap }
+
+// Apart returns the snapshot with its chunks, and a reader whose scans give what lies over those: loose keys and tombstones, with
+// the transaction's own among them. The first is nil if the store has no chunks.
+func (v *View) Apart() (settled *chunk.Snapshot, loose store.Reader) {
+	settled, ok := v.snap.(*chunk.Snapshot)
+	if !ok {
+		return nil, v
+	}
+	return settled, &View{snap: settled.Snapshot, buffer: v.buffer, limit: v.limit, isLoose: true}
+}
 
 // Stale reports whether something may have been committed since the view's snapshot.
 func (v *View) Stale() bool { return v.snap.Stale() }
@@ -64,7 +76,7 @@ func (v *View) Scan(ctx context.Context, span store.Span, dir store.Direction) s
 	if own.first(); !own.valid && own.err == nil {
 		return committed
 	}
-	return &mergeIterator{ctx: ctx, committed: committed, own: own}
+	return &mergeIterator{ctx: ctx, committed: committed, own: own, isLoose: v.isLoose}
 }
 
 // mergeIterator lays the buffer's entries over the snapshot's.
@@ -73,6 +85,7 @@ type mergeIterator struct {
 	committed    store.Iterator
 	hasCommitted bool
 	own          cursor
+	isLoose      bool
 
 	started     bool
 	valid       bool
@@ -125,7 +138,7 @@ func (m *mergeIterator) settle() bool {
 		if m.err != nil || (!m.hasCommitted && m.committed.Err() != nil) {
 			return m.stop(false, false, nil)
 		}
-		if !m.own.removes() {
+		if !m.own.removes() || m.isLoose {
 			return m.stop(true, true, m.own.key)
 		}
 	}
@@ -154,10 +167,13 @@ func (m *mergeIterator) stop(valid, fromOwn bool, key []byte) bool {
 func (m *mergeIterator) Key() []byte { return m.key }
 
 func (m *mergeIterator) Value() []byte {
-	if m.fromOwn {
-		return m.own.value
+	switch {
+	case !m.fromOwn:
+		return m.committed.Value()
+	case m.own.removes():
+		return []byte{}
 	}
-	return m.committed.Value()
+	return m.own.value
 }
 
 func (m *mergeIterator) Err() error {

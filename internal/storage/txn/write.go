@@ -1,12 +1,16 @@
 package txn
 
 import (
+	"context"
 	"encoding/binary"
 	"fmt"
 	"slices"
 	"sync/atomic"
 
+	"github.com/cqsql/cqsql/internal/storage/changelog"
 	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/column"
+	"github.com/cqsql/cqsql/internal/storage/spill"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/tso"
 )
@@ -14,6 +18,7 @@ import (
 // RowWrite is an insert, an update or a delete of one row.
 type RowWrite struct {
 	Table codec.TableID
+	Shape *column.Shape // of its rows, if that is known
 	// OldKey is nil for an insert, and NewKey for a delete. Both are full keys.
 	OldKey, NewKey []byte
 	// Before is the row under OldKey, and After the row for NewKey.
@@ -66,6 +71,25 @@ func (w RowWrite) check() error {
 		return fmt.Errorf("a row cannot go from key %x to key %x", w.OldKey, w.NewKey)
 	}
 	return nil
+}
+
+// LogInserted records in a table's history some rows that the statement has put in a chunk, of which those are the columns.
+func (s *Statement) LogInserted(table codec.TableID, shape *column.Shape, rows int, columns [][]byte) error {
+	w := &s.txn.writes
+	packed := changelog.PackInserts(shape, w.seq, rows, columns)
+	if err := s.admit(len(packed)); err != nil {
+		return err
+	}
+	w.addPacked(table, rows, packed)
+	return nil
+}
+
+// ShowWritten says how many rows the statement has been given so far, which it has yet to write.
+func (s *Statement) ShowWritten(rows int64) { s.txn.rowsWritten.Store(s.start.rows + rows) }
+
+// Spilling returns a context in which temporary files are the transaction's.
+func (s *Statement) Spilling(ctx context.Context) context.Context {
+	return context.WithValue(ctx, spill.Key{}, &s.txn.files)
 }
 
 // LogTruncate records in a table's history that all its rows went.

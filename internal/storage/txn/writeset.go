@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/storage/column"
 	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/tso"
 )
@@ -45,7 +46,8 @@ type writeSet struct {
 type changedTable struct {
 	step       int64
 	id         codec.TableID
-	start, end ref // the end is not kept up while it is the last to have been changed
+	shape      *column.Shape // of its last row; may be nil
+	start, end ref           // the end is not kept up while it is the last to have been changed
 }
 
 type rangeDelete struct {
@@ -90,6 +92,7 @@ func (w *writeSet) add(kind recordKind, key, value []byte) {
 
 func (w *writeSet) addRow(row RowWrite) {
 	w.enter(row.Table)
+	w.tables[w.table-1].shape = row.Shape
 	switch {
 	case row.OldKey == nil:
 		w.add(rowInsert, row.NewKey, row.After)
@@ -110,6 +113,13 @@ func (w *writeSet) addLogged(table codec.TableID, kind recordKind, value []byte)
 	w.step()
 	w.buffer.arena.append(record{kind: kind, value: value})
 	w.seq++
+}
+
+func (w *writeSet) addPacked(table codec.TableID, rows int, packed []byte) {
+	w.enter(table)
+	w.step()
+	w.buffer.arena.append(record{kind: rowsPacked, key: binary.BigEndian.AppendUint64(nil, uint64(rows)), value: packed})
+	w.bytes, w.rows, w.seq = w.bytes+int64(len(packed)), w.rows+int64(rows), w.seq+uint64(rows)
 }
 
 // enter says that the changes to come are a table's.

@@ -42,7 +42,12 @@ func (s *Store) Commit(ctx context.Context, batch *store.Batch) error {
 	if err != nil {
 		return store.NotCommitted(fmt.Errorf("build the batch: %w", err))
 	}
-	return s.apply(logged, func() error { return s.check(batch) })
+	return s.apply(logged, func() error {
+		if err := s.check(batch); err != nil {
+			return err
+		}
+		return s.removeUnchanged(logged, batch.Unchanged)
+	})
 }
 
 // AdvanceFence implements store.Store. The fence is logged like any batch, so

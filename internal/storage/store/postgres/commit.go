@@ -107,6 +107,15 @@ func (w *writer) write(batch *store.Batch) error {
 	if err := w.apply(batch.Ops); err != nil {
 		return err
 	}
+	if len(batch.Unchanged) > 0 {
+		var keys, values array
+		for _, op := range batch.Unchanged {
+			keys.add(op.Key)
+			values.add(op.Value)
+		}
+		w.queue(deleteSame, keys.take(), values.take())
+		w.bytes += lastPieceBytes + 1
+	}
 	if batch.Stream != nil {
 		if err := batch.Stream(w); err != nil {
 			return err

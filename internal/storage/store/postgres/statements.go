@@ -17,6 +17,7 @@ const (
 	expect       statement = "expect"
 	putKeys      statement = "put"
 	deleteKeys   statement = "delete"
+	deleteSame   statement = "delete_same"
 	deleteRange  statement = "delete_range"
 	passFence    statement = "pass_fence"
 	advanceFence statement = "advance_fence"
@@ -46,10 +47,13 @@ const (
 )
 
 var statements = map[statement]string{
-	beginWrite:   "BEGIN ISOLATION LEVEL READ COMMITTED",
-	expect:       "SELECT cqsql.expect($1, $2)",
-	putKeys:      "INSERT INTO cqsql.kv SELECT unnest($1::bytea[]), unnest($2::bytea[]) ON CONFLICT (k) DO UPDATE SET v = excluded.v",
-	deleteKeys:   "DELETE FROM cqsql.kv WHERE k = ANY ($1)",
+	beginWrite: "BEGIN ISOLATION LEVEL READ COMMITTED",
+	expect:     "SELECT cqsql.expect($1, $2)",
+	putKeys:    "INSERT INTO cqsql.kv SELECT unnest($1::bytea[]), unnest($2::bytea[]) ON CONFLICT (k) DO UPDATE SET v = excluded.v",
+	deleteKeys: "DELETE FROM cqsql.kv WHERE k = ANY ($1)",
+	// It waits for no row, so that no writer can deadlock with it.
+	deleteSame: `DELETE FROM cqsql.kv WHERE ctid = ANY (ARRAY (SELECT (SELECT ctid FROM cqsql.kv WHERE k = key AND v = value FOR UPDATE SKIP LOCKED)
+		FROM unnest($1::bytea[], $2::bytea[]) AS wanted (key, value)))`,
 	deleteRange:  "DELETE FROM cqsql.kv" + inSpan,
 	passFence:    "SELECT cqsql.pass_fence($1)",
 	advanceFence: "SELECT cqsql.advance_fence($1)",

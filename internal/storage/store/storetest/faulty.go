@@ -136,7 +136,7 @@ func (f *Faulty) commitStaged(ctx context.Context, first *store.Batch) error {
 }
 
 func copyOf(batch *store.Batch) (*store.Batch, error) {
-	kept := &store.Batch{Ops: slices.Clone(batch.Ops), Guards: batch.Guards, TSO: batch.TSO}
+	kept := &store.Batch{Ops: slices.Clone(batch.Ops), Unchanged: batch.Unchanged, Guards: batch.Guards, TSO: batch.TSO}
 	if batch.Stream == nil {
 		return kept, nil
 	}

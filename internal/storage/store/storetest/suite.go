@@ -23,6 +23,7 @@ func Run(t *testing.T, create func(t *testing.T) Opener) {
 	for name, test := range map[string]func(*testing.T, store.Store){
 		"MatchesModel":             testMatchesModel,
 		"FailedBatchLeavesNothing": testFailedBatchLeavesNothing,
+		"RemovesOnlyUnchanged":     testRemovesOnlyUnchanged,
 		"Stale":                    testStale,
 		"GetMany":                  testGetMany,
 		"EmptyKeyIsTheLeast":       testEmptyKeyIsTheLeast,
@@ -146,6 +147,29 @@ func testFailedBatchLeavesNothing(t *testing.T, s store.Store) {
 	batch.Expect([]byte("t-none"), nil)
 	require.NoError(t, s.Commit(t.Context(), batch))
 	require.Equal(t, Model{"t-empty": "", "t2": ""}, ReadNewest(t, s, everything))
+}
+
+func testRemovesOnlyUnchanged(t *testing.T, s store.Store) {
+	var filling, removal store.Batch
+	kept := Model{}
+	for i := range 1000 {
+		key := fmt.Appendf(nil, "t%04d", i)
+		if i != 10 {
+			filling.Put(key, []byte("old"))
+		}
+		switch i {
+		case 400:
+			kept[string(key)] = "old"
+		case 0, 700:
+			kept[string(key)] = "new"
+			filling.Put(key, []byte("new"))
+			fallthrough
+		default:
+			removal.Unchanged = append(removal.Unchanged, store.Op{Key: key, Value: []byte("old")})
+		}
+	}
+	require.NoError(t, errors.Join(s.Commit(t.Context(), &filling), s.Commit(t.Context(), &removal)))
+	require.Equal(t, kept, ReadNewest(t, s, everything))
 }
 
 func testStale(t *testing.T, s store.Store) {
