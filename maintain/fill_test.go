@@ -12,15 +12,21 @@ import (
 	"github.com/cqsql/cqsql"
 	"github.com/cqsql/cqsql/e2e/harness/sqltest"
 	"github.com/cqsql/cqsql/e2e/harness/world"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
+
+// fills tells the batches of DDL, of rows or of chunks, from those of commits and of settling.
+func fills(b *store.Batch) bool {
+	return b.TSO == 0 && b.Rest == nil && len(b.Guards) == 0 && (b.Stream != nil || len(b.Ops) > 0 && b.Ops[0].Kind == store.OpPut && b.Ops[0].Key[0] == codec.PrefixChunks)
+}
 
 // halfway stops DDL when it has filled a space from its first snapshot.
 func halfway(w *world.World, watch *watcher, statement string) (finish func() error) {
 	built, goOn := make(chan struct{}), make(chan struct{})
 	var stopped atomic.Bool
 	watch.after.Store(new(func(b *store.Batch) {
-		if b.Stream != nil && b.TSO == 0 && b.Rest == nil && !stopped.Swap(true) {
+		if fills(b) && !stopped.Swap(true) {
 			close(built)
 			<-goOn
 		}

@@ -2,6 +2,7 @@ package maintain
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/timecol"
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/jobs"
+	"github.com/cqsql/cqsql/internal/storage/store"
 	"github.com/cqsql/cqsql/internal/storage/tso"
 )
 
@@ -24,13 +26,16 @@ func (f *flight) retain(ctx context.Context) error {
 	}
 	defer session.Close()
 	var done retention
-	for first := true; first || done.Next != nil; first = false {
+	for !done.IsOver {
 		var next retention
 		watermark := f.Engine.Timestamps.Watermark() // before the batch's snapshot
 		err := session.Do(ctx, "/* retention of "+f.table.FullName()+" */", func(st *exec.Statement) (err error) {
 			next, err = f.retireBatch(st, done)
 			return err
 		})
+		if errors.Is(err, store.ErrGuardFailed) { // settling has changed a run meanwhile, unless the claim is lost
+			next, err, watermark = done, f.commit(ctx, f.guarded()), done.since
+		}
 		if err != nil {
 			return err
 		}
@@ -73,7 +78,7 @@ func (f *flight) retireBatch(st *exec.Statement, r retention) (_ retention, err 
 	}
 	p, err := f.policyOf(def) // as it is now, so that turning retention off stops the run
 	if err != nil || p.Retention.IsZero() && f.purge == nil {
-		r.Next = nil
+		r.IsOver = true
 		return r, err
 	}
 	table, err := access.TableOf(def)

@@ -131,7 +131,7 @@ func (w *loadWriter) claim(ctx context.Context, p *portion) error {
 	return settled.Trace(ctx, p.keys, func(at int, trace chunk.Trace) error {
 		key, value := p.keys[at], p.values[at]
 		switch p.values[at] = nil; {
-		case trace == chunk.Present:
+		case trace != chunk.Deleted:
 			return w.refuse(ctx, p, at)
 		case w.index == w.writer.rows.Primary:
 			return a.Fail(a.Statement.WriteRow(txn.RowWrite{Table: w.writer.def.ID, Shape: w.index.Shape, NewKey: key, After: value}))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/catalog/timecol"
+	"github.com/cqsql/cqsql/internal/storage/chunk"
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/lock"
 	"github.com/cqsql/cqsql/internal/storage/store"
@@ -54,10 +55,14 @@ type Hold struct {
 
 // Sweep is the progress of retention through a table.
 type Sweep struct {
-	Next    []byte // the entry to go on from; nil at the start, and again at the end
+	IsOver  bool
 	Removed int64
 	HeldBy  string // who needs a row that was old enough
 	Skipped bool   // such a row was locked, or has just changed
+
+	seen       map[chunk.ID]bool // the chunks that it has dealt with
+	pastChunks bool
+	next       []byte // the entry to go on from, after those
 }
 
 // A batch is small, as it holds locks, and so that a full disk still takes it.
@@ -73,13 +78,16 @@ func (t *Table) Retire(ctx context.Context, from Sweep, by timecol.Column, cutof
 	}
 	defer w.Close()
 	if filling, err := IsBeingFilled(ctx, w.access.Statement, t.def.ID); filling || err != nil {
-		from.Next, from.Skipped = nil, true
+		from.IsOver, from.Skipped = true, true
 		return from, w.access.Fail(err)
 	}
-	column := t.def.ColumnNamed(by.Name)
-	old, err := t.findOld(ctx, &from, column, by.From(cutoff), holds)
+	find, remove := w.findOld, w.retire
+	if !from.pastChunks {
+		find, remove = w.retireChunks, w.retireEntries
+	}
+	old, err := find(ctx, &from, t.def.ColumnNamed(by.Name), by.From(cutoff), holds)
 	if err != nil || len(old) == 0 {
-		return from, err
+		return from, w.access.Fail(err)
 	}
 	a := w.access
 	if err := a.Statement.LockKey(ctx, cutsObject, cutsKey(t.def.ID), lock.X, txn.Block); err != nil {
@@ -96,7 +104,7 @@ func (t *Table) Retire(ctx context.Context, from Sweep, by timecol.Column, cutof
 	var size uint64
 	for i := 0; i < len(old) && err == nil; i++ {
 		var removed bool
-		if removed, err = w.retire(ctx, old[i]); removed {
+		if removed, err = remove(ctx, old[i]); removed {
 			all.raise(t, old[i].row)
 			from.Removed, size = from.Removed+1, size+uint64(len(old[i].key)+len(old[i].row))
 		}
@@ -137,14 +145,14 @@ func (t *Table) findOld(ctx context.Context, sweep *Sweep, column int, cutoff in
 	if keys, position := t.bestIndexOn(column); keys != nil {
 		scan.narrow(keys, position, below(keys.Parts[position], cutoff))
 	}
-	if len(scan.pieces) > 0 && scan.pieces[0].span.Contains(sweep.Next) {
-		scan.pieces[0].span.Start = sweep.Next
+	if len(scan.pieces) > 0 && scan.pieces[0].span.Contains(sweep.next) {
+		scan.pieces[0].span.Start = sweep.next
 	}
-	sweep.Next = nil
+	sweep.IsOver = true
 	rows := scan.Open(ctx)
 	for looks, size := 0, 0; rows.Next(); looks++ {
 		if len(old) == sweepRows || size > sweepBytes || looks == sweepLooks {
-			sweep.Next = bytes.Clone(rows.entries.Key())
+			sweep.next, sweep.IsOver = bytes.Clone(rows.entries.Key()), false
 			break
 		}
 		scan.CountRead(1)
@@ -209,8 +217,13 @@ func (w *Writer) retire(ctx context.Context, old oldRow) (removed bool, err erro
 	if err != nil || !bytes.Equal(current, old.row) {
 		return false, w.access.Fail(err)
 	}
-	if err := w.followInIndexes(ctx, txn.RowWrite{OldKey: old.key, Before: old.row}); err != nil {
+	if _, err := w.retireEntries(ctx, old); err != nil {
 		return false, err
 	}
 	return true, w.access.Fail(statement.Delete(old.key))
+}
+
+func (w *Writer) retireEntries(ctx context.Context, old oldRow) (removed bool, err error) {
+	err = w.followInIndexes(ctx, txn.RowWrite{OldKey: old.key, Before: old.row})
+	return err == nil, err
 }

@@ -24,6 +24,7 @@ CLEANUP | min_interval = '10m' | NULL | CLEANUP | COMPLETED
 COMPACT | min_interval = '10m' | NULL | COMPACT | COMPLETED
 EXPIRE | history = '7d', min_interval = '10m' | NULL | EXPIRE | COMPLETED
 RETAIN | retention = '13mo', time_column = 'ts', min_interval = '10m' /* +00:00 */ | NULL | RETAIN | COMPLETED
+SETTLE | min_interval = '10m' | NULL | SETTLE | COMPLETED
 
 # Work put off for min_interval is still owed.
 INSERT INTO readings VALUES (1, NOW(), 4)

@@ -142,7 +142,7 @@ func TestWholeBlocksCannotGoMissing(t *testing.T) {
 var senseless = map[string]string{
 	"":                                     "incomplete",
 	"\x01{":                                "manifest",
-	"\x11{\"storeFormat\":2}":              "use a newer cqsqld",
+	"\x11{\"storeFormat\":3}":              "use a newer cqsqld",
 	"\x02{}\x02db\x00\x02da\x00":           "out of place",
 	"\x02{}\x00\x00":                       "out of place",
 	"\x02{}\x0amrestoring\x00":             "out of place",

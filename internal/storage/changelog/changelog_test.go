@@ -149,8 +149,8 @@ func readChunk(t *testing.T, s store.Store, chunk []byte) error {
 
 func TestBadRecordsAreRefused(t *testing.T) {
 	s := storetest.InMemory(t)
-	require.ErrorContains(t, readChunk(t, s, []byte{3}), "a change record has format version 3")
-	for _, chunk := range []string{"", "\x00", "\x02", string(changelog.Pointer(1, 1)), "\x01\x09\x00", "\x01\x01", "\x01\x01\x00\x05k", "\x01\x01\x00\x01k"} {
+	require.ErrorContains(t, readChunk(t, s, []byte{4}), "a change record has format version 4")
+	for _, chunk := range []string{"", "\x00", "\x02", "\x03", string(changelog.Pointer(1, 1)), "\x01\x09\x00", "\x01\x01", "\x01\x01\x00\x05k", "\x01\x01\x00\x01k"} {
 		require.ErrorIs(t, readChunk(t, s, []byte(chunk)), codec.ErrCorrupt, "%q", chunk)
 	}
 }

@@ -2,6 +2,7 @@ package chunk
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -124,6 +125,18 @@ func (o *Open) LoadAll() error {
 		all[i] = i
 	}
 	return o.Load(all...)
+}
+
+// Each visits the keys and values, which are valid only during the call, until visit fails.
+func (o *Open) Each(visit func(row int, key, value []byte) error) error {
+	var rows keyed
+	var key, value []byte
+	err := cmp.Or(o.LoadAll(), rows.turnTo(o))
+	for row := 0; row < o.Rows && err == nil; row++ {
+		key, value = rows.key(key, row), rows.reader.Value(value, row)
+		err = visit(row, key, value)
+	}
+	return err
 }
 
 // explain says whose damage an error is.

@@ -2,7 +2,6 @@ package chunk
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -214,38 +213,4 @@ func (s *Snapshot) Split(ctx context.Context, span store.Span, n int) ([]store.S
 		spans = append(spans, store.Span{Start: cut, End: span.End})
 	}
 	return spans, nil
-}
-
-// Trace is what there is of a key.
-type Trace uint8
-
-// The traces.
-const (
-	NoTrace Trace = iota
-	Deleted       // a tombstone
-	Present
-)
-
-// Trace shows visit those of some keys, which ascend and are of one space, that have any.
-func (s *Snapshot) Trace(ctx context.Context, keys [][]byte, visit func(at int, trace Trace) error) error {
-	space, _ := codec.SpaceOf(keys[0])
-	d, err := s.Directory(ctx, space)
-	f, loose := s.source(ctx, space).finder(d), s.Snapshot.Scan(ctx, store.Span{Start: keys[0], End: store.Successor(keys[len(keys)-1])}, store.Forward)
-	for i, hasLoose := 0, loose.Next(); i < len(keys) && err == nil; i++ {
-		if hasLoose && bytes.Compare(loose.Key(), keys[i]) < 0 {
-			hasLoose = loose.Seek(keys[i])
-		}
-		var p *place
-		switch {
-		case !hasLoose || !bytes.Equal(loose.Key(), keys[i]):
-			if p, err = f.find(keys[i]); p != nil && err == nil {
-				err = visit(i, Present)
-			}
-		case len(loose.Value()) > 0:
-			err = visit(i, Present)
-		default:
-			err = visit(i, Deleted)
-		}
-	}
-	return cmp.Or(loose.Err(), err, loose.Close())
 }

@@ -7,37 +7,31 @@ import (
 	"github.com/cqsql/cqsql/internal/storage/store"
 )
 
-// Commit implements store.Store. Rows and index entries must be deleted in the batch's Stream.
+// Commit implements store.Store, for a batch that is not staged. Rows and index entries must be deleted in its Stream.
 func (s *Store) Commit(ctx context.Context, batch *store.Batch) error {
-	if batch.Stream == nil {
-		return s.Store.Commit(ctx, batch)
-	}
-	own, d := *batch, &deleter{ctx: ctx, store: s, isStaged: batch.Rest != nil}
-	defer d.close()
-	own.Stream = func(to store.Writer) error {
-		d.Writer, d.space = to, 0
-		return batch.Stream(d)
-	}
-	if d.isStaged {
-		own.Rest = func() (*store.Batch, error) {
-			rest, err := batch.Rest()
-			if err == nil && d.reliesOnFormat {
-				rest.Expect(store.FormatKey, store.EncodeNumber(store.FirstFormat))
-			}
-			return rest, err
-		}
+	own := *batch
+	if batch.Stream != nil {
+		own.Stream = s.Deleting(ctx, batch.Stream, nil)
 	}
 	return s.Store.Commit(ctx, &own)
 }
 
-// deleter writes tombstones in the place of the deletions that may need them. One too many does no harm.
+// Deleting returns a stream that writes tombstones in the place of the deletions that may need them. One too many does no harm.
+// A stream that runs before its commit has a timestamp must give guards, to which it may add, for that commit.
+func (s *Store) Deleting(ctx context.Context, stream func(store.Writer) error, guards *[]store.Guard) func(store.Writer) error {
+	return func(to store.Writer) error {
+		d := &deleter{Writer: to, ctx: ctx, store: s, guards: guards}
+		defer d.close()
+		return stream(d)
+	}
+}
+
 type deleter struct {
 	store.Writer
-	ctx            context.Context
-	store          *Store
-	isStaged       bool
-	reliesOnFormat bool // in which nothing can settle
-	newest         store.Glimpse
+	ctx    context.Context
+	store  *Store
+	guards *[]store.Guard
+	newest store.Glimpse
 
 	space  codec.SpaceID // of the last key
 	always bool
@@ -66,9 +60,10 @@ func (d *deleter) Delete(key []byte) error {
 }
 
 func (d *deleter) enter(space codec.SpaceID) (err error) {
-	if d.space, d.finder = space, nil; d.isStaged {
-		d.always, err = d.store.Packs(d.ctx)
-		d.reliesOnFormat = d.reliesOnFormat || !d.always
+	if d.space, d.finder = space, nil; d.guards != nil {
+		if d.always, err = d.store.Packs(d.ctx); !d.always { // nothing can settle while the format stays
+			*d.guards = append(*d.guards, store.Guard{Key: store.FormatKey, Value: store.EncodeNumber(store.FirstFormat), Present: true})
+		}
 		return err
 	}
 	if d.newest == nil {

@@ -26,10 +26,11 @@ type proposal struct {
 	unbind        func() bool // stops ctx from cancelling the staging
 	isPastKilling bool
 
-	packs  bool     // its change records
-	stage  tso.TSO  // names the staged change records; zero if there are none
-	chunks []uint32 // how many each table has
-	guards []store.Guard
+	packs  bool          // its change records
+	stage  tso.TSO       // names the staged change records; zero if there are none
+	chunks []uint32      // how many each table has
+	guards []store.Guard // that let it be staged
+	relied []store.Guard // on by its deletions
 }
 
 func (p *proposal) choosePacking() (err error) {
@@ -95,7 +96,7 @@ func (p *proposal) Stage() *store.Batch {
 		return nil
 	}
 	w := &p.txn.writes
-	return w.batch(isData, func(to store.Writer) error {
+	return w.batch(isData, p.deleting(&p.relied, func(to store.Writer) error {
 		done := progress.Begin(p.ctx, "committing", w.steps+w.rows-w.updates)
 		watched := &watchedWriter{Writer: to, ctx: p.running, done: done}
 		p.chunks = p.chunks[:0]
@@ -107,7 +108,15 @@ func (p *proposal) Stage() *store.Batch {
 			p.chunks = append(p.chunks, log.Chunks())
 		}
 		return w.interleave(watched, dataSpan).catchUp(nil)
-	})
+	}))
+}
+
+// deleting is chunk.Store's.
+func (p *proposal) deleting(guards *[]store.Guard, stream func(store.Writer) error) func(store.Writer) error {
+	if chunks := p.txn.cfg.Chunks; chunks != nil {
+		return chunks.Deleting(p.running, stream, guards)
+	}
+	return stream
 }
 
 func (p *proposal) Staged() error {
@@ -126,7 +135,7 @@ func (p *proposal) Batch(ts tso.TSO) *store.Batch {
 	if p.stage != 0 {
 		return p.rest(ts, stamped)
 	}
-	batch := w.batch(func([]byte) bool { return true }, func(to store.Writer) error {
+	batch := w.batch(func([]byte) bool { return true }, p.deleting(nil, func(to store.Writer) error {
 		out := w.interleave(to, store.Span{})
 		if len(p.tables) == 0 {
 			return cmp.Or(changelog.NewWriter(out, changelog.NoTable, ts).Close(), out.catchUp(nil))
@@ -137,7 +146,7 @@ func (p *proposal) Batch(ts tso.TSO) *store.Batch {
 			}
 		}
 		return out.catchUp(nil)
-	})
+	}))
 	for _, s := range stamped {
 		batch.Put(s.key, s.value)
 	}
@@ -166,7 +175,7 @@ func (p *proposal) rest(ts tso.TSO, stamped []stamp) *store.Batch {
 		}
 		return err
 	})
-	batch.Guards = slices.Concat(w.guards, p.guards)
+	batch.Guards = slices.Concat(w.guards, p.guards, p.relied)
 	return batch
 }
 

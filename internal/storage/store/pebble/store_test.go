@@ -78,7 +78,7 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	require.NoError(t, s.Close())
 
 	_, err := pebble.Open("store", pebble.Options{FS: fs})
-	require.ErrorContains(t, err, "the store has format version 2")
+	require.ErrorContains(t, err, "the store has format version 3")
 }
 
 func TestSnapshotOutlivesClose(t *testing.T) {
