@@ -96,7 +96,7 @@ func (st *Statement) loadData(stmt *parse.Statement, node *ast.Load) error {
 		return err
 	}
 	err = st.query.protect(func() error {
-		return st.change(stmt, p, valuesOf(load.Fields), &run.Feed{Next: records.Next, Line: &load.Storing})
+		return st.change(stmt, p, valuesOf(load.Fields), &run.Feed{Next: records.Next, Layout: records.Layout, Line: &load.Storing})
 	})
 	return load.Finish(cmp.Or(err, records.Close()))
 }

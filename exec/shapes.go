@@ -95,15 +95,15 @@ func literalOf(c parse.Constant) *expression.Literal {
 // feedOf gives the rows of an INSERT.
 func feedOf(shape *parse.Shape) *run.Feed {
 	rest, row := shape.Constants, make([]coltype.Value, len(shape.Constants)/shape.Rows)
-	return &run.Feed{Rows: shape.Rows, Next: func() ([]coltype.Value, error) {
+	return &run.Feed{Rows: shape.Rows, Next: func() ([]coltype.Value, []byte, error) {
 		if len(rest) == 0 {
-			return nil, io.EOF
+			return nil, nil, io.EOF
 		}
 		for i, c := range rest[:len(row)] {
 			row[i] = valueOf(c)
 		}
 		rest = rest[len(row):]
-		return row, nil
+		return row, nil, nil
 	}}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/big"
-	"strings"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -99,22 +98,6 @@ func (t *Type) convertDecimal(d *apd.Decimal) (Value, bool) {
 
 // ShortDecimal reads a number of up to 18 digits that has no exponent, more quickly than any other can be.
 func ShortDecimal(text string) (*apd.Decimal, bool) {
-	var units int64
-	digits, places := 0, -1
-	for _, c := range []byte(strings.TrimPrefix(text, "-")) {
-		switch {
-		case c == '.' && places < 0:
-			places = 0
-		case c < '0' || c > '9' || digits == maxInt64Digits:
-			return nil, false
-		default:
-			if units, digits = 10*units+int64(c-'0'), digits+1; places >= 0 {
-				places++
-			}
-		}
-	}
-	if strings.HasPrefix(text, "-") {
-		units = -units
-	}
-	return apd.New(units, -int32(max(places, 0))), digits > 0
+	units, places, ok := shortNumber(text)
+	return apd.New(units, -int32(places)), ok
 }

@@ -47,9 +47,10 @@ type Type struct {
 	Collator *Collator
 
 	// encode reports false for a value that SQL.Convert has still to convert.
-	encode func(ctx context.Context, v Value, zone *wallclock.Zone) (codec.Cell, bool, error)
-	decode func(ctx context.Context, cell codec.Cell, zone *wallclock.Zone) (Value, error)
-	strict sql.Type
+	encode  func(ctx context.Context, v Value, zone *wallclock.Zone) (codec.Cell, bool, error)
+	decode  func(ctx context.Context, cell codec.Cell, zone *wallclock.Zone) (Value, error)
+	strict  sql.Type
+	plainly plainly
 }
 
 // Of returns the storage of an SQL type.
@@ -59,6 +60,7 @@ func Of(sqlType sql.Type) (*Type, error) {
 		return nil, sqlerr.New(sqlerr.NotSupported, "Columns of type %s are not supported", sqlType)
 	}
 	t.SQL, t.strict = sqlType, Strict(sqlType)
+	t.plainly = t.plainBounds()
 	return t, nil
 }
 
@@ -66,6 +68,7 @@ func Of(sqlType sql.Type) (*Type, error) {
 func builtIn(sqlType sql.Type) *Type {
 	t := newType(sqlType)
 	t.SQL, t.strict = sqlType, Strict(sqlType)
+	t.plainly = t.plainBounds()
 	return t
 }
 

@@ -21,6 +21,11 @@ type Wanted struct {
 	// Values has, by position, all the values that a wanted row can have. Rows with others may be given too.
 	Values   map[int]Values
 	AnyOrder bool
+	// Bar, if set, is one more test of the column at BarAt, which the caller may make stricter as it reads.
+	Bar   *column.Sieve
+	BarAt int
+	// Summarizes has two rows stand for a whole chunk: one with the least value of each column, and one with the greatest.
+	Summarizes bool
 }
 
 // Stretches reads a scan as rows of chunks, by column, and other rows one by one. It must be closed.
@@ -32,22 +37,25 @@ type Stretches struct {
 	Columns []*column.Column
 	// Opened is the bytes of the columns that have been read so far.
 	Opened int
+	// Omitted is how many more rows the chunks have had that were summarized.
+	Omitted int64
 
-	scan    Scan
-	ctx     context.Context
-	wanted  Wanted
-	settled *chunk.Snapshot
-	loose   store.Reader
-	cursor  *chunk.Cursor
-	shapes  map[*column.Shape]*reading
-	last    *column.Shape
-	reading *reading // of that
-	opened  *chunk.Open
-	byRow   column.Rows // what is left of a stretch that cannot be read by column
-	reader  column.Reader
-	buffer  []byte
-	scratch schema.Scratch
-	err     error
+	scan     Scan
+	ctx      context.Context
+	wanted   Wanted
+	settled  *chunk.Snapshot
+	loose    store.Reader
+	cursor   *chunk.Cursor
+	shapes   map[*column.Shape]*reading
+	last     *column.Shape
+	reading  *reading // of that
+	opened   *chunk.Open
+	byRow    column.Rows  // what is left of a stretch that cannot be read by column
+	greatest []codec.Cell // of a summary, while that is still to come
+	reader   column.Reader
+	buffer   []byte
+	scratch  schema.Scratch
+	err      error
 }
 
 // reading is how the wanted columns are had from chunks of one shape.
@@ -107,6 +115,9 @@ func (r *Stretches) readingOf(shape *column.Shape) *reading {
 			own.tests = append(own.tests, chunk.Test{Column: origin.Position, Sieve: sieveOf(rows.Types[position], values)})
 		}
 	}
+	if origin, ok := rows.OriginOf(shape.Layout, r.wanted.BarAt); r.wanted.Bar != nil && ok && origin.Position >= 0 {
+		own.tests = append(own.tests, chunk.Test{Column: origin.Position, Sieve: r.wanted.Bar})
+	}
 	r.reading, r.shapes[shape] = own, own
 	return own
 }
@@ -134,6 +145,10 @@ func sieveOf(t *coltype.Type, values Values) *column.Sieve {
 func (r *Stretches) Next() bool {
 	for r.err == nil {
 		switch {
+		case r.greatest != nil:
+			r.buffer = r.scan.rows.Layout.Encode(r.buffer, r.greatest)
+			r.Row, r.greatest = r.buffer, nil
+			return true
 		case r.byRow.From < r.byRow.To:
 			r.buffer = r.reader.Value(r.buffer, r.byRow.From)
 			r.byRow.From++
@@ -169,6 +184,10 @@ func (r *Stretches) take(s *chunk.Stretch) bool {
 		r.reader.Reset(&s.Chunk.Block)
 		return false
 	}
+	if r.wanted.Summarizes && s.To-s.From == s.Chunk.Rows && s.Chunk.Rows > 1 {
+		r.summarize(s.Chunk.Chunk, how)
+		return true
+	}
 	if r.Row, r.Rows = nil, s.Rows; r.opened == s.Chunk {
 		return true
 	}
@@ -180,6 +199,20 @@ func (r *Stretches) take(s *chunk.Stretch) bool {
 		}
 	}
 	return r.err == nil
+}
+
+func (r *Stretches) summarize(c *chunk.Chunk, how *reading) {
+	least := make([]codec.Cell, len(r.scan.rows.Types))
+	r.greatest = slices.Clone(least)
+	for i, origin := range how.origins {
+		at := r.wanted.Positions[i]
+		if least[at], r.greatest[at] = origin.Initial, origin.Initial; origin.Position >= 0 {
+			s := c.Summaries[origin.Position]
+			least[at], r.greatest[at] = codec.Cell{Null: s.Nulls == c.Rows, Bits: s.Least}, codec.Cell{Null: s.Nulls == c.Rows, Bits: s.Greatest}
+		}
+	}
+	r.buffer = r.scan.rows.Layout.Encode(r.buffer, least)
+	r.Row, r.Omitted = r.buffer, r.Omitted+int64(c.Rows-2)
 }
 
 func (r *Stretches) closeCursor() {

@@ -3,6 +3,8 @@
 package aggregate
 
 import (
+	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -30,6 +32,32 @@ type State interface {
 type Remover interface {
 	Remove(args []*vector.Vector, row int32) error
 }
+
+// RunAdder is a State that is quicker with many rows of one group.
+type RunAdder interface {
+	// AddRuns is Add, for arguments that ArePlain.
+	AddRuns(args []*vector.Vector, rows []int32, groups vector.Numbered)
+}
+
+// ArePlain reports whether some rows have only numbers, and no NULLs.
+func ArePlain(args []*vector.Vector, rows []int32) bool {
+	return !slices.ContainsFunc(args, func(v *vector.Vector) bool { return !v.IsPlain() || v.HasNull(rows) })
+}
+
+// runs yields each group of some rows, and those that follow each other in it.
+func runs(rows []int32, groups vector.Numbered) iter.Seq2[int32, []int32] {
+	return func(yield func(int32, []int32) bool) {
+		start := int32(0)
+		for i, end := range groups.Ends {
+			if !yield(groups.Numbers[i], rows[start:end]) {
+				return
+			}
+			start = end
+		}
+	}
+}
+
+func asFloat(bits int64) float64 { return math.Float64frombits(uint64(bits)) }
 
 // Function is a call of an aggregate.
 type Function struct {

@@ -36,6 +36,20 @@ func (c *count) Add(_ *sql.Context, args []*vector.Vector, rows, groups []int32)
 	return nil
 }
 
+func (c *count) AddRuns(_ []*vector.Vector, rows []int32, groups vector.Numbered) {
+	for group, own := range runs(rows, groups) {
+		c.of[group] += int64(len(own))
+	}
+}
+
+// Counter is the State of COUNT.
+type Counter interface {
+	// Count takes in so many rows of a group.
+	Count(group int, rows int64)
+}
+
+func (c *count) Count(group int, rows int64) { c.of[group] += rows }
+
 func (c *count) Remove(args []*vector.Vector, row int32) error {
 	if !hasNull(args, row) {
 		c.of[0]--

@@ -1,7 +1,8 @@
 package aggregate
 
 import (
-	"cmp"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -22,7 +23,9 @@ func bindExtreme(ctx *sql.Context, f *Function) (err error) {
 	if f.Extreme = 1; f.Name == "MIN" {
 		f.Extreme = -1
 	}
-	f.Type, f.New = f.Args[0].Type(ctx), newBest(f.Extreme)
+	f.Type, f.New = f.Args[0].Type(ctx), func(args []*vector.Type) State {
+		return &extreme{best: best{sign: f.Extreme, kept: vector.NewEach(args)}}
+	}
 	return nil
 }
 
@@ -62,22 +65,82 @@ func (b *best) Resize(groups int) {
 }
 
 func (b *best) Add(_ *sql.Context, args []*vector.Vector, rows, groups []int32) error {
-	last := len(args) - 1
-	by, bar := args[last], b.kept[last]
-	// Most rows lose by their number alone.
-	isSigned, isFloat := by.Kind != vector.Uint && by.Kind != vector.Float && by.IsPlain() && bar.IsPlain(), by.Kind == vector.Float
+	if ArePlain(args, rows) && ArePlain(b.kept, nil) {
+		b.addPlain(args, rows, groups)
+		return nil
+	}
+	by, bar := args[len(args)-1], b.kept[len(args)-1]
+	ranks := b.rankingOf(by)
 	for i, row := range rows {
 		switch group := groups[i]; {
 		case by.Nulls[row] || args[0].Nulls[row]:
 		case bar.Nulls[group]:
 			b.take(args, int(row), int(group))
-		case isSigned && b.sign*cmp.Compare(by.Ints[row], bar.Ints[group]) < 0:
-		case isFloat && b.sign*cmp.Compare(by.Float(int(row)), bar.Float(int(group))) < 0:
+		case by.IsPlain() && bar.IsPlain() && ranks.of(by.Ints[row]) < ranks.of(bar.Ints[group]): // as most rows do
 		case b.beats(args, int(row), int(group)):
 			b.take(args, int(row), int(group))
 		}
 	}
 	return nil
+}
+
+// ranking turns plain numbers into integers of which the greater is the better.
+type ranking struct{ flipped, floats int64 }
+
+func (b *best) rankingOf(v *vector.Vector) (r ranking) {
+	if b.sign < 0 {
+		r.flipped = -1
+	}
+	switch v.Kind {
+	case vector.Uint:
+		r.flipped ^= math.MinInt64
+	case vector.Float:
+		r.floats = math.MaxInt64
+	}
+	return r
+}
+
+// of gives both zeros of a double one rank.
+func (r ranking) of(n int64) int64 {
+	negative := n >> 63 & r.floats
+	return ((n ^ negative) + negative&1) ^ r.flipped
+}
+
+func (b *best) addPlain(args []*vector.Vector, rows, groups []int32) {
+	last := len(args) - 1
+	ranks, by, bars, isEmpty := b.rankingOf(args[last]), args[last].Ints, b.kept[last].Ints, b.kept[last].Nulls
+	values, results, hasNoResult := args[0].Ints, b.kept[0].Ints, b.kept[0].Nulls
+	for i, row := range rows {
+		group := groups[i]
+		if rank, bar := ranks.of(by[row]), ranks.of(bars[group]); rank > bar || isEmpty[group] || rank == bar && last > 0 && b.beats(args, int(row), int(group)) {
+			bars[group], isEmpty[group], results[group], hasNoResult[group] = by[row], false, values[row], false
+		}
+	}
+}
+
+// extreme is MIN or MAX.
+type extreme struct {
+	best
+	leaders []int32
+}
+
+func (e *extreme) AddRuns(args []*vector.Vector, rows []int32, groups vector.Numbered) {
+	ranks, values := e.rankingOf(args[0]), args[0].Ints
+	e.leaders = e.leaders[:0]
+	for _, own := range runs(rows, groups) {
+		leader, bar := own[0], ranks.of(values[own[0]])
+		for _, row := range own[1:] {
+			if rank := ranks.of(values[row]); rank > bar {
+				leader, bar = row, rank
+			}
+		}
+		e.leaders = append(e.leaders, leader)
+	}
+	_ = e.Add(nil, args, e.leaders, groups.Numbers) // it cannot fail
+}
+
+func (e *extreme) Merge(other State, groups []int32) error {
+	return e.best.Merge(&like(e, other).best, groups)
 }
 
 func (b *best) beats(args []*vector.Vector, row, group int) bool {
@@ -104,9 +167,13 @@ func (b *best) take(args []*vector.Vector, row, group int) {
 }
 
 func (b *best) Merge(other State, groups []int32) (err error) {
-	for i := range groups {
-		row := [1]int32{int32(i)}
-		err = cmp.Or(err, b.Add(nil, like(b, other).kept, row[:], groups[i:]))
+	from := slices.Clone(like(b, other).kept)
+	for start := 0; start < len(groups) && err == nil; start += vector.BatchRows {
+		end := min(start+vector.BatchRows, len(groups))
+		for i, v := range like(b, other).kept {
+			from[i] = v.Slice(start, end)
+		}
+		err = b.Add(nil, from, vector.Span(0, end-start), groups[start:end])
 	}
 	return err
 }

@@ -32,22 +32,57 @@ type moments struct{ count, mean, squares float64 }
 
 func (s *spread) Add(_ *sql.Context, args []*vector.Vector, rows, groups []int32) error {
 	for i, row := range rows {
-		if m, x := &s.of[groups[i]], args[0].Float(int(row)); !args[0].Nulls[row] {
-			m.count++
-			distance := x - m.mean
-			m.mean += distance / m.count
-			m.squares += distance * (x - m.mean)
+		if !args[0].Nulls[row] {
+			s.of[groups[i]].add(args[0].Float(int(row)))
 		}
 	}
 	return nil
 }
 
+// AddRuns takes a long run in two passes, which need no division for each row. A short one gives just what Add does.
+func (s *spread) AddRuns(args []*vector.Vector, rows []int32, groups vector.Numbered) {
+	const long = 64
+	values := args[0].Ints
+	for group, own := range runs(rows, groups) {
+		if len(own) < long {
+			for _, row := range own {
+				s.of[group].add(asFloat(values[row]))
+			}
+			continue
+		}
+		var sum, squares float64
+		first, count := asFloat(values[own[0]]), float64(len(own))
+		for _, row := range own {
+			sum += asFloat(values[row]) - first
+		}
+		mean := first + sum/count
+		for _, row := range own {
+			distance := asFloat(values[row]) - mean
+			squares += distance * distance
+		}
+		s.of[group].merge(moments{count, mean, squares})
+	}
+}
+
+func (m *moments) add(x float64) {
+	m.count++
+	distance := x - m.mean
+	m.mean += distance / m.count
+	m.squares += distance * (x - m.mean)
+}
+
+func (m *moments) merge(later moments) {
+	if m.count == 0 {
+		*m = later
+	} else if later.count > 0 {
+		count, distance := m.count+later.count, later.mean-m.mean
+		*m = moments{count, m.mean + distance*(later.count/count), m.squares + later.squares + distance*distance*m.count*later.count/count}
+	}
+}
+
 func (s *spread) Merge(other State, groups []int32) error {
 	for i, later := range like(s, other).of {
-		if m := &s.of[groups[i]]; later.count > 0 {
-			count, distance := m.count+later.count, later.mean-m.mean
-			*m = moments{count, m.mean + distance*(later.count/count), m.squares + later.squares + distance*distance*m.count*later.count/count}
-		}
+		s.of[groups[i]].merge(later)
 	}
 	return nil
 }

@@ -43,12 +43,13 @@ type floatSum struct {
 	rounded, lost float64
 }
 
-func (s *floatSum) add(x float64) {
+func (s floatSum) plus(x float64) floatSum {
 	sum := s.rounded + x
 	kept := sum - s.rounded
-	s.lost += (s.rounded - (sum - kept)) + (x - kept)
-	s.rounded = sum
+	return floatSum{s.count, sum, s.lost + ((s.rounded - (sum - kept)) + (x - kept))}
 }
+
+func (s *floatSum) add(x float64) { *s = s.plus(x) }
 
 type floatTotal struct {
 	each[floatSum]
@@ -65,6 +66,18 @@ func (t *floatTotal) Add(_ *sql.Context, args []*vector.Vector, rows, groups []i
 		}
 	}
 	return nil
+}
+
+func (t *floatTotal) AddRuns(args []*vector.Vector, rows []int32, groups vector.Numbered) {
+	terms := args[0].Ints
+	for group, own := range runs(rows, groups) {
+		s := t.of[group]
+		for _, row := range own {
+			s = s.plus(asFloat(terms[row]))
+		}
+		s.count += int64(len(own))
+		t.of[group] = s
+	}
 }
 
 func (t *floatTotal) Remove(args []*vector.Vector, row int32) error {
@@ -134,10 +147,7 @@ func (t *exactTotal) Resize(groups int) {
 }
 
 func (t *exactTotal) Add(_ *sql.Context, args []*vector.Vector, rows, groups []int32) (err error) {
-	v, signs := args[0], uint64(math.MaxUint64)
-	if v.Kind == vector.Uint {
-		signs = 0
-	}
+	v, signs := args[0], signsOf(args[0])
 	plain, nulls, terms := v.IsPlain(), v.Nulls, v.Ints
 	for i, row := range rows {
 		if nulls[row] {
@@ -151,6 +161,27 @@ func (t *exactTotal) Add(_ *sql.Context, args []*vector.Vector, rows, groups []i
 		}
 	}
 	return err
+}
+
+func (t *exactTotal) AddRuns(args []*vector.Vector, rows []int32, groups vector.Numbered) {
+	terms, signs := args[0].Ints, signsOf(args[0])
+	for group, own := range runs(rows, groups) {
+		var low, high, carry uint64
+		for _, row := range own {
+			low, carry = bits.Add64(low, uint64(terms[row]), 0)
+			high += carry + uint64(terms[row]>>63)&signs
+		}
+		t.of[group].add(low, high)
+		t.of[group].count += int64(len(own))
+	}
+}
+
+// signsOf returns the bits to which a term's sign extends.
+func signsOf(v *vector.Vector) uint64 {
+	if v.Kind == vector.Uint {
+		return 0
+	}
+	return math.MaxUint64
 }
 
 func (t *exactTotal) addRest(group int32, d *apd.Decimal) error {

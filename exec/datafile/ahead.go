@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec/function"
+	"github.com/cqsql/cqsql/internal/storage/codec"
+	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
 // Records gives the arguments of a load's INSERT.
@@ -17,11 +20,16 @@ type Records struct {
 	batches chan batch // nil unless it reads ahead
 	stop    chan struct{}
 	current batch
+	// Layout, if it is set, is that of the rows which Next may give. They have a cell for each argument.
+	Layout *codec.Layout
+	cells  []codec.Cell
+	row    []byte
 }
 
 // batch is some records, their warnings, and the error that follows them, if any.
 type batch struct {
 	values   []coltype.Value
+	rows     []byte // of the records that are not among those, each after its length; for the others that is 0
 	lines    []int64
 	warnings []*sql.Warning
 	err      error
@@ -35,6 +43,7 @@ func (l *Load) Records(ctx *sql.Context, ahead bool) (*Records, error) {
 	}
 	r := &Records{recordIter: iter, ctx: ctx, stop: make(chan struct{})}
 	if ahead {
+		r.Layout, r.cells = l.layout(), make([]codec.Cell, len(l.targets))
 		r.batches = make(chan batch, 1)
 		go r.readAhead()
 	}
@@ -54,34 +63,68 @@ func (r *Records) readAhead() {
 }
 
 func (r *Records) readBatch() (b batch) {
-	const mostValues, mostBytes = 4096, 256 << 10
+	const mostValues, mostBytes = 4096, 128 << 10
 	defer func() {
 		if cause := recover(); cause != nil {
 			b.err = fmt.Errorf("reading the file panicked: %v", cause)
 		}
 	}()
 	ctx := function.WithWarnings(r.ctx, func(warning *sql.Warning) { b.warnings = append(b.warnings, warning) })
-	b.values = make([]coltype.Value, 0, mostValues+len(r.targets))
-	for bytes := 0; len(b.values) < mostValues && bytes < mostBytes; {
-		if b.values, b.err = r.next(ctx, b.values); b.err != nil {
+	zone := wallclock.ZoneOf(ctx)
+	b.rows = make([]byte, 0, 2*mostBytes)
+	for bytes := 0; len(b.values) < mostValues && bytes < mostBytes && b.err == nil; {
+		var fields []Field
+		if fields, b.err = r.next(ctx); b.err != nil {
 			break
 		}
-		for _, field := range r.reader.fields {
-			bytes += len(field.Text)
+		if b.rows = codec.AppendField(b.rows, r.encode(ctx, fields, zone)); len(r.row) == 0 {
+			if b.values, b.err = r.convert(ctx, b.values, fields); b.err != nil {
+				break
+			}
+		}
+		for _, field := range fields {
+			bytes += 1 + len(field.Text)
 		}
 		b.lines = append(b.lines, r.reader.Line())
 	}
 	return b
 }
 
-// Next sets the variables of a record and returns the values of its columns, or io.EOF.
-func (r *Records) Next() (_ []coltype.Value, err error) {
+// layout returns nil unless each field is just the value of a column.
+func (l *Load) layout() *codec.Layout {
+	var forms []codec.Form
+	for _, t := range l.targets {
+		if t.column == nil || l.sets || l.charset != sql.CharacterSet_utf8mb4 && l.charset != sql.CharacterSet_binary {
+			return nil
+		}
+		forms = append(forms, t.column.stored.Form)
+	}
+	return codec.NewLayout(l.layoutNumber, forms)
+}
+
+// encode returns a record as a row of the Layout, or nothing. That spares the values of its fields, and converting those again.
+func (r *Records) encode(ctx context.Context, fields []Field, zone *wallclock.Zone) []byte {
+	r.row = r.row[:0]
+	ok := r.Layout != nil && len(fields) == len(r.cells)
+	for i := 0; i < len(fields) && ok; i++ {
+		if r.cells[i].Null = fields[i].Null; !fields[i].Null {
+			r.cells[i], ok = r.targets[i].column.cell(ctx, fields[i].Text, zone)
+		}
+	}
+	if ok {
+		r.row = r.Layout.Encode(r.row, r.cells)
+	}
+	return r.row
+}
+
+// Next sets the variables of a record and returns the values of its columns, or else a row of the Layout, or io.EOF.
+func (r *Records) Next() (_ []coltype.Value, row []byte, err error) {
 	b := &r.current
 	for len(b.lines) == 0 {
 		switch {
 		case b.err != nil:
 			r.Storing = 0
-			return nil, b.err
+			return nil, nil, b.err
 		case r.batches == nil:
 			*b = r.readBatch()
 		default:
@@ -91,6 +134,10 @@ func (r *Records) Next() (_ []coltype.Value, err error) {
 			r.ctx.Session.Warn(warning)
 		}
 	}
+	in := codec.NewDecoder(b.rows)
+	if r.Storing, b.lines, row, b.rows = b.lines[0], b.lines[1:], in.Field(), in.Rest(); len(row) > 0 {
+		return nil, row, nil
+	}
 	values := b.values[:0]
 	for i, t := range r.targets {
 		if t.column != nil {
@@ -99,8 +146,8 @@ func (r *Records) Next() (_ []coltype.Value, err error) {
 			err = r.ctx.SetUserVariable(r.ctx, t.variable, b.values[i], types.LongText)
 		}
 	}
-	r.Storing, b.lines, b.values = b.lines[0], b.lines[1:], b.values[len(r.targets):]
-	return values, err
+	b.values = b.values[len(r.targets):]
+	return values, nil, err
 }
 
 // Close stops the reading, and closes the file.

@@ -26,6 +26,7 @@ type fieldValue struct {
 	stored   *coltype.Type
 	value    coltype.Value
 	lastTime []byte // the text of value, if that is a time: the next record often has the same
+	day      day
 }
 
 func newFieldValue(column string, t *coltype.Type) *fieldValue {

@@ -29,12 +29,14 @@ type Load struct {
 	// Storing is the line of the record being stored, as the reader may be ahead of that.
 	Storing int64
 
-	format    Format
-	charset   sql.CharacterSetID
-	skipLines int64
-	lenient   bool // IGNORE: a bad value is a warning
-	maxRecord int
-	open      func() (io.ReadCloser, error)
+	format       Format
+	charset      sql.CharacterSetID
+	skipLines    int64
+	lenient      bool   // IGNORE: a bad value is a warning
+	sets         bool   // it has a SET
+	layoutNumber uint32 // the table's
+	maxRecord    int
+	open         func() (io.ReadCloser, error)
 
 	targets []target
 	reader  *Reader
@@ -49,6 +51,7 @@ type target struct {
 // NewLoad prepares a statement that loads table from the file that open gives.
 func NewLoad(ctx *sql.Context, stmt *ast.Load, table *catalog.Table, maxRecord int, open func() (io.ReadCloser, error)) (*Load, error) {
 	l := &Load{maxRecord: maxRecord, open: open, lenient: stmt.IgnoreOrReplace == ast.IgnoreStr, charset: sql.CharacterSet_utf8mb4}
+	l.sets, l.layoutNumber = len(stmt.SetExprs) > 0, table.Definition().Layout
 	var err error
 	if l.format, err = formatOf(stmt.Fields, stmt.Lines); err != nil {
 		return nil, err

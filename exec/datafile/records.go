@@ -49,13 +49,12 @@ type recordIter struct {
 	begun  bool
 }
 
-// next appends the value of each target for the next record.
-func (i *recordIter) next(ctx *sql.Context, values []coltype.Value) ([]coltype.Value, error) {
-	for ctx.Err() == nil {
-		fields, err := i.reader.Next()
-		switch {
+// next returns the fields of the next record.
+func (i *recordIter) next(ctx *sql.Context) ([]Field, error) {
+	for {
+		switch fields, err := i.reader.Next(); {
 		case err != nil:
-			return values, err
+			return nil, err
 		case i.toSkip > 0:
 			i.toSkip--
 		case len(fields) > 1 || len(fields[0].Text) > 0 || len(i.targets) == 1: // not a blank line
@@ -63,10 +62,12 @@ func (i *recordIter) next(ctx *sql.Context, values []coltype.Value) ([]coltype.V
 				i.begun = true
 				i.warnOfReturn(ctx, fields[len(fields)-1])
 			}
-			return i.convert(ctx, values, fields)
+			return fields, nil
+		}
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
 		}
 	}
-	return values, context.Cause(ctx)
 }
 
 // warnOfReturn warns if the first record ends in half a line end, which a column of text would keep unseen.
@@ -76,6 +77,7 @@ func (i *recordIter) warnOfReturn(ctx *sql.Context, last Field) {
 	}
 }
 
+// convert appends the value of each target.
 func (l *Load) convert(ctx *sql.Context, values []coltype.Value, fields []Field) ([]coltype.Value, error) {
 	if len(fields) != len(l.targets) {
 		code := sqlerr.TooFewFields

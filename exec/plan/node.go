@@ -56,7 +56,9 @@ type Scan struct {
 	Examined float64 // rows that it is expected to read
 	Sieve    []Term  // what the filter says of any of its columns
 	AnyOrder bool    // nothing above it depends on the order of its rows
-	Edges    *Edges  // if it may leave out all but the first rows of each series
+	// Summarizes says that only COUNT(*), MIN and MAX are wanted of it, so that a chunk's least and greatest values can stand for its rows.
+	Summarizes bool
+	Edges      *Edges // if it may leave out all but the first rows of each series
 }
 
 // Edges says which rows of each series are needed.
@@ -211,6 +213,8 @@ type Sort struct {
 	Input Node
 	Order []Order
 	Top   *Limit // of its rows, if that is known
+	// Source, with that, is the scan that has its first column, and that need not give rows which cannot be among those.
+	Source *Scan
 }
 
 func (n *Sort) parts() ([]*Node, []sql.Expression, []*Column) {

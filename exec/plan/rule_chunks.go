@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/cqsql/cqsql/internal/storage/codec"
 )
 
 // ordering is how much the steps above a plan make of the order of its rows.
@@ -21,8 +23,11 @@ func (p *planner) readChunks(n Node, above ordering) {
 	case *Scan:
 		n.AnyOrder, n.Sieve = above == anyOrder && p.may(ScanInAnyOrder), p.sieveOf(n)
 	case *Sort:
-		above = max(above, resorted)
+		if above = max(above, resorted); n.Top != nil && p.may(SkipChunks) {
+			n.Source = sourceOf(n.Input, n.Order[0].Column)
+		}
 	case *Group:
+		p.summarize(n)
 		if slices.ContainsFunc(n.Aggregates, func(a Aggregate) bool { return a.GoesByOrder }) || len(n.Keys) > 0 && above == inOrder {
 			above = inOrder
 		} else {
@@ -54,4 +59,34 @@ func (p *planner) sieveOf(n *Scan) (terms []Term) {
 	return slices.DeleteFunc(terms, func(t Term) bool {
 		return len(t.Values) > mostValues || types.IsGeometry(n.Columns[t.Position].SQL) || types.IsJSON(n.Columns[t.Position].SQL)
 	})
+}
+
+// sourceOf returns the scan whose rows those of a plan are, if that stores a column as a number.
+func sourceOf(n Node, c *Column) *Scan {
+	if slices.ContainsFunc(Evaluated(n), IsVolatile) {
+		return nil
+	}
+	switch n := n.(type) {
+	case *Scan:
+		if n.storesNumber(c) {
+			return n
+		}
+	case *Filter, *Compute:
+		return sourceOf(Inputs(n)[0], c)
+	}
+	return nil
+}
+
+func (n *Scan) storesNumber(c *Column) bool {
+	rows, _ := n.Table.Rows() // planning has met any error
+	at := n.positionOf(c)
+	return at >= 0 && rows.Types[at].Form != codec.Bytes
+}
+
+func (p *planner) summarize(n *Group) {
+	if scan, ok := n.Input.(*Scan); ok && len(scan.Filter)+len(n.Keys) == 0 && p.may(SkipChunks) && p.may(PruneColumns) {
+		scan.Summarizes = !slices.ContainsFunc(n.Aggregates, func(a Aggregate) bool {
+			return len(a.Inputs) > 0 && (a.Extreme == 0 || !scan.storesNumber(a.Inputs[0]))
+		})
+	}
 }

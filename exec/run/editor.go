@@ -15,6 +15,7 @@ import (
 	"github.com/cqsql/cqsql/catalog/schema"
 	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/exec/plan"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/txn"
 )
 
@@ -135,7 +136,24 @@ func (e *editor) compose(line []sql.Expression) (err error) {
 			}
 		}
 	}
-	err = e.setDefaults(d)
+	return e.supply(d)
+}
+
+// adopt is compose for a line whose values have been converted already.
+func (e *editor) adopt(layout *codec.Layout, row []byte) error {
+	d := &e.draft
+	d.clear(len(e.rows.Types))
+	for i, at := range e.Write.Positions {
+		d.cells[at], d.given[at] = layout.Field(i).Cell(row), true
+	}
+	return e.supply(d)
+}
+
+// supply gives a new row what its line has not.
+func (e *editor) supply(d *draft) (err error) {
+	if slices.Contains(d.given, false) {
+		err = e.setDefaults(d)
+	}
 	if err == nil && len(e.before[plan.Inserts]) > 0 {
 		err = e.fireBeforeInsert(d)
 	}

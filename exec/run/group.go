@@ -6,6 +6,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/exec/aggregate"
 	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/exec/vector"
 	"github.com/cqsql/cqsql/internal/budget"
@@ -16,6 +17,7 @@ import (
 type group struct {
 	layout
 	node      *plan.Group
+	link      *scanLink // if its input is a scan that summarizes
 	input     operator
 	types     []*vector.Type
 	keys      int
@@ -35,6 +37,10 @@ func (f *frame) newGroup(n *plan.Group) operator {
 		arguments = append(arguments, a.Inputs...)
 	}
 	arguments = plan.Among(arguments, plan.SetOf(arguments...).Difference(plan.SetOf(keys...)))
+	var link *scanLink
+	if source, ok := n.Input.(*plan.Scan); ok && source.Summarizes {
+		link = f.linkOf(source)
+	}
 	input := f.exactly(n.Input, slices.Concat(keys, arguments))
 	if n.Level != nil {
 		input, keys = newLevels(input, n), slices.Concat([]*plan.Column{n.Level}, keys)
@@ -42,7 +48,7 @@ func (f *frame) newGroup(n *plan.Group) operator {
 	if len(n.Aggregates) == 0 && len(keys) > 0 && n.Level == nil {
 		return &distinct{operator: input, types: f.typesOf(keys)}
 	}
-	g := &group{layout: layout{frame: f, columns: keys}, node: n, input: input, types: f.typesOf(input.output().columns), keys: len(keys)}
+	g := &group{layout: layout{frame: f, columns: keys}, node: n, link: link, input: input, types: f.typesOf(input.output().columns), keys: len(keys)}
 	for _, a := range n.Aggregates {
 		g.columns, g.arguments = append(g.columns, a.Column), append(g.arguments, input.output().placesOf(a.Inputs))
 	}
@@ -56,7 +62,11 @@ func (g *group) open() error {
 	if err := g.input.open(); err != nil {
 		return err
 	}
-	if err := g.read(); err != nil {
+	read := g.read
+	if g.link != nil {
+		read = g.countOmitted
+	}
+	if err := read(); err != nil {
 		return err
 	}
 	if g.node.Level != nil && g.groups.count == 0 { // even no rows have a total
@@ -113,6 +123,18 @@ func (g *group) read() error {
 	}
 	for i := 0; i < len(parts) && err == nil && paused.Load(); i++ {
 		err = each(parts[i].next, g.groups.add)
+	}
+	return err
+}
+
+// countOmitted reads all of a scan that summarizes, and adds what that has left out to each COUNT(*).
+func (g *group) countOmitted() error {
+	g.link.omitted.Store(0)
+	err := g.read()
+	for _, state := range g.groups.states {
+		if counter, ok := state.(aggregate.Counter); ok {
+			counter.Count(0, g.link.omitted.Load())
+		}
 	}
 	return err
 }

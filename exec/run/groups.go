@@ -23,6 +23,7 @@ type groups struct {
 	numbers   *vector.Vector
 	args      []*vector.Vector
 	chosen    []int32
+	whole     [1]int32
 }
 
 var firstGroup [vector.BatchRows]int32
@@ -76,24 +77,33 @@ func (g *groups) size() int64 {
 }
 
 func (g *groups) add(b *vector.Batch) (err error) {
-	rows, numbers := b.Rows, firstGroup[:len(b.Rows)]
+	rows, numbered := b.Rows, vector.Numbered{Numbers: firstGroup[:1], Ends: append(g.whole[:0], int32(len(b.Rows)))}
 	if g.keys > 0 {
-		if rows, numbers, err = g.assign(b.Columns, b.Rows); err != nil {
+		if rows, numbered, err = g.assign(b.Columns, b.Rows); err != nil {
 			return err
 		}
 		g.resize(g.index.Len)
 	}
+	var numbers []int32
 	for i := 0; i < len(g.states) && err == nil; i++ {
+		g.args = pick(g.args, b.Columns, g.of.arguments[i])
+		if byRuns, ok := g.states[i].(aggregate.RunAdder); ok && numbered.Ends != nil && g.distincts[i] == nil && aggregate.ArePlain(g.args, rows) {
+			byRuns.AddRuns(g.args, rows, numbered)
+			continue
+		}
+		if numbers == nil {
+			numbers = numbered.Each(&g.each)
+		}
 		if g.distincts[i] == nil {
-			g.args = pick(g.args, b.Columns, g.of.arguments[i])
 			err = g.states[i].Add(g.ctx, g.args, rows, numbers)
 			continue
 		}
 		g.numbers.Reset(b.Len)
+		clear(g.numbers.Nulls)
 		for n, row := range rows {
-			g.numbers.Nulls[row], g.numbers.Ints[row] = false, int64(numbers[n])
+			g.numbers.Ints[row] = int64(numbers[n])
 		}
-		g.args = slices.Insert(pick(g.args, b.Columns, g.of.arguments[i]), 0, g.numbers)
+		g.args = slices.Insert(g.args, 0, g.numbers)
 		err = g.addDistinct(i, g.args, rows)
 	}
 	return cmp.Or(err, g.countStates())

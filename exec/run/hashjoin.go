@@ -36,15 +36,18 @@ type hashJoin struct {
 	pace         pace
 	rounds
 
-	from               vector.Batch // the probing rows that are left
-	keys               []int32      // the number of each one's key
-	partner            int32        // the next of the first, or notBegun
-	matched            []bool       // by their places
-	probes, builds     []int32      // the pairs of a batch
-	real, given, found []int32
-	hashes             []uint64
-	isProbing          bool
-	nextUnconsidered   int // of the held rows, once the probing is over
+	from                     vector.Batch // the probing rows that are left
+	keys                     []int32      // the number of each one's key
+	partner                  int32        // the next of the first, or notBegun
+	matched                  []bool       // by their places
+	probes, builds           []int32      // the pairs of a batch
+	real, given, found, each []int32
+	memo                     vector.Memo // of the keys of those that are held
+	memoOf                   *hashed
+	inPlace                  vector.Batch
+	hashes                   []uint64
+	isProbing                bool
+	nextUnconsidered         int // of the held rows, once the probing is over
 }
 
 const notBegun = -2
@@ -95,6 +98,7 @@ func (j *hashJoin) open() error {
 func (j *hashJoin) close() {
 	j.probe.close()
 	if !j.isKept {
+		j.memo, j.memoOf = vector.Memo{}, nil
 		j.release()
 	}
 }
@@ -120,6 +124,11 @@ func (j *hashJoin) next() (*vector.Batch, error) {
 		case len(j.from.Rows) > 0:
 			j.pair(j.pace.next())
 			err = j.decide()
+		case j.isProbing && j.looksUp():
+			if b, err := j.lookUp(); b != nil || err != nil {
+				return b, err
+			}
+			j.batch.Rows = nil
 		case j.isProbing:
 			err = j.fetch()
 			j.batch.Rows = nil
@@ -145,15 +154,58 @@ func (j *hashJoin) fetch() error {
 	if j.isProbing = b != nil; b == nil {
 		return err
 	}
-	keys := b.Columns[j.probe.columns:]
-	j.hashes = vector.Hash(j.hashes, keys, b.Rows)
-	j.from, j.found = *b, j.held.keys.Find(j.found, keys, b.Rows, j.hashes)
-	if j.keys = j.found; j.earlier != nil {
+	if j.from, j.keys = *b, j.findKeys(b).Each(&j.each); j.earlier != nil {
 		j.matched, j.earlier = j.earlier[:b.Len], j.earlier[b.Len:]
 	} else if j.probe.alone != never {
 		j.matched = append(j.matched[:0], make([]bool, b.Len)...)
 	}
 	return nil
+}
+
+// findKeys returns the number of each probing row's key among those that are held.
+func (j *hashJoin) findKeys(b *vector.Batch) vector.Numbered {
+	if j.memoOf != j.held {
+		j.memo, j.memoOf = vector.Memo{}, j.held
+	}
+	keys := b.Columns[j.probe.columns:]
+	found, _ := j.memo.Number(keys, b.Rows, func(rows []int32) ([]int32, error) {
+		j.hashes = vector.Hash(j.hashes, keys, rows)
+		j.found = j.held.keys.Find(j.found, keys, rows, j.hashes)
+		return j.found, nil
+	})
+	return found
+}
+
+// looksUp reports whether each held row has a key of its own, and so that one's number, and is only there to be added to probing rows.
+func (j *hashJoin) looksUp() bool {
+	return len(j.held.first) == j.held.Len && j.givesPairs && j.build.alone == never && j.spilled == nil && (j.probe.alone == never || len(j.node.On) == 0) && !j.node.Lazy
+}
+
+// lookUp gives the next probing rows where they are, with their partners' columns beside them. It returns nil if none is left of those.
+func (j *hashJoin) lookUp() (_ *vector.Batch, err error) {
+	b, err := j.probing()
+	if j.isProbing = b != nil; b == nil {
+		return nil, err
+	}
+	rows, partners, own := b.Rows, j.findKeys(b), j.batch.Columns[j.probe.columns:]
+	for c, column := range own {
+		column.Reset(b.Len)
+		column.Place(rows, j.held.Columns[c], partners)
+	}
+	if j.probe.alone == never && slices.Contains(partners.Numbers, vector.Absent) {
+		j.real = j.real[:0]
+		for i, partner := range partners.Each(&j.each) {
+			if partner != vector.Absent {
+				j.real = append(j.real, rows[i])
+			}
+		}
+		rows = j.real
+	}
+	j.inPlace = vector.Batch{Columns: append(append(j.inPlace.Columns[:0], b.Columns[:j.probe.columns]...), own...), Len: b.Len}
+	if j.inPlace.Rows, err = j.residual(&j.inPlace, rows); len(j.inPlace.Rows) == 0 || err != nil {
+		return nil, err
+	}
+	return &j.inPlace, nil
 }
 
 // pair lists candidates. If a probing row may be given alone, a pair without a partner follows all its others.

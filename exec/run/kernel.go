@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/exec/vector"
 	"github.com/cqsql/cqsql/internal/budget"
-	"github.com/cqsql/cqsql/internal/wallclock"
 )
 
 // kernel evaluates an expression on some rows of a batch. The result has them at the same places, until its next call.
@@ -43,7 +43,12 @@ func (l *layout) direct(e sql.Expression) kernel {
 	}
 	quick := l.special(e)
 	if quick == nil {
-		return nil
+		return l.rememberedRowByRow(e)
+	}
+	if reads := plan.Reads(e).IDs(); len(reads) == 1 && l.place(reads[0]) >= 0 && types.IsText(l.columns[l.place(reads[0])].SQL) {
+		if known := l.remembered(e, quick); known != nil {
+			quick = known
+		}
 	}
 	var slow kernel
 	return func(b *vector.Batch, rows []int32) (*vector.Vector, error) {
@@ -56,6 +61,15 @@ func (l *layout) direct(e sql.Expression) kernel {
 		}
 		return slow(b, rows)
 	}
+}
+
+// rememberedRowByRow is only for a scan of many rows, as it takes an expression out of the order in which the others are evaluated.
+func (l *layout) rememberedRowByRow(e sql.Expression) kernel {
+	const many = 100_000
+	if plan.Examined(l.Query.Root) < many {
+		return nil
+	}
+	return l.remembered(e, l.rowByRow(e))
 }
 
 func (l *layout) special(e sql.Expression) kernel {
@@ -80,6 +94,12 @@ func (l *layout) special(e sql.Expression) kernel {
 			return l.widened(args[0], l.typeOf(e.Type(l.ctx)))
 		case "case", "if":
 			return l.choice(args, l.typeOf(e.Type(l.ctx)))
+		case "coalesce", "ifnull":
+			return l.firstKnown(args, l.typeOf(e.Type(l.ctx)))
+		case "abs":
+			return l.absolute(args[0], l.typeOf(e.Type(l.ctx)))
+		case "greatest", "least":
+			return l.extreme(args, name == "greatest", l.typeOf(e.Type(l.ctx)))
 		case "like":
 			return l.like(e)
 		}
@@ -131,129 +151,67 @@ func (f *frame) evaluate(e sql.Expression, to *vector.Vector, row int32) error {
 }
 
 func (l *layout) fixed(e sql.Expression) kernel {
-	out := vector.New(l.typeOf(e.Type(l.ctx)))
+	one := vector.New(l.typeOf(e.Type(l.ctx)))
+	return l.spread(function.IsConstant(e), one.Type, func(b *vector.Batch, rows []int32) (*vector.Vector, error) {
+		one.Reset(b.Len)
+		return one, l.evaluate(e, one, rows[0])
+	})
+}
+
+// spread gives all rows the value that a kernel has for the first. That of a constant it keeps for the run.
+func (l *layout) spread(isConstant bool, t *vector.Type, first kernel) kernel {
+	out, ofRun := vector.New(t), 0
 	return func(b *vector.Batch, rows []int32) (*vector.Vector, error) {
+		if isConstant && ofRun == l.number && out.Len() >= b.Len {
+			return out, nil
+		}
 		if out.Reset(b.Len); len(rows) == 0 {
+			ofRun = 0
 			return out, nil
 		}
-		if err := l.evaluate(e, out, rows[0]); err != nil {
-			return nil, err
+		v, err := first(b, rows[:1])
+		if ofRun = 0; err == nil {
+			out.Spread(vector.Span(0, b.Len), v, rows[0])
+			ofRun = l.number
 		}
-		if first := rows[0]; out.IsPlain() {
-			n, isNull := out.Ints[first], out.Nulls[first]
-			for _, row := range rows {
-				out.Ints[row], out.Nulls[row] = n, isNull
-			}
-			return out, nil
-		}
-		for _, row := range rows[1:] {
-			out.Copy(int(row), out, int(rows[0]))
-		}
-		return out, nil
+		return out, err
 	}
 }
 
-// stepped evaluates a function of a time once for each stretch in which it keeps its value.
-func (l *layout) stepped(e, input sql.Expression, steps function.Stepper) kernel {
-	const mostKnown = 1 << 15
-	column, ok := input.(*plan.Column)
-	if !ok || l.place(column.ID) < 0 {
+// remembered evaluates an expression of one column once for each of its values, in batches that are large enough for that to pay. It returns nil for any other.
+func (l *layout) remembered(e sql.Expression, each kernel) kernel {
+	const many, mostKept = 128, 1 << 15
+	reads := plan.Reads(e).IDs()
+	if len(reads) != 1 || l.place(reads[0]) < 0 || !plan.IsShareable(e) || !l.isBounded(e) {
 		return nil
 	}
-	at, inputs, t := l.place(column.ID), l.loader(plan.Reads(e)), l.typeOf(e.Type(l.ctx))
-	out, values := vector.New(t), vector.New(t)
-	known, ofRun, isSteady := map[wallclock.Span]int{}, 0, plan.Reads(e).SubsetOf(plan.SetOf(column))
+	at, t, ofRun := l.place(reads[0]), l.typeOf(e.Type(l.ctx)), 0
+	out, kept := vector.New(t), vector.New(t)
+	var memo vector.Memo
+	var numbers []int32
 	return func(b *vector.Batch, rows []int32) (*vector.Vector, error) {
-		times := b.Columns[at]
-		stretches, err := steps(l.ctx, l.registers)
-		if err != nil || !times.IsPlain() {
-			return nil, errUnusual
+		if len(rows) < many {
+			return each(b, rows)
 		}
-		if len(known) > mostKnown || ofRun != l.number || !isSteady {
-			clear(known)
-			values.Reset(0)
+		if ofRun != l.number || kept.Len() > mostKept || t.Kind == vector.Text && kept.Len() > mostKept/8 {
+			memo.Reset()
+			kept.Reset(0)
 		}
-		out.Reset(b.Len)
 		ofRun = l.number
-		span, current := wallclock.Span{}, 0
-		for _, row := range rows {
-			if times.Nulls[row] {
-				inputs.load(b, row)
-				err = l.evaluate(e, out, row)
-			} else if !span.Holds(times.Ints[row]) {
-				if span, err = stretches(times.Ints[row]); err != nil {
-					return nil, errUnusual
-				}
-				if current, ok = known[span]; !ok {
-					current, known[span] = values.Len(), values.Len()
-					values.Resize(current + 1)
-					inputs.load(b, row)
-					err = l.evaluate(e, values, int32(current))
-				}
-			}
-			if err != nil {
+		numbered, err := memo.Number(b.Columns[at:at+1], rows, func(rows []int32) ([]int32, error) {
+			v, err := each(b, rows)
+			if numbers = numbers[:0]; err != nil {
 				return nil, err
 			}
-			if !times.Nulls[row] {
-				out.Copy(int(row), values, current)
+			for i := range rows {
+				numbers = append(numbers, int32(kept.Len()+i))
 			}
+			kept.Append(v, rows)
+			return numbers, nil
+		})
+		if out.Reset(b.Len); err == nil {
+			out.Place(rows, kept, numbered)
 		}
-		return out, nil
+		return out, err
 	}
-}
-
-// choice is a CASE of conditions: each WHEN and THEN, and the ELSE.
-func (l *layout) choice(args []sql.Expression, t *vector.Type) kernel {
-	if len(args)%2 == 0 {
-		return nil
-	}
-	var whens []test
-	var thens []kernel
-	for i := 0; i < len(args); i += 2 {
-		then := l.widened(args[min(i+1, len(args)-1)], t)
-		if thens = append(thens, then); then == nil {
-			return nil
-		}
-		if i+1 < len(args) {
-			whens = append(whens, l.testOf(args[i]))
-		}
-	}
-	out := vector.New(t)
-	var rest []int32
-	return func(b *vector.Batch, rows []int32) (_ *vector.Vector, err error) {
-		out.Reset(b.Len)
-		rest = append(rest[:0], rows...)
-		for i := 0; i < len(thens) && len(rest) > 0; i++ {
-			if rows = rest; i < len(whens) {
-				if rows, err = whens[i](b, rest); err != nil {
-					return nil, err
-				}
-			}
-			v, err := thens[i](b, rows)
-			if err != nil {
-				return nil, err
-			}
-			for _, row := range rows {
-				out.Copy(int(row), v, int(row))
-			}
-			rest = without(rest, rows)
-		}
-		return out, nil
-	}
-}
-
-// without takes some of its rows out of a list, in place.
-func without(all, some []int32) []int32 {
-	if len(all) == len(some) {
-		return all[:0]
-	}
-	kept := all[:0]
-	for _, row := range all {
-		if len(some) > 0 && some[0] == row {
-			some = some[1:]
-		} else {
-			kept = append(kept, row)
-		}
-	}
-	return kept
 }

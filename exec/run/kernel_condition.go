@@ -48,12 +48,7 @@ func (l *layout) testOf(e sql.Expression) test {
 				return nil, err
 			}
 			passed = slices.Grow(passed[:0], len(rows))[:len(rows)]
-			n := 0
-			for _, row := range rows {
-				passed[n] = row
-				n += int(truth(v.Ints[row] != 0) &^ truth(v.Nulls[row]))
-			}
-			return passed[:n], nil
+			return selectTrue(passed, v, rows), nil
 		}
 	}
 	inputs := l.loader(plan.Reads(e))
@@ -71,6 +66,15 @@ func (l *layout) testOf(e sql.Expression) test {
 		}
 		return passed, nil
 	}
+}
+
+func selectTrue(passed []int32, v *vector.Vector, rows []int32) []int32 {
+	n, values, nulls := 0, v.Ints, v.Nulls[:len(v.Ints)]
+	for _, row := range rows {
+		passed[n] = row
+		n += int(truth(values[row] != 0) &^ truth(nulls[row]))
+	}
+	return passed[:n]
 }
 
 func truth(holds bool) int64 {
@@ -100,12 +104,17 @@ func (l *layout) testOfAny(conditions []sql.Expression) test {
 	}
 }
 
-// unary is a condition that is NULL if its value is.
-func (l *layout) unary(e sql.Expression, apply func(out []int64, v *vector.Vector, rows []int32) error) kernel {
-	input, out := l.kernelOf(e), vector.New(l.typeOf(types.Boolean))
+// condition is one that is NULL if its value is.
+func (l *layout) condition(e sql.Expression, apply func(out []int64, v *vector.Vector, rows []int32) error) kernel {
+	return unary(l.kernelOf(e), l.typeOf(types.Boolean), apply)
+}
+
+// unary is a function that is NULL if its argument is.
+func unary(input kernel, t *vector.Type, apply func(out []int64, v *vector.Vector, rows []int32) error) kernel {
 	if input == nil {
 		return nil
 	}
+	out := vector.New(t)
 	var buffer []int32
 	return func(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 		v, err := input(b, rows)
@@ -163,7 +172,7 @@ func outcomesOf(operator coltype.Operator) [3]int64 {
 
 func (l *layout) withConstant(c *function.Comparison) kernel {
 	outcomes, collator := outcomesOf(c.Operator), coltype.CollatorOf(c.As)
-	return l.unary(c.Left, func(out []int64, v *vector.Vector, rows []int32) error {
+	return l.condition(c.Left, func(out []int64, v *vector.Vector, rows []int32) error {
 		constant, err := c.Right.Eval(l.ctx, l.registers)
 		if err != nil {
 			return err
@@ -172,13 +181,9 @@ func (l *layout) withConstant(c *function.Comparison) kernel {
 		x, isFloat := constant.(float64)
 		switch least, above, isNumber := thresholds(v.Type, constant); {
 		case isNumber:
-			for _, row := range rows {
-				out[row] = outcomes[truth(v.Ints[row] >= least)+truth(v.Ints[row] >= above)]
-			}
+			compareIntegers(out, v.Ints, rows, least, above, outcomes)
 		case v.Kind == vector.Float && isFloat:
-			for _, row := range rows {
-				out[row] = outcomes[truth(v.Float(int(row)) >= x)+truth(v.Float(int(row)) > x)]
-			}
+			compareFloats(out, v.Ints, rows, x, outcomes)
 		case v.Kind == vector.Text && isText:
 			for _, row := range rows {
 				out[row] = outcomes[1+cmp.Compare(collator.Compare(v.Texts[row], text), 0)]
@@ -188,6 +193,20 @@ func (l *layout) withConstant(c *function.Comparison) kernel {
 		}
 		return nil
 	})
+}
+
+func compareIntegers(out, values []int64, rows []int32, least, above int64, outcomes [3]int64) {
+	bits := outcomes[0] | outcomes[1]<<1 | outcomes[2]<<2
+	for _, row := range rows {
+		out[row] = bits >> ((truth(values[row] >= least) + truth(values[row] >= above)) & 3) & 1
+	}
+}
+
+func compareFloats(out, values []int64, rows []int32, x float64, outcomes [3]int64) {
+	bits := outcomes[0] | outcomes[1]<<1 | outcomes[2]<<2
+	for _, row := range rows {
+		out[row] = bits >> ((truth(asFloat(values[row]) >= x) + truth(asFloat(values[row]) > x)) & 3) & 1
+	}
 }
 
 // thresholds returns, as a vector of some type has them, the least value that is not below a constant, and the least that is above it.
@@ -244,7 +263,7 @@ func (l *layout) membership(in *function.In) kernel {
 		slices.Sort(numbers)
 		return nil
 	}
-	return l.unary(in.X, func(out []int64, v *vector.Vector, rows []int32) (err error) {
+	return l.condition(in.X, func(out []int64, v *vector.Vector, rows []int32) (err error) {
 		if ofRun != l.number {
 			ofRun, err = l.number, learn()
 		}
@@ -275,7 +294,7 @@ func (l *layout) like(e sql.Expression) kernel {
 		return nil
 	}
 	matches := function.Matcher(collation)
-	return l.unary(text, func(out []int64, v *vector.Vector, rows []int32) error {
+	return l.condition(text, func(out []int64, v *vector.Vector, rows []int32) error {
 		value, err := pattern.Eval(l.ctx, l.registers)
 		written, isText := value.(string)
 		for i := 0; i < len(rows) && isText && err == nil; i++ {

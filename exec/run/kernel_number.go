@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/vector"
 )
 
@@ -53,7 +53,14 @@ func (l *layout) widened(e sql.Expression, to *vector.Type) kernel {
 	case !toFloat && (to.Kind != vector.Decimal || !isExact(from) || shift < 0 || shift >= int32(len(powersOfTen))):
 		return nil
 	}
-	input := l.kernelOf(e)
+	if function.IsConstant(e) {
+		return l.spread(true, to, scaled(l.kernelOf(e), from, out, toFloat))
+	}
+	return scaled(l.kernelOf(e), from, out, toFloat)
+}
+
+func scaled(input kernel, from *vector.Type, out *vector.Vector, toFloat bool) kernel {
+	shift := out.Scale - from.Scale
 	return func(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 		v, err := input(b, rows)
 		if err != nil || !v.IsPlain() {
@@ -126,6 +133,23 @@ func (l *layout) arithmetic(symbol string, args []sql.Expression, t *vector.Type
 	})
 }
 
+func (l *layout) absolute(e sql.Expression, t *vector.Type) kernel {
+	input := l.allWidened([]sql.Expression{e}, t)
+	if input == nil {
+		return nil
+	}
+	return unary(input[0], t, func(out []int64, v *vector.Vector, rows []int32) error {
+		for _, row := range rows {
+			if out[row] = max(v.Ints[row], -v.Ints[row]); t.Kind == vector.Float {
+				out[row] = v.Ints[row] & math.MaxInt64
+			} else if out[row] < 0 {
+				return errUnusual
+			}
+		}
+		return nil
+	})
+}
+
 // binary is a function that is NULL if an argument is. The second is not evaluated where the first is NULL.
 func binary(first, second kernel, t *vector.Type, apply func(out, x, y *vector.Vector, rows []int32) bool) kernel {
 	out := vector.New(t)
@@ -153,7 +177,7 @@ func known(buffer *[]int32, v *vector.Vector, rows []int32, out *vector.Vector) 
 	if len(rows) == 0 {
 		return rows
 	}
-	if first, end := rows[0], rows[len(rows)-1]+1; len(rows) == int(end-first) && !slices.Contains(v.Nulls[first:end], true) {
+	if first, end := rows[0], rows[len(rows)-1]+1; !v.HasNull(rows) && (len(rows) == int(end-first) || !out.HasNull(rows)) {
 		clear(out.Nulls[first:end])
 		return rows
 	}

@@ -2,7 +2,6 @@ package run
 
 import (
 	"bytes"
-	"math"
 	"slices"
 
 	"github.com/cqsql/cqsql/exec/vector"
@@ -16,7 +15,7 @@ type leaders struct {
 	wanted  int
 	records []leader
 	bar     []byte // the key that a row must be below, once there are enough
-	barRank uint64
+	rivals  []int32
 	buffer  []byte
 	account budget.Account
 }
@@ -27,21 +26,17 @@ type leader struct {
 }
 
 func (s *sorter) newLeaders(wanted int) *leaders {
-	return &leaders{of: s, wanted: max(wanted, 1), barRank: math.MaxUint64, account: budget.Open(s.ctx)}
+	return &leaders{of: s, wanted: max(wanted, 1), account: budget.Open(s.ctx)}
 }
 
 const recordSize = 64
 
 func (l *leaders) add(b *vector.Batch) (err error) {
 	order, columns, keys := l.of.node.Order, b.Columns[:len(l.of.columns)], b.Columns[len(l.of.columns):]
-	for _, row := range b.Rows {
-		rank := keys[0].Rank(int(row))
-		if order[0].Descending {
-			rank = ^rank
-		}
-		if rank > l.barRank {
-			continue
-		}
+	flipped := -uint64(truth(order[0].Descending))
+	l.rivals = keys[0].NotAbove(l.rivals, b.Rows, l.of.bar.Load(), flipped)
+	for _, row := range l.rivals {
+		rank := keys[0].Rank(int(row)) ^ flipped
 		key := appendKey(l.buffer[:0], order[:1], keys, row)
 		if l.buffer = key; l.bar != nil && bytes.Compare(key, l.bar) >= 0 {
 			continue
@@ -68,7 +63,9 @@ func (l *leaders) trim() error {
 	slices.SortStableFunc(l.records, func(a, b leader) int { return bytes.Compare(a.Key, b.Key) })
 	if len(l.records) >= l.wanted {
 		clear(l.records[l.wanted:])
-		l.records, l.bar, l.barRank = l.records[:l.wanted], l.records[l.wanted-1].Key, l.records[l.wanted-1].rank
+		last := l.records[l.wanted-1]
+		l.records, l.bar = l.records[:l.wanted], last.Key
+		l.of.bar.Store(min(l.of.bar.Load(), last.rank)) // if another stores at once, either is true
 	}
 	var size int64
 	for _, record := range l.records {

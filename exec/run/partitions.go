@@ -74,8 +74,9 @@ type keyed struct {
 	reading  *vector.Spool
 	spilled  int64
 
-	found, rows, others []int32
-	hashes              []uint64
+	memo                      vector.Memo
+	found, rows, others, each []int32
+	hashes                    []uint64
 }
 
 type waiting struct {
@@ -88,18 +89,22 @@ func (f *frame) newKeyed(types []*vector.Type, keys int) keyed {
 }
 
 // assign returns those of some rows that are of this round, and the number of each one's key.
-func (k *keyed) assign(columns []*vector.Vector, rows []int32) (kept, numbers []int32, err error) {
+func (k *keyed) assign(columns []*vector.Vector, rows []int32) (kept []int32, _ vector.Numbered, err error) {
 	if k.aside == nil && k.maySpill && k.level <= deepestLevel && k.account.ShouldSpill() {
 		k.aside = k.newPartitions(k.types, k.level)
 	}
 	if k.aside == nil {
-		var size int64
-		k.found, size = k.index.Add(k.found, columns[:k.keys], rows)
-		return rows, k.found, k.account.Add(size)
+		numbered, err := k.memo.Number(columns[:k.keys], rows, func(rows []int32) ([]int32, error) {
+			var size int64
+			k.found, size = k.index.Add(k.found, columns[:k.keys], rows)
+			return k.found, k.account.Add(size)
+		})
+		return rows, numbered, err
 	}
 	k.hashes = vector.Hash(k.hashes, columns[:k.keys], rows)
 	k.found = k.index.Find(k.found, columns[:k.keys], rows, k.hashes)
-	k.rows, k.others, numbers = k.rows[:0], k.others[:0], k.found[:0]
+	numbers := k.found[:0]
+	k.rows, k.others = k.rows[:0], k.others[:0]
 	for i, number := range k.found {
 		if number == vector.Absent {
 			k.hashes[len(k.others)], k.others = k.hashes[i], append(k.others, rows[i])
@@ -107,14 +112,17 @@ func (k *keyed) assign(columns []*vector.Vector, rows []int32) (kept, numbers []
 			k.rows, numbers = append(k.rows, rows[i]), append(numbers, number)
 		}
 	}
-	return k.rows, numbers, k.aside.add(k.frame, columns, k.others, k.hashes)
+	return k.rows, vector.Numbered{Numbers: numbers}, k.aside.add(k.frame, columns, k.others, k.hashes)
 }
 
 // fresh returns those of some rows whose keys it meets for the first time, in this round.
 func (k *keyed) fresh(columns []*vector.Vector, rows []int32) ([]int32, error) {
 	had := k.index.Len
-	rows, numbers, err := k.assign(columns, rows)
-	return firsts(rows, numbers, had), err
+	rows, numbered, err := k.assign(columns, rows)
+	if err != nil || k.index.Len == had {
+		return nil, err
+	}
+	return firsts(rows, numbered.Each(&k.each), had), nil
 }
 
 // nextRound forgets the keys, and returns some rows that were set aside, or nil if there are none.
@@ -130,6 +138,7 @@ func (k *keyed) nextRound() (source, error) {
 	}
 	k.reading.Close()
 	k.account.Clear()
+	k.memo.Reset()
 	last := len(k.waiting) - 1
 	if k.aside, k.index = nil, nil; last < 0 {
 		return nil, nil
@@ -145,5 +154,5 @@ func (k *keyed) close() {
 		w.rows.Close()
 	}
 	k.account.Clear()
-	k.index, k.aside, k.waiting, k.reading = nil, nil, nil, nil
+	k.index, k.aside, k.waiting, k.reading, k.memo = nil, nil, nil, nil, vector.Memo{}
 }

@@ -25,6 +25,7 @@ type Program struct {
 	zone       *wallclock.Zone
 	subqueries map[*plan.Query]*subquery
 	workings   map[*plan.Recursive]*recursive
+	links      map[*plan.Scan]*scanLink
 	measures   map[plan.Node]*measure // nil unless it is analyzed
 
 	// Found is, after a query with SQL_CALC_FOUND_ROWS and a LIMIT, how many rows it has without that.

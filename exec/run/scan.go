@@ -22,6 +22,7 @@ import (
 type scan struct {
 	layout
 	node   *plan.Scan
+	link   *scanLink // may be nil
 	stages []stage
 	late   []field
 	keyAt  int // among its columns, or -1
@@ -69,7 +70,7 @@ func (f *frame) newScan(n *plan.Scan) *scan {
 
 func (s *scan) prepare(f *frame, n *plan.Scan) {
 	filtered := plan.Reads(n.Filter...)
-	*s = scan{layout: layout{frame: f, columns: needed(n, n.Needed.Union(filtered))}, node: n, keyAt: -1, pace: f.paceOf(&n.Step)}
+	*s = scan{layout: layout{frame: f, columns: needed(n, n.Needed.Union(filtered))}, node: n, link: f.links[n], keyAt: -1, pace: f.paceOf(&n.Step)}
 	s.batch = f.newBatch(s.columns)
 	rows, _ := n.Table.Rows() // planning has met any error
 	firstRead := map[int]int{}

@@ -1,7 +1,9 @@
 package run
 
 import (
+	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/exec/plan"
@@ -16,6 +18,34 @@ type settled struct {
 	parts []part
 	loose []int32
 	room  []int64
+	bar   *column.Sieve // nil unless a sort sets one
+}
+
+// scanLink is what a scan, in all its parts, shares with a step above it.
+type scanLink struct {
+	omitted atomic.Int64 // rows, of the chunks that it has summarized
+	// bar is the rank in order that a row must not be above, if a sort wants only its first rows.
+	bar   atomic.Uint64
+	order *plan.Order
+}
+
+// linkOf is first called as the operators are built, by one goroutine.
+func (p *Program) linkOf(n *plan.Scan) *scanLink {
+	if p.links == nil {
+		p.links = map[*plan.Scan]*scanLink{}
+	}
+	if p.links[n] == nil {
+		p.links[n] = &scanLink{}
+	}
+	return p.links[n]
+}
+
+// raiseBar follows the sort. NULL has the least rank.
+func (s *scan) raiseBar() {
+	sieve, bar := s.settled.bar, s.link.bar.Load()
+	if sieve.Null, sieve.Ranks[0] = true, (column.Bounds{Greatest: bar}); s.link.order.Descending {
+		sieve.Null, sieve.Ranks[0] = ^bar == 0, column.Bounds{Least: ^bar, Greatest: math.MaxUint64}
+	}
 }
 
 // part is rows of a chunk that follow each other in a batch.
@@ -30,16 +60,22 @@ func (s *scan) openSettled() (*settled, error) {
 	if has, err := s.rows.HasChunks(s.ctx); !has || err != nil {
 		return nil, err
 	}
-	wanted := table.Wanted{AnyOrder: s.node.AnyOrder, Values: plan.ValuesOf(s.ctx, s.rows.Rows(), s.node.Sieve, s.registers, s.zone)}
+	wanted := table.Wanted{AnyOrder: s.node.AnyOrder, Summarizes: s.node.Summarizes, Values: plan.ValuesOf(s.ctx, s.rows.Rows(), s.node.Sieve, s.registers, s.zone)}
 	for _, c := range s.columns {
 		wanted.Positions = append(wanted.Positions, c.ID-s.node.Columns[0].ID)
 	}
-	return &settled{Stretches: s.rows.Stretches(s.ctx, wanted)}, nil
+	if s.link != nil && s.link.order != nil {
+		order := s.link.order
+		wanted.Bar, wanted.BarAt = &column.Sieve{Order: s.typeOf(order.SQL).Order(), Ranks: make([]column.Bounds, 1)}, order.ID-s.node.Columns[0].ID
+	}
+	return &settled{Stretches: s.rows.Stretches(s.ctx, wanted), bar: wanted.Bar}, nil
 }
 
 func (s *scan) readSettled(most int) (err error) {
 	r, n := s.settled, 0
-	clear(r.parts)
+	if clear(r.parts); r.bar != nil {
+		s.raiseBar()
+	}
 	r.parts, r.loose = r.parts[:0], r.loose[:0]
 	for opened := r.Opened; n < most && len(s.raw)+r.Opened-opened < vector.BatchBytes; {
 		if r.From == r.To && !r.Next() {
@@ -54,7 +90,10 @@ func (s *scan) readSettled(most int) (err error) {
 		end := min(r.To, r.From+most-n)
 		r.parts, n, r.From = append(r.parts, part{r.Columns, column.Rows{From: r.From, To: end}, n}), n+end-r.From, end
 	}
-	s.rows.CountRead(n)
+	if s.rows.CountRead(n); r.Omitted > 0 {
+		s.link.omitted.Add(r.Omitted)
+		r.Omitted = 0
+	}
 	s.batch.Reset(n)
 	s.batch.Rows, err = s.filter(s.batch.Rows)
 	return err

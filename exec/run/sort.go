@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/exec/vector"
@@ -16,6 +18,7 @@ import (
 type sorter struct {
 	layout
 	node  *plan.Sort
+	bar   *atomic.Uint64 // the least that any of its leaders has
 	input operator
 	pace  pace
 	batch vector.Batch
@@ -33,7 +36,12 @@ func (f *frame) newSort(n *plan.Sort) operator {
 	for _, order := range n.Order {
 		inputs = append(inputs, order.Column)
 	}
-	return &sorter{layout: layout{frame: f, columns: columns}, node: n, input: f.exactly(n.Input, inputs), pace: f.paceOf(&n.Step), batch: f.newBatch(columns)}
+	link := &scanLink{}
+	if n.Source != nil {
+		link = f.linkOf(n.Source)
+		link.order = &n.Order[0]
+	}
+	return &sorter{layout: layout{frame: f, columns: columns}, node: n, bar: &link.bar, input: f.exactly(n.Input, inputs), pace: f.paceOf(&n.Step), batch: f.newBatch(columns)}
 }
 
 func appendKey(key []byte, order []plan.Order, columns []*vector.Vector, row int32) []byte {
@@ -49,6 +57,7 @@ func appendKey(key []byte, order []plan.Order, columns []*vector.Vector, row int
 func (s *sorter) open() error {
 	const mostLeaders, manyLeaders = 20_000, 1000
 	s.pace.reset()
+	s.bar.Store(math.MaxUint64)
 	defer s.input.close()
 	if err := s.input.open(); err != nil {
 		return err

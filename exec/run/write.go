@@ -13,6 +13,7 @@ import (
 	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/exec/plan"
 	"github.com/cqsql/cqsql/exec/vector"
+	"github.com/cqsql/cqsql/internal/storage/codec"
 )
 
 // Host is what a change of rows needs of its statement.
@@ -33,8 +34,10 @@ type Trigger func(old, coming sql.Row) error
 
 // Feed gives an INSERT of one line the parameters of each row that it is to store, and then io.EOF.
 type Feed struct {
-	Next func() ([]vector.Value, error)
-	Rows int // if that is known
+	// Next may give them as a row of the Layout instead, as their columns store them. The line must then be just those.
+	Next   func() (args []vector.Value, row []byte, err error)
+	Layout *codec.Layout
+	Rows   int // if that is known
 	// Line, if set, points to where the row in hand is in its file. After an error it says which row that is about.
 	Line *int64
 }
@@ -154,14 +157,20 @@ func (c *change) inserting(feed *Feed) func() error {
 	}
 	return func() error {
 		for {
-			args, err := feed.Next()
+			args, row, err := feed.Next()
 			if errors.Is(err, io.EOF) {
 				return nil
 			} else if err != nil {
 				return err
 			}
-			c.setParameters(args)
-			if err := cmp.Or(c.insert(e, lines[0]), c.ctx.Err()); err != nil {
+			if row == nil {
+				c.setParameters(args)
+				err = c.insert(e, lines[0])
+			} else {
+				c.Found++
+				err = c.store(e, e.adopt(feed.Layout, row))
+			}
+			if err = cmp.Or(err, c.ctx.Err()); err != nil {
 				return err
 			}
 		}
@@ -170,8 +179,13 @@ func (c *change) inserting(feed *Feed) func() error {
 
 func (c *change) insert(e *editor, line []sql.Expression) error {
 	c.Found++
-	if err := e.compose(line); err != nil {
-		return c.tolerate(err)
+	return c.store(e, e.compose(line))
+}
+
+// store inserts the draft, unless making that has failed.
+func (c *change) store(e *editor, failure error) error {
+	if failure != nil {
+		return c.tolerate(failure)
 	}
 	for replaced := 0; ; replaced++ {
 		err := e.insert()

@@ -24,6 +24,12 @@ func Hash(buffer []uint64, columns []*Vector, rows []int32) []uint64 {
 
 func (v *Vector) hash(hashes []uint64, rows []int32) {
 	const ofNull = 0x13198a2e03707344
+	if v.IsPlain() && v.Kind != Float && !v.HasNull(rows) {
+		for i, row := range rows {
+			hashes[i] = mix(hashes[i], uint64(v.Ints[row]))
+		}
+		return
+	}
 	var room [64]byte
 	for i, row := range rows {
 		var value uint64
@@ -48,10 +54,9 @@ func (v *Vector) hash(hashes []uint64, rows []int32) {
 // Once nothing more is added, any number of goroutines may look in it.
 type Index struct {
 	Table
-	slots     []slot // a power of two of them, at most half in use
-	followers []int32
-	last      int32
-	hashes    []uint64
+	slots  []slot  // a power of two of them, at most half in use
+	fresh  []int32 // the rows of the batch in hand that are to be added
+	hashes []uint64
 }
 
 type slot struct {
@@ -65,7 +70,11 @@ func NewIndex(types []*Type) *Index {
 }
 
 func (x *Index) matches(at int32, columns []*Vector, row int32) bool {
-	for c, own := range x.Columns {
+	held := x.Columns
+	if int(at) >= x.Len {
+		held, at = columns, x.fresh[int(at)-x.Len]
+	}
+	for c, own := range held {
 		switch v := columns[c]; {
 		case own.Nulls[at] || v.Nulls[row]:
 			if own.Nulls[at] != v.Nulls[row] {
@@ -101,33 +110,26 @@ func (x *Index) Find(buffer []int32, columns []*Vector, rows []int32, hashes []u
 
 // Add is Find, but adds the rows that are absent. It also returns about how many bytes that has taken.
 func (x *Index) Add(buffer []int32, columns []*Vector, rows []int32) (found []int32, size int64) {
-	const perRow = 4*8 + 6 // slots just after they have doubled, and a follower
-	found = resized(buffer, len(rows))
-	guessed := x.guess(found, columns, rows)
-	x.hashes = Hash(x.hashes, columns, rows[guessed:])
-	for i := guessed; i < len(rows); i++ {
-		hash := uint32(x.hashes[i-guessed])
-		s := x.probe(hash, columns, rows[i])
-		if found[i] = s.row - 1; s.row == 0 {
-			found[i], *s = int32(x.Len), slot{hash, int32(x.Len) + 1}
-			size += x.Append(columns, rows[i:i+1]) + perRow
-			if x.followers = append(x.followers, found[i]); 2*x.Len > len(x.slots) {
-				x.grow()
-			}
+	const perRow = 4 * 8 // slots just after they have doubled
+	for 2*(x.Len+len(rows)) > len(x.slots) {
+		x.grow()
+	}
+	found, x.hashes, x.fresh = resized(buffer, len(rows)), Hash(x.hashes, columns, rows), x.fresh[:0]
+	for i, hash := range x.hashes { // so that the processor waits for all the slots at once
+		found[i] = x.slots[uint32(hash)&uint32(len(x.slots)-1)].row
+	}
+	for i, row := range rows {
+		s := x.probe(uint32(x.hashes[i]), columns, row)
+		if s.row == 0 {
+			x.fresh = append(x.fresh, row)
+			*s = slot{uint32(x.hashes[i]), int32(x.Len + len(x.fresh))}
 		}
-		x.followers[x.last], x.last = found[i], found[i]
+		found[i] = s.row - 1
+	}
+	if len(x.fresh) > 0 {
+		size = x.Append(columns, x.fresh) + perRow*int64(len(x.fresh))
 	}
 	return found, size
-}
-
-// guess finds the first rows without their hashes, for as long as each is the one that came next
-// last time. Whether readings come by series or by time, that is mostly all of them.
-func (x *Index) guess(found []int32, columns []*Vector, rows []int32) (right int) {
-	for ; x.Len > 0 && right < len(rows) && x.matches(x.followers[x.last], columns, rows[right]); right++ {
-		x.last = x.followers[x.last]
-		found[right] = x.last
-	}
-	return right
 }
 
 func (x *Index) grow() {

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/cockroachdb/apd/v3"
@@ -52,17 +53,12 @@ func (v *Vector) AppendKey(key []byte, i int) []byte {
 	if v.Nulls[i] {
 		return append(key, null)
 	}
-	order := codec.SignedOrder
 	switch v.Kind {
 	case Text:
 		var room [256]byte
 		return bytesKey.Append(append(key, usual), codec.Cell{Bytes: v.Collator.AppendKey(room[:0], v.Texts[i])})
 	case Boxed:
 		return appendBoxedKey(append(key, usual), v.Values[i])
-	case Uint:
-		order = codec.UnsignedOrder
-	case Float:
-		order = codec.FloatOrder
 	case Decimal:
 		if v.Ints[i] != tooWide {
 			break
@@ -74,7 +70,7 @@ func (v *Vector) AppendKey(key []byte, i int) []byte {
 		}
 		return append(append(key, high), digits...)
 	}
-	return binary.BigEndian.AppendUint64(append(key, usual), order.Rank(uint64(v.Ints[i])))
+	return binary.BigEndian.AppendUint64(append(key, usual), v.Order().Rank(uint64(v.Ints[i])))
 }
 
 // Inverted turns a key, in place, into one of the opposite order.
@@ -150,15 +146,38 @@ func appendNumberKey(key []byte, value Value) []byte {
 	return binary.BigEndian.AppendUint16(key, uint16(rest+1<<15))
 }
 
-// Rank returns a number that never falls as the order of Compare rises. It is 0 for all but the kinds that are plain numbers.
+// Order returns that of a kind that is in Ints.
+func (t *Type) Order() codec.Order {
+	switch t.Kind {
+	case Uint:
+		return codec.UnsignedOrder
+	case Float:
+		return codec.FloatOrder
+	}
+	return codec.SignedOrder
+}
+
+// Rank returns a number that never falls as the order of Compare rises. It is 0 for all but the kinds that are in Ints.
 func (v *Vector) Rank(i int) uint64 {
 	switch {
-	case v.Nulls[i] || v.Kind == Text || v.Kind == Boxed || v.Kind == Decimal:
+	case v.Nulls[i] || v.Kind >= Text:
 		return 0
-	case v.Kind == Uint:
-		return uint64(v.Ints[i])
-	case v.Kind == Float:
-		return codec.FloatOrder.Rank(uint64(v.Ints[i]))
+	case v.Kind == Decimal && v.Ints[i] == tooWide && !v.decimal(i).Negative:
+		return math.MaxUint64
 	}
-	return codec.SignedOrder.Rank(uint64(v.Ints[i]))
+	return v.Order().Rank(uint64(v.Ints[i]))
+}
+
+// NotAbove returns, in buffer, those of some rows whose rank is no more than bar, once the bits of flipped are flipped in it.
+func (v *Vector) NotAbove(buffer, rows []int32, bar, flipped uint64) []int32 {
+	buffer = buffer[:0]
+	if order, values := v.Order(), v.Ints; v.IsPlain() && !v.HasNull(rows) {
+		for _, row := range rows {
+			if order.Rank(uint64(values[row]))^flipped <= bar {
+				buffer = append(buffer, row)
+			}
+		}
+		return buffer
+	}
+	return slices.DeleteFunc(append(buffer, rows...), func(row int32) bool { return v.Rank(int(row))^flipped > bar })
 }

@@ -170,3 +170,65 @@ func (v *Vector) Slice(start, end int) *Vector {
 }
 
 func part[T any](s []T, start, end int) []T { return s[min(start, len(s)):min(end, len(s))] }
+
+// Scatter sets some rows to those at the same places in a list of another's, which may be Absent.
+func (v *Vector) Scatter(rows []int32, from *Vector, fromRows []int32) {
+	if len(v.Values)+len(from.Values) > 0 || v.Kind == Boxed || slices.Contains(fromRows, Absent) {
+		for i, row := range rows {
+			if fromRows[i] == Absent {
+				v.SetNull(int(row))
+			} else {
+				v.Copy(int(row), from, int(fromRows[i]))
+			}
+		}
+		return
+	}
+	if scatter(v.Nulls, from.Nulls, rows, fromRows); v.Kind == Text {
+		scatter(v.Texts, from.Texts, rows, fromRows)
+	} else {
+		scatter(v.Ints, from.Ints, rows, fromRows)
+	}
+}
+
+func scatter[T any](to, from []T, rows, fromRows []int32) {
+	for i, row := range fromRows[:len(rows)] {
+		to[rows[i]] = from[row]
+	}
+}
+
+// Spread sets some rows to one of another's, which may be Absent.
+func (v *Vector) Spread(rows []int32, from *Vector, fromRow int32) {
+	switch {
+	case fromRow == Absent:
+		for _, row := range rows {
+			v.SetNull(int(row))
+		}
+	case len(v.Values)+len(from.Values) > 0 || v.Kind == Boxed:
+		for _, row := range rows {
+			v.Copy(int(row), from, int(fromRow))
+		}
+	case v.Kind == Text:
+		spread(v.Texts, v.Nulls, rows, from.Texts[fromRow], from.Nulls[fromRow])
+	default:
+		spread(v.Ints, v.Nulls, rows, from.Ints[fromRow], from.Nulls[fromRow])
+	}
+}
+
+func spread[T any](to []T, nulls []bool, rows []int32, value T, isNull bool) {
+	for _, row := range rows {
+		to[row], nulls[row] = value, isNull
+	}
+}
+
+// Place sets some rows to those of another's that they are numbered with.
+func (v *Vector) Place(rows []int32, from *Vector, n Numbered) {
+	if n.Ends == nil {
+		v.Scatter(rows, from, n.Numbers)
+		return
+	}
+	start := int32(0)
+	for i, end := range n.Ends {
+		v.Spread(rows[start:end], from, n.Numbers[i])
+		start = end
+	}
+}

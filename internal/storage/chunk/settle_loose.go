@@ -56,13 +56,17 @@ func (w *settler) settleSome(snap *Snapshot, span store.Span) (next []byte, _ er
 // readLoose ends where the keys, or the chunks that they would have rewritten, are enough for a batch.
 func (w *settler) readLoose(snap *Snapshot, span store.Span) (keys []looseKey, next []byte, err error) {
 	const mostChunks, mostBytes = 4, 4 * batchBytes
+	most := mostChunks * w.store.Rows
+	if d := w.edit.directory; d != nil { // which each batch has everyone read again
+		most = max(most, d.Chunks)
+	}
 	var bytesRead, bytesToRewrite int
 	var room []byte
 	hidden, f := map[*Chunk]int{}, snap.source(w.ctx, w.Space).finder(w.edit.directory)
 	loose := snap.Snapshot.Scan(w.ctx, span, store.Forward)
 	for next = span.End; err == nil && loose.Next(); {
 		key, value := loose.Key(), loose.Value()
-		if len(keys) == mostChunks*w.store.Rows || bytesRead > mostBytes || bytesToRewrite > batchBytes {
+		if len(keys) == most || bytesRead > mostBytes || bytesToRewrite > batchBytes {
 			next = bytes.Clone(key)
 			break
 		}

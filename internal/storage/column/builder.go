@@ -3,6 +3,7 @@ package column
 import (
 	"bytes"
 	"encoding/binary"
+	"maps"
 	"slices"
 	"unsafe"
 
@@ -112,7 +113,8 @@ func (b *Builder) Encode() (encoded [][]byte, summaries []Summary) {
 		column := g.appendNulls(nil)
 		switch form {
 		case codec.Bytes:
-			column = appendSequence(g.appendTexts(column), g.numbers, thorough, period)
+			column = g.appendTexts(column)
+			column = appendSequence(column, g.numbers, thorough, period)
 		case codec.Float:
 			column = appendDoubles(column, g.numbers, period)
 		default:
@@ -156,10 +158,23 @@ func (g *gathered) appendNulls(to []byte) []byte {
 	return appendSequence(append(to, 1), flags, thorough, 0)
 }
 
+// appendTexts puts texts that recur in order, so that neighbouring chunks are likely to have the same dictionary.
 func (g *gathered) appendTexts(to []byte) []byte {
-	lengths := make([]int64, max(len(g.places), 1)) // NULLs too need a place
+	lengths, texts := make([]int64, max(len(g.places), 1)), g.texts // NULLs too need a place
 	for i := range len(g.places) {
 		lengths[i] = int64(g.ends[i+1] - g.ends[i])
 	}
-	return appendCompressed(appendSequence(binary.AppendUvarint(to, uint64(len(lengths))), lengths, thorough, 0), g.texts)
+	if recurs(len(g.places), len(g.numbers)) {
+		moved := make([]int64, len(lengths))
+		texts = make([]byte, 0, len(texts))
+		for i, text := range slices.Sorted(maps.Keys(g.places)) {
+			moved[g.places[text]], lengths[i], texts = int64(i), int64(len(text)), append(texts, text...)
+		}
+		for row, place := range g.numbers {
+			g.numbers[row] = moved[place]
+		}
+	}
+	return appendCompressed(appendSequence(binary.AppendUvarint(to, uint64(len(lengths))), lengths, thorough, 0), texts)
 }
+
+func recurs(texts, rows int) bool { return texts <= max(rows/4, 4) }

@@ -3,6 +3,7 @@ package column
 import (
 	"math"
 	"sync/atomic"
+	"unique"
 	"unsafe"
 
 	"github.com/cqsql/cqsql/internal/storage/codec"
@@ -17,8 +18,9 @@ type Column struct {
 	form   codec.Form
 	nulls  sequence // nil if there are none
 	values sequence
-	texts  []byte
-	ends   []uint32 // of each of those, after a 0; nil for numbers
+	texts  string
+	shared unique.Handle[string] // keeps those known to the columns that have the same
+	ends   []uint32              // of each of those, after a 0; nil for numbers
 	zones  atomic.Pointer[[]Bounds]
 }
 
@@ -49,7 +51,12 @@ func (c *Column) parseTexts(in *codec.Decoder) {
 		}
 		c.ends = append(c.ends, uint32(size))
 	}
-	c.texts, c.values = parseCompressed(in, int(size)), parsePlaces(in, c.rows, 0, len(lengths))
+	texts := parseCompressed(in, int(size))
+	c.texts, c.values = unsafe.String(unsafe.SliceData(texts), len(texts)), parsePlaces(in, c.rows, 0, len(lengths)) //nolint:gosec // nobody else has them
+	if recurs(len(lengths), c.rows) {
+		c.shared = unique.Make(c.texts)
+		c.texts = c.shared.Value()
+	}
 }
 
 // Size returns about how many bytes it holds.
@@ -63,8 +70,8 @@ func (c *Column) Size() int {
 }
 
 func (c *Column) text(place int64) []byte {
-	start, end := c.ends[place], c.ends[place+1]
-	return c.texts[start:end:end]
+	text := c.texts[c.ends[place]:c.ends[place+1]]
+	return unsafe.Slice(unsafe.StringData(text), len(text)) //nolint:gosec // a cell's bytes are never changed
 }
 
 func (c *Column) cellOf(value int64) codec.Cell {
@@ -97,15 +104,12 @@ func (c *Column) Nulls(into []bool, from int, room []int64) {
 	}
 }
 
-// Texts is Nulls for Bytes. Equal ones share their memory, so they can be told by that.
+// Texts is Nulls for Bytes. Equal ones share their memory, often across columns too, so they can be told by that.
 func (c *Column) Texts(into []string, from int, room []int64) {
 	c.values.read(room[:len(into)], from)
-	all, last, text := unsafe.String(unsafe.SliceData(c.texts), len(c.texts)), int64(-1), "" //nolint:gosec // they never change
+	all, ends := c.texts, c.ends
 	for i, place := range room[:len(into)] {
-		if place != last {
-			last, text = place, all[c.ends[place]:c.ends[place+1]]
-		}
-		into[i] = text
+		into[i] = all[ends[place]:ends[place+1]]
 	}
 }
 
@@ -122,7 +126,7 @@ func Constant(form codec.Form, cell codec.Cell) *Column {
 		c.nulls = all(1)
 	}
 	if form == codec.Bytes {
-		c.texts, c.ends = cell.Bytes, []uint32{0, uint32(len(cell.Bytes))}
+		c.texts, c.ends = string(cell.Bytes), []uint32{0, uint32(len(cell.Bytes))}
 	}
 	return c
 }

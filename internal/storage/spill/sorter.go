@@ -2,18 +2,16 @@ package spill
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/binary"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/cqsql/cqsql/internal/budget"
 )
 
 // longestRun is in bytes. Longer ones sort more slowly than they merge.
-const longestRun = 16 << 20
+const longestRun = 24 << 20
 
 // Record is a value under a key.
 type Record struct{ Key, Value []byte }
@@ -53,12 +51,11 @@ func NewSorter(ctx context.Context) *Sorter {
 
 // Add copies a record.
 func (s *Sorter) Add(ctx context.Context, key, value []byte) error {
-	const entrySize = 24
-	var prefix [16]byte
-	copy(prefix[:], key)
+	const entrySize = 2 * 24 // with its room while it is sorted
+	high, low := prefixOf(key)
 	start, held := len(s.arena), cap(s.arena)+entrySize*cap(s.entries)
 	s.arena = append(append(binary.AppendUvarint(s.arena, uint64(len(key))), key...), value...)
-	s.entries = append(s.entries, entry{binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:]), uint32(start), uint32(len(s.arena))})
+	s.entries = append(s.entries, entry{high, low, uint32(start), uint32(len(s.arena))})
 	if err := s.account.Add(int64(cap(s.arena) + entrySize*cap(s.entries) - held)); err != nil {
 		return err
 	}
@@ -66,25 +63,6 @@ func (s *Sorter) Add(ctx context.Context, key, value []byte) error {
 		return nil
 	}
 	return s.writeRun(ctx)
-}
-
-func (s *Sorter) sort(ctx context.Context) (stopped error) {
-	var steps uint8
-	slices.SortFunc(s.entries, func(a, b entry) int {
-		if steps++; steps == 0 {
-			stopped = ctx.Err()
-		}
-		switch {
-		case stopped != nil: // what is all equal is soon sorted
-			return 0
-		case a.high != b.high:
-			return cmp.Compare(a.high, b.high)
-		case a.low != b.low:
-			return cmp.Compare(a.low, b.low)
-		}
-		return cmp.Or(bytes.Compare(split(s.arena[a.start:a.end]).Key, split(s.arena[b.start:b.end]).Key), cmp.Compare(a.start, b.start))
-	})
-	return stopped
 }
 
 func (s *Sorter) writeRun(ctx context.Context) error {
