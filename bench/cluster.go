@@ -86,7 +86,7 @@ func (c *cluster) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.report.note("loaded them through a node in %.1f s", took.Seconds())
+	c.report.faster("LOAD DATA through a node", c.Rows, took, c.copyTime, "PostgreSQL's COPY", 1)
 	err = c.nodes[0].run(ctx, fmt.Sprintf("%s; INSERT INTO points SELECT ROW_NUMBER() OVER () - 1, series FROM (SELECT series FROM readings LIMIT %d) AS r; %s; MAINTAIN TABLE readings",
 		pointTable, pointRows, monthlyCQ))
 	return errors.Join(err, c.direct.run(ctx, "CHECKPOINT"), c.settle(ctx))
@@ -136,8 +136,7 @@ func (c *cluster) measureNodes(ctx context.Context, direct figures) error {
 	}
 	c.report.note("%s%.0f point reads/s, PostgreSQL %.0f: %.2f x", on, f.reads, direct.reads, f.reads/direct.reads)
 	c.report.note("%s%.0f inserts/s, PostgreSQL %.0f: %.2f x", on, f.inserts, direct.inserts, f.inserts/direct.inserts)
-	times := f.rollup.Seconds() / direct.rollup.Seconds()
-	c.report.check(on+"the monthly rollup", fmt.Sprintf("%s, PostgreSQL %s: %.1f times as long", millis(f.rollup), millis(direct.rollup), times), "at most 3", times <= 3)
+	c.report.faster(on+"the monthly rollup", c.Rows, f.rollup, direct.rollup, "PostgreSQL", 3)
 	return nil
 }
 

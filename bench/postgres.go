@@ -39,10 +39,10 @@ func (b *bench) loadPostgres(ctx context.Context) (err error) {
 	if err := b.direct.run(ctx, "CREATE TABLE readings (ts timestamptz, series int, v float8, PRIMARY KEY (ts, series))"); err != nil {
 		return err
 	}
-	took, err := timed(func() error {
+	b.copyTime, err = timed(func() error {
 		_, err := conn.PgConn().CopyFrom(ctx, file, "COPY readings FROM STDIN")
 		return err
 	})
-	b.report.note("PostgreSQL %s copied %d readings in %.1f s", conn.PgConn().ParameterStatus("server_version"), b.Rows, took.Seconds())
+	b.report.note("PostgreSQL %s copied %d readings in %.1f s", conn.PgConn().ParameterStatus("server_version"), b.Rows, b.copyTime.Seconds())
 	return errors.Join(err, b.direct.run(ctx, "VACUUM ANALYZE readings"))
 }

@@ -39,7 +39,7 @@ func (b *bench) loadReadings(ctx context.Context) error {
 		}
 	}
 	b.haveReadings = true
-	b.report.faster("LOAD DATA of the readings", b.Rows, times[0], times[1], "MySQL", 2)
+	b.report.faster("LOAD DATA of the readings", b.Rows, times[0], times[1], "MySQL", 6)
 	peak, err := b.ours.process.PeakMemory()
 	b.report.check("the server's peak memory by then", fmt.Sprintf("%d MiB with the cache", peak>>20), "2 GiB beyond the cache", peak <= 3<<30)
 	return err

@@ -23,6 +23,7 @@ type bench struct {
 	dir, binary  string
 	ours, mysql  server
 	postgres     *peer.Postgres         // nil until a suite needs it
+	copyTime     time.Duration          // of the readings, into PostgreSQL
 	direct       server                 // a pool in its database named postgres
 	httpAddress  atomic.Pointer[string] // ours
 	report       report

@@ -109,7 +109,7 @@ func (m *model) check(t *rapid.T) {
 }
 
 func TestTablesFollowAPlainModel(t *testing.T) {
-	_, c := sqltest.Fresh(t, cqsql.Config{})
+	c := sqltest.StartSettling(t, cqsql.Config{}).Fresh(t)
 	c.Exec("SET autocommit = 0")
 	rapid.Check(t, func(t *rapid.T) {
 		m := &model{Client: c, keyed: rapid.Bool().Draw(t, "keyed")}
@@ -127,7 +127,7 @@ func TestTablesFollowAPlainModel(t *testing.T) {
 				m.apply(t, "DELETE FROM t WHERE "+condition, slices.DeleteFunc(slices.Clone(m.rows), holds))
 			},
 			"end": func(t *rapid.T) {
-				ending := rapid.SampledFrom([]string{"COMMIT", "ROLLBACK", "ALTER TABLE t ADD COLUMN d INT; ALTER TABLE t DROP COLUMN d"}).Draw(t, "ending")
+				ending := rapid.SampledFrom([]string{"COMMIT", "ROLLBACK", "COMMIT; MAINTAIN TABLE t SETTLE", "ALTER TABLE t ADD COLUMN d INT; ALTER TABLE t DROP COLUMN d"}).Draw(t, "ending")
 				if c.Exec(ending); ending == "ROLLBACK" {
 					m.rows = m.committed
 				}

@@ -39,7 +39,7 @@ func TestStatementsAgreeWithMySQL(t *testing.T) {
 	testtool.Program(t, "mysqld")
 	var c comparison
 	c.startMySQL(t)
-	_, c.ours = sqltest.Fresh(t, cqsql.Config{})
+	c.ours = sqltest.StartSettling(t, cqsql.Config{}).Fresh(t)
 	failures := 0
 	for seed := *firstSeed; seed < *firstSeed+*count && failures < *patience; seed++ {
 		if seed == *firstSeed || seed%seedsPerTables == 0 {

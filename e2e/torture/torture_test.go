@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -108,6 +109,8 @@ func startFaultyServer(t *testing.T, dir string, seed uint64) *faultyServer {
 		if t.Failed() && s.Signal(syscall.SIGQUIT) == nil { // which has it say where each goroutine is
 			_ = s.Wait()
 			t.Log(s.Log())
+		} else if strings.Contains(s.Log(), "panicked") {
+			t.Error(s.Log())
 		}
 		s.Kill()
 	})

@@ -22,8 +22,19 @@ type Records struct {
 	current batch
 	// Layout, if it is set, is that of the rows which Next may give. They have a cell for each argument.
 	Layout *codec.Layout
-	cells  []codec.Cell
-	row    []byte
+}
+
+// encoder is the room of the core that reads ahead. It shares no cache line with what the other core writes.
+type encoder struct {
+	layout  *codec.Layout
+	targets []target
+	cells   []codec.Cell
+	row     []byte
+}
+
+func (r *Records) newEncoder() encoder {
+	const apart = 1 << 10
+	return encoder{r.Layout, r.targets, make([]codec.Cell, len(r.targets), len(r.targets)+apart), make([]byte, 0, apart)}
 }
 
 // batch is some records, their warnings, and the error that follows them, if any.
@@ -43,8 +54,7 @@ func (l *Load) Records(ctx *sql.Context, ahead bool) (*Records, error) {
 	}
 	r := &Records{recordIter: iter, ctx: ctx, stop: make(chan struct{})}
 	if ahead {
-		r.Layout, r.cells = l.layout(), make([]codec.Cell, len(l.targets))
-		r.batches = make(chan batch, 1)
+		r.Layout, r.batches = l.layout(), make(chan batch, 1)
 		go r.readAhead()
 	}
 	return r, nil
@@ -52,8 +62,8 @@ func (l *Load) Records(ctx *sql.Context, ahead bool) (*Records, error) {
 
 func (r *Records) readAhead() {
 	defer close(r.batches)
-	for b := (batch{}); b.err == nil; {
-		b = r.readBatch()
+	for b, e := (batch{}), r.newEncoder(); b.err == nil; {
+		b = r.readBatch(&e)
 		select {
 		case r.batches <- b:
 		case <-r.stop:
@@ -62,7 +72,7 @@ func (r *Records) readAhead() {
 	}
 }
 
-func (r *Records) readBatch() (b batch) {
+func (r *Records) readBatch(e *encoder) (b batch) {
 	const mostValues, mostBytes = 4096, 128 << 10
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -71,21 +81,22 @@ func (r *Records) readBatch() (b batch) {
 	}()
 	ctx := function.WithWarnings(r.ctx, func(warning *sql.Warning) { b.warnings = append(b.warnings, warning) })
 	zone := wallclock.ZoneOf(ctx)
-	b.rows = make([]byte, 0, 2*mostBytes)
+	records, reader := r.recordIter, r.reader
+	b.rows, b.lines = make([]byte, 0, 2*mostBytes), make([]int64, 0, mostValues)
 	for bytes := 0; len(b.values) < mostValues && bytes < mostBytes && b.err == nil; {
 		var fields []Field
-		if fields, b.err = r.next(ctx); b.err != nil {
+		if fields, b.err = records.next(ctx); b.err != nil {
 			break
 		}
-		if b.rows = codec.AppendField(b.rows, r.encode(ctx, fields, zone)); len(r.row) == 0 {
-			if b.values, b.err = r.convert(ctx, b.values, fields); b.err != nil {
+		if b.rows = codec.AppendField(b.rows, e.encode(ctx, fields, zone)); len(e.row) == 0 {
+			if b.values, b.err = records.convert(ctx, b.values, fields); b.err != nil {
 				break
 			}
 		}
 		for _, field := range fields {
 			bytes += 1 + len(field.Text)
 		}
-		b.lines = append(b.lines, r.reader.Line())
+		b.lines = append(b.lines, reader.Line())
 	}
 	return b
 }
@@ -102,19 +113,19 @@ func (l *Load) layout() *codec.Layout {
 	return codec.NewLayout(l.layoutNumber, forms)
 }
 
-// encode returns a record as a row of the Layout, or nothing. That spares the values of its fields, and converting those again.
-func (r *Records) encode(ctx context.Context, fields []Field, zone *wallclock.Zone) []byte {
-	r.row = r.row[:0]
-	ok := r.Layout != nil && len(fields) == len(r.cells)
+// encode returns a record as a row of the layout, or nothing. That spares the values of its fields, and converting those again.
+func (e *encoder) encode(ctx context.Context, fields []Field, zone *wallclock.Zone) []byte {
+	e.row = e.row[:0]
+	ok := e.layout != nil && len(fields) == len(e.cells)
 	for i := 0; i < len(fields) && ok; i++ {
-		if r.cells[i].Null = fields[i].Null; !fields[i].Null {
-			r.cells[i], ok = r.targets[i].column.cell(ctx, fields[i].Text, zone)
+		if e.cells[i].Null = fields[i].Null; !fields[i].Null {
+			e.cells[i], ok = e.targets[i].column.cell(ctx, fields[i].Text, zone)
 		}
 	}
 	if ok {
-		r.row = r.Layout.Encode(r.row, r.cells)
+		e.row = e.layout.Encode(e.row, e.cells)
 	}
-	return r.row
+	return e.row
 }
 
 // Next sets the variables of a record and returns the values of its columns, or else a row of the Layout, or io.EOF.
@@ -126,7 +137,7 @@ func (r *Records) Next() (_ []coltype.Value, row []byte, err error) {
 			r.Storing = 0
 			return nil, nil, b.err
 		case r.batches == nil:
-			*b = r.readBatch()
+			*b = r.readBatch(&encoder{})
 		default:
 			*b = <-r.batches
 		}

@@ -47,7 +47,7 @@ func (p *planner) readChunks(n Node, above ordering) {
 
 func (p *planner) sieveOf(n *Scan) (terms []Term) {
 	const mostValues = 1000 // which each part of a scan evaluates
-	if !p.may(SkipChunks) || n.Locks != nil || n.Index != p.factsOf(n).indexes[0] {
+	if f := p.factsOf(n); !p.ok(nil) || !p.may(SkipChunks) || n.Locks != nil || n.Index != f.indexes[0] {
 		return nil
 	}
 	own := SetOf(n.Columns...)

@@ -65,7 +65,13 @@ func start(t testing.TB, config cqsql.Config, chunkRows int) *Server {
 func Fresh(t testing.TB, config cqsql.Config) (*Server, *Client) {
 	t.Helper()
 	server := Start(t, config)
-	client := Dial(t, server.Address, "root", "", "")
+	return server, server.Fresh(t)
+}
+
+// Fresh connects to a new database named test.
+func (s *Server) Fresh(t testing.TB) *Client {
+	t.Helper()
+	client := Dial(t, s.Address, "root", "", "")
 	client.Exec("CREATE DATABASE test; USE test")
-	return server, client
+	return client
 }

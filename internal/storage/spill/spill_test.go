@@ -38,7 +38,7 @@ func TestSorterIsAStableSort(t *testing.T) {
 		var want []Record
 		var mostOpen int64
 		for i := range count {
-			key := append(make([]byte, random.IntN(10)), strconv.Itoa(random.IntN(300))[random.IntN(2):]...)
+			key := append(make([]byte, random.IntN(10)*random.IntN(11)), strconv.Itoa(random.IntN(300))[random.IntN(2):]...)
 			want = append(want, Record{key, []byte(strconv.Itoa(i))})
 			require.NoError(t, s.Add(ctx, key, want[i].Value))
 			mostOpen = max(mostOpen, int64(len(s.runs.runs)))

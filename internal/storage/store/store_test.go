@@ -38,7 +38,7 @@ func TestStoredNumbers(t *testing.T) {
 		require.NoError(t, s.Commit(t.Context(), &batch))
 		return store.CheckFormat(t.Context(), s)
 	}
-	require.ErrorContains(t, set("\x01\x00\x00\x00\x00\x00\x00\x00\x02"), "the store has format version 2")
+	require.ErrorContains(t, set("\x01\x00\x00\x00\x00\x00\x00\x00\x03"), "the store has format version 3")
 	require.ErrorContains(t, set("\x02"), `the number "mformat" has format version 2`)
 	require.ErrorIs(t, set("\x01\x00"), codec.ErrCorrupt)
 }
