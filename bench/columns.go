@@ -54,8 +54,9 @@ func measureColumns(ctx context.Context, b *bench) (err error) {
 	return errors.Join(c.measureQueries(ctx), b.ours.run(ctx, "DROP TABLE sites, "+strings.Join(c.loaded, ", ")))
 }
 
+// loadInDuckDB leaves out the primary key, whose index would take it several times as long and serve none of the queries.
 func (d dataset) loadInDuckDB(path string) string {
-	return fmt.Sprintf(`DROP TABLE IF EXISTS %s; %s; COPY %[1]s FROM '%[3]s' (DELIMITER '\t', NULLSTR '\N', HEADER false); CHECKPOINT`, d.name, d.create(), path)
+	return fmt.Sprintf(`DROP TABLE IF EXISTS %s; CREATE TABLE %[1]s (%s); COPY %[1]s FROM '%[3]s' (DELIMITER '\t', NULLSTR '\N', HEADER false); CHECKPOINT`, d.name, d.columns, path)
 }
 
 func (c *columnStores) load(ctx context.Context, set dataset) error {

@@ -131,7 +131,7 @@ func checkCharacters(rows *schema.Rows, row []byte) error {
 		if !ok || t.Class != coltype.Text {
 			continue
 		}
-		value := rows.Layout.Field(i).Cell(row).Bytes
+		value := rows.Layout.Field(i).Cell(row).Bytes()
 		if _, fits := text.CharacterSet().Encoder().Encode(bytes.Clone(value)); !fits {
 			return sqlerr.New(sqlerr.IncorrectValue, "Incorrect string value: '%.64s' cannot be written in %s", value, text.CharacterSet())
 		}

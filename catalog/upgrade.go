@@ -219,7 +219,7 @@ func (a *Access) noteUpgrade(ctx *sql.Context, old, def *schema.Table, columns s
 			continue
 		}
 		if cell, err := t.Cell(ctx, value, a.Zone); err == nil {
-			def.InitialValues = append(def.InitialValues, schema.InitialValue{Column: column.ID, Type: column.Type, Bits: cell.Bits, Bytes: cell.Bytes})
+			def.InitialValues = append(def.InitialValues, schema.InitialValue{Column: column.ID, Type: column.Type, Bits: cell.Bits, Bytes: cell.Bytes()})
 		}
 	}
 	return nil

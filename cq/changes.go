@@ -212,7 +212,7 @@ func (r *columnReader) text(row []byte) (*string, error) {
 func seriesText(t *coltype.Type, cell codec.Cell) string {
 	switch {
 	case t.Class == coltype.Text:
-		return string(cell.Bytes)
+		return string(cell.Bytes())
 	case t.Form.IsSigned():
 		return strconv.FormatInt(int64(cell.Bits), 10)
 	}

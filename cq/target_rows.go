@@ -172,5 +172,5 @@ func appendCell(to []byte, cell codec.Cell) []byte {
 	if cell.Null {
 		return append(to, 0)
 	}
-	return append(binary.AppendUvarint(binary.BigEndian.AppendUint64(append(to, 1), cell.Bits), uint64(len(cell.Bytes))), cell.Bytes...)
+	return append(binary.AppendUvarint(binary.BigEndian.AppendUint64(append(to, 1), cell.Bits), uint64(len(cell.Bytes()))), cell.Bytes()...)
 }

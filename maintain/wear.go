@@ -31,11 +31,14 @@ func (f *flight) measureWear(ctx context.Context) (w wear, err error) {
 		changes := changelog.Read(ctx, from, f.table.ID, w.Until, watermark)
 		for changes.Next() {
 			e := changes.Entry()
-			dead := e.Retired
+			dead, written := e.Retired, uint64(len(e.After))
 			if e.Before != nil {
 				dead += uint64(len(e.Key) + len(e.Before))
 			}
-			w.Dead, w.Touched = w.Dead+dead, w.Touched+dead+uint64(len(e.After))
+			befores, afters := changes.SkipPacked() // which are taken to be as long
+			rowLen := max(len(e.Before), len(e.After))
+			dead, written = dead+uint64(befores*(len(e.Key)+rowLen)), written+uint64(afters*rowLen)
+			w.Dead, w.Touched = w.Dead+dead, w.Touched+dead+written
 		}
 		return errors.Join(changes.Err(), changes.Close())
 	})

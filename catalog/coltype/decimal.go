@@ -44,7 +44,7 @@ func decimal(sqlType sql.DecimalType) *Type {
 		if t.Class == Decimal {
 			return apd.New(int64(cell.Bits), exponent), nil
 		}
-		units := new(big.Int).SetBytes(cell.Bytes)
+		units := new(big.Int).SetBytes(cell.Bytes())
 		return apd.NewWithBigInt(new(apd.BigInt).SetMathBigInt(units.Sub(units, wideBias)), exponent), nil
 	}
 	return t
@@ -63,7 +63,7 @@ func (t *Type) decimalCell(d *apd.Decimal) codec.Cell {
 	if d.Negative {
 		units.Neg(units)
 	}
-	return codec.Cell{Bytes: units.Add(units, wideBias).FillBytes(make([]byte, wideLen))}
+	return codec.BytesCell(units.Add(units, wideBias).FillBytes(make([]byte, wideLen)))
 }
 
 // Quantize returns a finite d with that exponent, rounded if it had more places.

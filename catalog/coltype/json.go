@@ -35,10 +35,10 @@ func document() *Type {
 				return codec.Cell{}, true, err
 			}
 			encoded, err := types.MarshallJsonValue(mapLeaves(held, true, decimalAsNumber))
-			return codec.Cell{Bytes: encoded}, true, err
+			return codec.BytesCell(encoded), true, err
 		},
 		decode: func(_ context.Context, cell codec.Cell, _ *wallclock.Zone) (Value, error) {
-			return parseDocument(cell.Bytes, storedNumber)
+			return parseDocument(cell.Bytes(), storedNumber)
 		},
 	}
 }

@@ -44,7 +44,7 @@ func (t *Type) PlainCell(text []byte) (_ codec.Cell, ok bool) {
 		for _, c := range text {
 			used |= c
 		}
-		return codec.Cell{Bytes: text}, used < utf8.RuneSelf && int64(len(text)) <= p.most && !bytes.HasSuffix(text, []byte(" "))
+		return codec.BytesCell(text), used < utf8.RuneSelf && int64(len(text)) <= p.most && !bytes.HasSuffix(text, []byte(" "))
 	}
 	if t.Class != Integer && t.Class != Float && t.Class != Decimal {
 		return codec.Cell{}, false

@@ -46,7 +46,7 @@ func (t *Type) Matching(ctx context.Context, operator Operator, value Value, zon
 		if t.Class != Text && t.Class != Binary {
 			return Everything, nil
 		}
-		cell := &codec.Cell{Bytes: []byte(spelled(value))}
+		cell := new(codec.BytesCell([]byte(spelled(value))))
 		return []Range{between(low, high, cell, cell)}, nil
 	case types.Timespan:
 		cell := &codec.Cell{Bits: uint64(x)}
@@ -145,14 +145,14 @@ func (t *Type) members(operator Operator, text string) (ranges []Range) {
 
 // WithPrefix returns a range that holds each text which begins with another.
 func (t *Type) WithPrefix(prefix string) []Range {
-	r := Range{Low: &codec.Cell{Bytes: []byte(prefix)}}
+	r := Range{Low: new(codec.BytesCell([]byte(prefix)))}
 	if t.Collator == nil {
-		if above := bytes.Clone(r.Low.Bytes); len(above) > 0 && above[len(above)-1] < 0xff {
+		if above := bytes.Clone(r.Low.Bytes()); len(above) > 0 && above[len(above)-1] < 0xff {
 			above[len(above)-1]++
-			r.High, r.HighOpen = &codec.Cell{Bytes: above}, true
+			r.High, r.HighOpen = new(codec.BytesCell(above)), true
 		}
 	} else if above, ok := t.Collator.AbovePrefix(prefix); ok {
-		r.High, r.HighOpen = &codec.Cell{Bytes: []byte(above)}, true
+		r.High, r.HighOpen = new(codec.BytesCell([]byte(above))), true
 	}
 	return []Range{r}
 }
@@ -162,9 +162,9 @@ func (t *Type) compareCells(a, b *codec.Cell) int {
 	case t.Form != codec.Bytes:
 		return cmp.Compare(t.Form.Order().Rank(a.Bits), t.Form.Order().Rank(b.Bits))
 	case t.Collator == nil:
-		return bytes.Compare(a.Bytes, b.Bytes)
+		return bytes.Compare(a.Bytes(), b.Bytes())
 	}
-	return t.Collator.Compare(string(a.Bytes), string(b.Bytes))
+	return t.Collator.Compare(string(a.Bytes()), string(b.Bytes()))
 }
 
 // edge is a place between cells: just below one or just above it, or with none beyond all.

@@ -15,27 +15,27 @@ import (
 
 func text(collation sql.CollationID) *Type {
 	t := plain(Text, codec.Bytes,
-		func(v string) codec.Cell { return codec.Cell{Bytes: encodings.StringToBytes(v)} },
-		func(cell codec.Cell) string { return string(cell.Bytes) })
+		func(v string) codec.Cell { return codec.BytesCell(encodings.StringToBytes(v)) },
+		func(cell codec.Cell) string { return string(cell.Bytes()) })
 	t.Collator = collatorFor(collation)
 	return t
 }
 
 func binary() *Type {
 	return plain(Binary, codec.Bytes,
-		func(v []byte) codec.Cell { return codec.Cell{Bytes: v} },
-		func(cell codec.Cell) []byte { return append([]byte{}, cell.Bytes...) })
+		func(v []byte) codec.Cell { return codec.BytesCell(v) },
+		func(cell codec.Cell) []byte { return append([]byte{}, cell.Bytes()...) })
 }
 
 func geometry() *Type {
-	t := plain(Document, codec.Bytes, func(v types.GeometryValue) codec.Cell { return codec.Cell{Bytes: v.Serialize()} }, nil)
+	t := plain(Document, codec.Bytes, func(v types.GeometryValue) codec.Cell { return codec.BytesCell(v.Serialize()) }, nil)
 	t.decode = decodeAs(types.GeometryType{})
 	return t
 }
 
 func decodeAs(t sql.Type) func(context.Context, codec.Cell, *wallclock.Zone) (Value, error) {
 	return func(ctx context.Context, cell codec.Cell, _ *wallclock.Zone) (Value, error) {
-		v, _, err := t.Convert(ctx, bytes.Clone(cell.Bytes))
+		v, _, err := t.Convert(ctx, bytes.Clone(cell.Bytes()))
 		return v, err
 	}
 }
@@ -50,14 +50,14 @@ func (t *Type) KeyCell(cell codec.Cell, prefix int, keepSpaces bool) codec.Cell 
 		return cell
 	}
 	if prefix > 0 {
-		cell.Bytes = t.cut(cell.Bytes, prefix)
+		cell = codec.BytesCell(t.cut(cell.Bytes(), prefix))
 	}
 	if t.Collator != nil {
-		text := encodings.BytesToString(cell.Bytes)
+		text := encodings.BytesToString(cell.Bytes())
 		if !keepSpaces {
 			text = t.Collator.Trim(text)
 		}
-		cell.Bytes = t.Collator.appendWeights(make([]byte, 0, 2*len(text)), text)
+		cell = codec.BytesCell(t.Collator.appendWeights(make([]byte, 0, 2*len(text)), text))
 	}
 	return cell
 }

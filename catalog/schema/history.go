@@ -17,7 +17,11 @@ type InitialValue struct {
 }
 
 // Cell returns the value as it was stored.
-func (v InitialValue) Cell() codec.Cell { return codec.Cell{Bits: v.Bits, Bytes: v.Bytes} }
+func (v InitialValue) Cell() codec.Cell {
+	cell := codec.BytesCell(v.Bytes)
+	cell.Bits = v.Bits
+	return cell
+}
 
 // TableAt returns the table that is stored under a key, or zero.
 func (s *Schema) TableAt(key Key) codec.TableID {

@@ -278,8 +278,8 @@ func keyColumn(part schema.KeyPart, ranges []coltype.Range, null bool) keyrange.
 
 // aboveAllSpaces returns an unpadded key that is above that of a text with any number of spaces after it.
 func aboveAllSpaces(part schema.KeyPart, cell codec.Cell) []byte {
-	weights := part.Type.KeyCell(cell, part.Length, false).Bytes
-	return part.Append(nil, codec.Cell{Bytes: codec.AppendWeight(weights, part.Type.Collator.Weigh(' ')+1)})
+	weights := part.Type.KeyCell(cell, part.Length, false).Bytes()
+	return part.Append(nil, codec.BytesCell(codec.AppendWeight(weights, part.Type.Collator.Weigh(' ')+1)))
 }
 
 // CountRead adds to the rows that the statement has read.

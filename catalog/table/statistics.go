@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 
@@ -46,15 +47,12 @@ func (e *Engine) Analyze(ctx context.Context, def *schema.Table, batch *store.Ba
 	}
 	s := &statistics{Space: def.Primary.Space, Distinct: map[codec.SpaceID][]int64{}}
 	err = store.View(ctx, e.store, func(from store.Reader) error {
-		scan, err := scanCommitted(def, from)
-		if err == nil {
-			count := s.counter(rows.Primary)
-			err = scan.Each(ctx, func(key, row []byte) error { s.Rows++; return count(key, row) })
+		for _, index := range rows.All() {
+			if err := s.count(ctx, from, index); err != nil {
+				return err
+			}
 		}
-		for i := 0; i < len(rows.Indexes) && err == nil; i++ {
-			err = store.Each(ctx, from, store.PrefixSpan(rows.Indexes[i].Prefix), s.counter(rows.Indexes[i]))
-		}
-		return err
+		return nil
 	})
 	var encoded []byte
 	if err == nil {
@@ -72,22 +70,23 @@ func (e *Engine) Analyze(ctx context.Context, def *schema.Table, batch *store.Ba
 	return nil
 }
 
-// counter returns what is to be shown an index's keys, in order.
-func (s *statistics) counter(index *schema.Keys) func(key, _ []byte) error {
-	distinct := make([]int64, len(index.Parts))
+// count reads only the keys, which spares the other columns of chunks.
+func (s *statistics) count(ctx context.Context, from store.Reader, index *schema.Keys) error {
+	distinct, keys := make([]int64, len(index.Parts)), from.Scan(ctx, store.PrefixSpan(index.Prefix), store.Forward)
 	s.Distinct[index.Space] = distinct
-	var previous []byte
-	return func(key, _ []byte) error {
-		end := len(index.Prefix)
+	for previous := []byte(nil); keys.Next(); {
+		key, end := keys.Key(), len(index.Prefix)
 		for i := range index.Parts {
 			n, _ := index.Parts[i].Len(key[end:])
 			if end += n; !bytes.HasPrefix(previous, key[:end]) {
 				distinct[i]++
 			}
 		}
-		previous = append(previous[:0], key...)
-		return nil
+		if previous = append(previous[:0], key...); index.Space == s.Space {
+			s.Rows++
+		}
 	}
+	return cmp.Or(keys.Err(), keys.Close())
 }
 
 // Distinct returns how many values the first columns of an index had when the table was analyzed.

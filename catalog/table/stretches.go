@@ -125,7 +125,7 @@ func (r *Stretches) readingOf(shape *column.Shape) *reading {
 func sieveOf(t *coltype.Type, values Values) *column.Sieve {
 	s := &column.Sieve{Null: values.Null, Order: t.Form.Order()}
 	if t.Form == codec.Bytes {
-		s.Text = func(text []byte) bool { return t.Contains(values.Ranges, codec.Cell{Bytes: text}) }
+		s.Text = func(text []byte) bool { return t.Contains(values.Ranges, codec.BytesCell(text)) }
 		return s
 	}
 	for _, r := range values.Ranges {

@@ -41,7 +41,7 @@ func TestShortCutsGiveTheCellsOfValues(t *testing.T) {
 						want, ok := field.slowCell(ctx, []byte(text), zone)
 						require.True(t, ok, "%s takes %q", sqlType, text)
 						require.Equal(t, want.Bits, got.Bits, "%q as %s", text, sqlType)
-						require.Equal(t, string(want.Bytes), string(got.Bytes), "%q as %s", text, sqlType)
+						require.Equal(t, string(want.Bytes()), string(got.Bytes()), "%q as %s", text, sqlType)
 					}
 				}
 			})

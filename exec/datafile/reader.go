@@ -171,7 +171,7 @@ func (r *Reader) parseField(at int) (next int, last bool, err error) {
 
 // terminator reports whether rest begins with the end of a field, and if that is also the record's.
 func (r *Reader) terminator(rest []byte) (length int, last, ends bool) {
-	hasPrefix := func(s string) bool { return len(rest) >= len(s) && string(rest[:len(s)]) == s }
+	hasPrefix := func(s string) bool { return rest[0] == s[0] && (len(s) == 1 || bytes.HasPrefix(rest, []byte(s))) }
 	switch {
 	case len(rest) == 0:
 		return 0, true, true

@@ -36,6 +36,7 @@ type editor struct {
 	draft             draft
 	lastTime          lastTime
 	generates         bool // some column
+	adoptsWhole       bool // a row of the feed needs nothing added or checked, unless it has a NULL
 	isUpdating        bool
 }
 
@@ -142,6 +143,10 @@ func (e *editor) compose(line []sql.Expression) (err error) {
 // adopt is compose for a line whose values have been converted already.
 func (e *editor) adopt(layout *codec.Layout, row []byte) error {
 	d := &e.draft
+	if e.adoptsWhole && !layout.HasNull(row) {
+		d.row = append(d.row[:0], row...)
+		return nil
+	}
 	d.clear(len(e.rows.Types))
 	for i, at := range e.Write.Positions {
 		d.cells[at], d.given[at] = layout.Field(i).Cell(row), true

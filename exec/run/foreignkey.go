@@ -77,7 +77,7 @@ func (k *foreignKey) refusal(code sqlerr.Code, what string) error {
 func (e *editor) keeps(k *foreignKey, old, row []byte) bool {
 	return old != nil && row != nil && !slices.ContainsFunc(k.own, func(at int) bool {
 		x, y := e.rows.Layout.Field(at).Cell(old), e.rows.Layout.Field(at).Cell(row)
-		return x.Null != y.Null || x.Bits != y.Bits || !bytes.Equal(x.Bytes, y.Bytes)
+		return x.Null != y.Null || x.Bits != y.Bits || !bytes.Equal(x.Bytes(), y.Bytes())
 	})
 }
 

@@ -26,6 +26,7 @@ func (c *change) beginLoad(feed *Feed) error {
 	}
 	if c.bulk, c.line = e.writer.Load(c.ctx), new(int64); isFile {
 		c.line = feed.Line
+		e.adoptsWhole = len(w.Positions) == len(e.rows.Types) && slices.IsSorted(w.Positions) && e.auto < 0 && !e.generates && len(e.Within)+len(e.rules.Checks) == 0
 	}
 	return nil
 }

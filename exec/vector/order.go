@@ -56,7 +56,7 @@ func (v *Vector) AppendKey(key []byte, i int) []byte {
 	switch v.Kind {
 	case Text:
 		var room [256]byte
-		return bytesKey.Append(append(key, usual), codec.Cell{Bytes: v.Collator.AppendKey(room[:0], v.Texts[i])})
+		return bytesKey.Append(append(key, usual), codec.BytesCell(v.Collator.AppendKey(room[:0], v.Texts[i])))
 	case Boxed:
 		return appendBoxedKey(append(key, usual), v.Values[i])
 	case Decimal:
@@ -101,7 +101,7 @@ func appendBoxedKey(key []byte, value Value) []byte {
 		held, _ := v.ToInterface(context.Background()) // one in memory cannot fail
 		return appendBoxedKey(key, held)
 	case string:
-		return bytesKey.Append(append(key, jsonString), codec.Cell{Bytes: []byte(v)})
+		return bytesKey.Append(append(key, jsonString), codec.BytesCell([]byte(v)))
 	case bool:
 		n, _ := coltype.AsInt64(v)
 		return append(key, jsonBoolean, byte(n))
@@ -118,7 +118,7 @@ func appendBoxedKey(key []byte, value Value) []byte {
 		}
 		return append(key, endOfList)
 	case types.GeometryValue:
-		return bytesKey.Append(append(key, opaque), codec.Cell{Bytes: v.Serialize()})
+		return bytesKey.Append(append(key, opaque), codec.BytesCell(v.Serialize()))
 	}
 	return appendNumberKey(key, value)
 }
@@ -128,7 +128,7 @@ func appendNumberKey(key []byte, value Value) []byte {
 	converted, _, err := types.Float64.Convert(context.Background(), value)
 	x, isNumber := converted.(float64)
 	if !isNumber || err != nil {
-		return bytesKey.Append(append(key, opaque), codec.Cell{Bytes: fmt.Append(nil, value)})
+		return bytesKey.Append(append(key, opaque), codec.BytesCell(fmt.Append(nil, value)))
 	}
 	var rest int64
 	switch n := value.(type) {

@@ -16,7 +16,8 @@ import (
 var shape = (&column.Shape{Forms: []codec.Form{codec.Int64, codec.Bytes}, Key: []column.Part{{Column: 0}}, Fields: 2, Layout: 1}).Compile()
 
 func image(layout uint32, id int, text string) (key, row []byte) {
-	cells := []codec.Cell{{Bits: uint64(id)}, {Bytes: []byte(text), Null: text == ""}}
+	cells := []codec.Cell{{Bits: uint64(id)}, codec.BytesCell([]byte(text))}
+	cells[1].Null = text == ""
 	return codec.NewKeyPart(codec.Int64, false).Append(nil, cells[0]), codec.NewLayout(layout, shape.Forms).Encode(nil, cells)
 }
 

@@ -57,6 +57,20 @@ func (r *Reader) Next() bool {
 	return r.err == nil
 }
 
+// SkipPacked passes over the changes that are packed with the current one. It returns how many have a row before them, and how many one after.
+func (r *Reader) SkipPacked() (befores, afters int) {
+	for _, op := range r.packed.ops {
+		if op != opInsert {
+			befores++
+		}
+		if op != opDelete {
+			afters++
+		}
+	}
+	r.packed.ops = nil
+	return befores, afters
+}
+
 // Entry returns the current entry, whose bytes are valid until Next.
 func (r *Reader) Entry() Entry { return r.entry }
 

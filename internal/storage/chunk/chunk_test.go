@@ -55,7 +55,7 @@ func (r *readings) write(values map[[2]int]string) {
 	for at, value := range values {
 		key := string(readingKey(at[0], at[1]))
 		if delete(r.model, key); value != "" {
-			r.model[key] = string(layout.Encode(nil, []codec.Cell{{Bits: uint64(at[0])}, {Bits: uint64(at[1])}, {Bytes: []byte(value)}}))
+			r.model[key] = string(layout.Encode(nil, []codec.Cell{{Bits: uint64(at[0])}, {Bits: uint64(at[1])}, codec.BytesCell([]byte(value))}))
 		}
 		rows[key] = r.model[key]
 	}

@@ -1,5 +1,7 @@
 package codec
 
+import "unsafe"
+
 // Form is how a column's values are stored. Schema records hold these names.
 type Form string
 
@@ -20,11 +22,24 @@ const (
 // Forms has them all. Chunks store their places in it.
 var Forms = []Form{Bytes, Float, Int8, Int16, Int32, Int64, Uint8, Uint16, Uint32, Uint64}
 
-// Cell is one stored value.
+// Cell is one stored value. It must stay within four words: the compiler passes a larger struct through memory, at several times the cost.
 type Cell struct {
-	Null  bool
-	Bits  uint64 // an integer, sign-extended, or the bits of a float64
-	Bytes []byte
+	Null bool
+	Bits uint64 // an integer, sign-extended, or the bits of a float64
+	text string
+}
+
+// BytesCell returns one that shares the memory of its value.
+func BytesCell(value []byte) Cell {
+	return Cell{text: unsafe.String(unsafe.SliceData(value), len(value))} //nolint:gosec // it is only ever read back as bytes
+}
+
+// Bytes returns what BytesCell was given, which must not be changed. It is never nil.
+func (c Cell) Bytes() []byte {
+	if c.text == "" {
+		return []byte{}
+	}
+	return unsafe.Slice(unsafe.StringData(c.text), len(c.text)) //nolint:gosec // see BytesCell
 }
 
 // shape is what the encoders need to know of a Form.

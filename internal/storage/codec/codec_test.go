@@ -23,7 +23,7 @@ func drawCells(t *rapid.T, forms []Form) []Cell {
 		case rapid.IntRange(0, 4).Draw(t, "null") == 0:
 			cells[i].Null = true
 		case form == Bytes:
-			cells[i].Bytes = rapid.SliceOfN(rapid.SampledFrom([]byte{0, 1, 'a', 0xff}), 0, 4).Draw(t, "bytes")
+			cells[i] = BytesCell(rapid.SliceOfN(rapid.SampledFrom([]byte{0, 1, 'a', 0xff}), 0, 4).Draw(t, "bytes"))
 		case form == Float:
 			cells[i].Bits = math.Float64bits(rapid.Float64().Draw(t, "float"))
 		case form.IsSigned():
@@ -44,7 +44,7 @@ func compareCells(form Form, a, b Cell) int {
 	case b.Null:
 		return 1
 	case form == Bytes:
-		return bytes.Compare(a.Bytes, b.Bytes)
+		return bytes.Compare(a.Bytes(), b.Bytes())
 	case form == Float:
 		return cmp.Compare(math.Float64frombits(a.Bits), math.Float64frombits(b.Bits))
 	case form.IsSigned():
@@ -100,7 +100,7 @@ func TestWeightsSortAsTheirValues(t *testing.T) {
 var pinnedForms = []Form{Int32, Bytes, Float, Uint8, Bytes}
 
 func TestBytesOnDisk(t *testing.T) {
-	cells := []Cell{{Bits: math.MaxUint64 - 1}, {Bytes: []byte("a\x00")}, {Bits: math.Float64bits(1)}, {Null: true}, {Bytes: []byte("z")}}
+	cells := []Cell{{Bits: math.MaxUint64 - 1}, {text: "a\x00"}, {Bits: math.Float64bits(1)}, {Null: true}, {text: "z"}}
 	require.Equal(t, "0107"+"08"+"feffffff"+"000000000000f03f"+"00"+"16000000"+"6100"+"7a",
 		hex.EncodeToString(NewLayout(7, pinnedForms).Encode(nil, cells)))
 
@@ -117,7 +117,7 @@ func TestNewerRowFormatIsRefusedByName(t *testing.T) {
 
 func FuzzCheckedRowsCanBeRead(f *testing.F) {
 	layout := NewLayout(7, pinnedForms)
-	f.Add(layout.Encode(nil, []Cell{{}, {Bytes: []byte("ab")}, {}, {}, {Bytes: []byte("c")}}))
+	f.Add(layout.Encode(nil, []Cell{{}, {text: "ab"}, {}, {}, {text: "c"}}))
 	f.Fuzz(func(t *testing.T, row []byte) {
 		if layout.Check(row) != nil {
 			return

@@ -41,11 +41,18 @@ func (p KeyPart) Append(key []byte, cell Cell) []byte {
 		key = append(key, valueMarker)
 	}
 	if p.width == 0 {
-		return appendEscaped(key, cell.Bytes)
+		return appendEscaped(key, cell.Bytes())
 	}
-	var word [8]byte
-	binary.BigEndian.PutUint64(word[:], p.sortable(cell.Bits))
-	return append(key, word[8-p.width:]...)
+	switch bits := p.sortable(cell.Bits); p.width {
+	case 8:
+		return binary.BigEndian.AppendUint64(key, bits)
+	case 4:
+		return binary.BigEndian.AppendUint32(key, uint32(bits))
+	case 2:
+		return binary.BigEndian.AppendUint16(key, uint16(bits))
+	default:
+		return append(key, byte(bits))
+	}
 }
 
 func (s shape) sortable(bits uint64) uint64 {
@@ -146,8 +153,8 @@ func (p KeyPart) Cut(key []byte) (cell Cell, rest []byte, ok bool) {
 		}
 	}
 	if p.width == 0 {
-		if cell.Bytes = key[:len(key)-2]; bytes.IndexByte(cell.Bytes, 0) >= 0 {
-			cell.Bytes = bytes.ReplaceAll(cell.Bytes, []byte{0, escapedZero}, []byte{0})
+		if cell = BytesCell(key[:len(key)-2]); bytes.IndexByte(cell.Bytes(), 0) >= 0 {
+			cell = BytesCell(bytes.ReplaceAll(cell.Bytes(), []byte{0, escapedZero}, []byte{0}))
 		}
 		return cell, rest, true
 	}

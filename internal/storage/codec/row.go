@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // rowFormat is the first byte of every row.
@@ -80,17 +81,21 @@ func (l *Layout) Encode(buffer []byte, cells []Cell) []byte {
 	row := buffer[:0]
 	row = append(row, make([]byte, l.variable)...)
 	copy(row, l.header)
-	var word [8]byte
 	for i := range l.fields {
 		f, cell := &l.fields[i], &cells[i]
 		switch {
 		case cell.Null:
 			row[f.nullByte] |= f.nullMask
 		case f.width == 0:
-			row = append(row, cell.Bytes...)
+			row = append(row, cell.Bytes()...)
+		case f.width == 8:
+			binary.LittleEndian.PutUint64(row[f.at:], cell.Bits)
+		case f.width == 4:
+			binary.LittleEndian.PutUint32(row[f.at:], uint32(cell.Bits))
+		case f.width == 2:
+			binary.LittleEndian.PutUint16(row[f.at:], uint16(cell.Bits))
 		default:
-			binary.LittleEndian.PutUint64(word[:], cell.Bits)
-			copy(row[f.at:], word[:f.width])
+			row[f.at] = byte(cell.Bits)
 		}
 		if f.width == 0 && f.at != 0 {
 			binary.LittleEndian.PutUint32(row[f.at:], uint32(len(row)))
@@ -102,6 +107,11 @@ func (l *Layout) Encode(buffer []byte, cells []Cell) []byte {
 // Wrote reports whether a row says that it has this layout.
 func (l *Layout) Wrote(row []byte) bool {
 	return len(row) >= len(l.header) && string(row[:len(l.header)]) == l.header
+}
+
+// HasNull reports whether any column of a row is NULL.
+func (l *Layout) HasNull(row []byte) bool {
+	return slices.ContainsFunc(row[len(l.header):][:(len(l.fields)+7)/8], func(bits byte) bool { return bits != 0 })
 }
 
 // Check returns an error unless row has this layout and every field lies inside it.
@@ -186,7 +196,7 @@ func (f *Field) Cell(row []byte) Cell {
 	case f.IsNull(row):
 		return Cell{Null: true}
 	case f.width == 0:
-		return Cell{Bytes: f.Bytes(row)}
+		return BytesCell(f.Bytes(row))
 	}
 	return Cell{Bits: f.Bits(row)}
 }

@@ -57,7 +57,7 @@ func (b *Builder) Add(key, value []byte) bool {
 		case g.places == nil:
 			g.numbers = append(g.numbers, int64(cell.Bits))
 		default:
-			g.numbers, b.weight = append(g.numbers, g.placeOf(cell.Bytes)), b.weight+len(cell.Bytes)
+			g.numbers, b.weight = append(g.numbers, g.placeOf(cell.Bytes())), b.weight+len(cell.Bytes())
 		}
 	}
 	b.Rows, b.Bytes = b.Rows+1, b.Bytes+len(key)+len(value)

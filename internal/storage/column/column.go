@@ -76,7 +76,7 @@ func (c *Column) text(place int64) []byte {
 
 func (c *Column) cellOf(value int64) codec.Cell {
 	if c.ends != nil {
-		return codec.Cell{Bytes: c.text(value)}
+		return codec.BytesCell(c.text(value))
 	}
 	return codec.Cell{Bits: uint64(value)}
 }
@@ -126,7 +126,7 @@ func Constant(form codec.Form, cell codec.Cell) *Column {
 		c.nulls = all(1)
 	}
 	if form == codec.Bytes {
-		c.texts, c.ends = string(cell.Bytes), []uint32{0, uint32(len(cell.Bytes))}
+		c.texts, c.ends = string(cell.Bytes()), []uint32{0, uint32(len(cell.Bytes()))}
 	}
 	return c
 }

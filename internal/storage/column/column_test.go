@@ -70,7 +70,7 @@ func drawCells(t *rapid.T) (codec.Form, []codec.Cell) {
 		case random.IntN(100) < nulls:
 			cells[row].Null = true
 		case form == codec.Bytes:
-			cells[row].Bytes = bytes.Repeat(strconv.AppendInt([]byte{0}, n, 7), int(uint64(n)%3))
+			cells[row] = codec.BytesCell(bytes.Repeat(strconv.AppendInt([]byte{0}, n, 7), int(uint64(n)%3)))
 		case form == codec.Float:
 			cells[row].Bits = math.Float64bits(double(n))
 		default:
@@ -81,7 +81,7 @@ func drawCells(t *rapid.T) (codec.Form, []codec.Cell) {
 }
 
 func isSame(a, b codec.Cell) bool {
-	return a.Null == b.Null && (a.Null || a.Bits == b.Bits && bytes.Equal(a.Bytes, b.Bytes))
+	return a.Null == b.Null && (a.Null || a.Bits == b.Bits && bytes.Equal(a.Bytes(), b.Bytes()))
 }
 
 // readAll takes the ways in which scans read a column.
@@ -94,7 +94,8 @@ func readAll(c *Column, from, to int) []codec.Cell {
 		c.Numbers(room, from)
 	}
 	for i := range cells {
-		cells[i] = codec.Cell{Null: nulls[i], Bits: uint64(room[i]), Bytes: []byte(texts[i])}
+		cells[i] = codec.BytesCell([]byte(texts[i]))
+		cells[i].Null, cells[i].Bits = nulls[i], uint64(room[i])
 	}
 	return cells
 }
@@ -128,7 +129,7 @@ func TestASieveKeepsEveryRowThatIsWanted(t *testing.T) {
 		wanted := cells[rapid.IntRange(0, len(cells)-1).Draw(t, "row")]
 		s := Sieve{Null: wanted.Null, Order: form.Order(), Ranks: []Bounds{{form.Order().Rank(wanted.Bits), form.Order().Rank(wanted.Bits)}}}
 		if form == codec.Bytes {
-			s.Text = func(text []byte) bool { return bytes.Equal(text, wanted.Bytes) }
+			s.Text = func(text []byte) bool { return bytes.Equal(text, wanted.Bytes()) }
 		}
 		mayHave, mayNarrow := s.Judge(summary, len(cells))
 		require.True(t, mayHave)
@@ -160,7 +161,8 @@ func FuzzParse(f *testing.F) {
 		for form := range 3 {
 			cells := make([]codec.Cell, 600)
 			for row, n := range numbers(pattern, 1, len(cells)) {
-				cells[row] = codec.Cell{Null: row%97 == 0, Bits: []uint64{0, math.Float64bits(doubles[4](n)), uint64(n) % 100}[form], Bytes: strconv.AppendInt(nil, n, 10)}
+				cells[row] = codec.BytesCell(strconv.AppendInt(nil, n, 10))
+				cells[row].Null, cells[row].Bits = row%97 == 0, []uint64{0, math.Float64bits(doubles[4](n)), uint64(n) % 100}[form]
 			}
 			encoded, _ := encodeCells(f, codec.Forms[form], cells)
 			f.Add(encoded, uint8(form), uint16(len(cells)))

@@ -20,7 +20,7 @@ var (
 )
 
 func encode(key []byte, value int) []byte {
-	return part.Append(slices.Clip(key), codec.Cell{Bytes: []byte(values[value])})
+	return part.Append(slices.Clip(key), codec.BytesCell([]byte(values[value])))
 }
 
 // drawColumn returns a restriction, and which of the values meet it.

@@ -25,6 +25,7 @@ type Sorter struct {
 	account budget.Account
 	runs    *Runs[Record]
 	written int64 // bytes, to runs
+	fetched byte  // keeps the compiler from leaving out reads that only fill the cache
 	reading bool
 	current Record
 }
@@ -66,12 +67,18 @@ func (s *Sorter) Add(ctx context.Context, key, value []byte) error {
 }
 
 func (s *Sorter) writeRun(ctx context.Context) error {
+	const fetchAhead = 16
 	stopped, arena, left := s.sort(ctx), s.arena, s.entries
 	s.written += int64(len(arena))
 	s.arena, s.entries = s.arena[:0], s.entries[:0]
 	return s.runs.Write(ctx, func() ([]byte, error) {
 		if len(left) == 0 {
 			return nil, io.EOF
+		}
+		if len(left)%fetchAhead == 0 { // reads that wait for memory together cost little more than one
+			for _, e := range left[:fetchAhead] {
+				s.fetched += arena[e.start] + arena[e.end-1]
+			}
 		}
 		e := left[0]
 		left = left[1:]
