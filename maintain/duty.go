@@ -55,11 +55,12 @@ type duty struct {
 	extent   changelog.Extent
 	reprieve reprieve
 	state
-	encoded []byte      // the state as stored; nil if it is not
-	lease   nodes.Lease // of the claimant
-	flying  bool        // this node has a job with the claim's key
-	foreign bool        // the claimant is another node
-	now     time.Time
+	encoded  []byte      // the state as stored; nil if it is not
+	lease    nodes.Lease // of the claimant
+	flying   bool        // this node has a job with the claim's key
+	foreign  bool        // the claimant is another node
+	littered bool        // a large deletion has left tombstones, which do not wait for the usual interval
+	now      time.Time
 }
 
 func (d *duty) inFlight() bool { return d.flying || d.foreign && d.lease.Holds(d.now) }
@@ -121,5 +122,5 @@ func (d *duty) isDue() bool {
 	if d.LastRun.IsZero() { // a long min_interval is between runs, and does not put off the first
 		least = d.policy.firstWait
 	}
-	return d.Claim != nil || d.idleFor() >= d.now.Sub(d.policy.ago(d.now, least))
+	return d.Claim != nil || d.littered && d.policy.MinInterval == nil || d.idleFor() >= d.now.Sub(d.policy.ago(d.now, least))
 }

@@ -24,7 +24,7 @@ func (f *flight) settle(ctx context.Context) error {
 	switch f.Dead = w.Dead; {
 	case f.forced:
 		thoroughness = chunk.AllKeys
-	case f.LastRun.IsZero() || f.Error != "" || f.Basis != f.basis():
+	case f.LastRun.IsZero() || f.Error != "" || f.Basis != f.basis() || f.littered:
 	case churn > size.Loose/hotShare:
 		f.Unfinished = true
 		return nil

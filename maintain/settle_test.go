@@ -256,3 +256,12 @@ func TestSizesAreThoseOnDisk(t *testing.T) {
 	assert.InEpsilon(t, diskUse(w), rows+indexes+history, 0.3)
 	assert.Equal(t, fmt.Sprintf("40000 | %.0f | %.0f", rows, indexes), w.Row("SELECT TABLE_ROWS, DATA_LENGTH, INDEX_LENGTH FROM information_schema.TABLES WHERE TABLE_NAME = 't'"))
 }
+
+func TestALargeDeletionDoesNotWaitToSettle(t *testing.T) {
+	world.EmbeddedOnly(t, "only the node that has deleted the rows knows")
+	_, c := sqltest.Fresh(t, cqsql.Config{MaintenanceInterval: time.Hour})
+	c.Exec(`CREATE TABLE t (id INT PRIMARY KEY);
+		INSERT INTO t WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 139) SELECT 140 * a.i + b.i FROM n a, n b;
+		MAINTAIN TABLE t SETTLE; DELETE FROM t WHERE id < 17000`)
+	c.Await("SELECT 1 FROM sys.TABLE_STORAGE WHERE CHUNKS = 1 AND TABLE_ROWS = 2600")
+}

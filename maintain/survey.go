@@ -34,6 +34,7 @@ func (m *Manager) survey(ctx context.Context, first, last codec.TableID) (duties
 			policyErr = errors.Join(policyErr, heldErr)
 			for _, a := range of {
 				d := duty{table: def, activity: a, policy: &p, version: version, extent: extents[def.ID], reprieve: held, now: now}
+				d.littered = a == settle && m.Engine.Catalog.Tables.Chunks.IsLittered(def.Primary.Space)
 				d.encoded = states[string(stateKey(def.ID, a))]
 				var stateErr error
 				// A state that cannot be read holds nothing that the next run cannot find out again.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/cqsql/cqsql/internal/storage/codec"
 	"github.com/cqsql/cqsql/internal/storage/column"
@@ -68,6 +69,7 @@ func (s *Store) Settle(ctx context.Context, how Settling) error {
 	}
 	defer close(turn)
 	defer s.settling.Delete(how.Space)
+	s.littered.Delete(how.Space)
 	w := &settler{Settling: how, ctx: ctx, store: s}
 	err := store.ErrGuardFailed
 	for i := 0; i < attempts && errors.Is(err, store.ErrGuardFailed); i++ { // retention may have changed a run
@@ -80,24 +82,34 @@ func (s *Store) Settle(ctx context.Context, how Settling) error {
 }
 
 // reclaim compacts what is worth that. Until then scans would step over the keys that have gone.
+// A store that is behind with its own compactions may never come to this one, and new rows must not wait for that.
 func (w *settler) reclaim() (err error) {
-	const worthCompacting, share = 128 << 10, 4
+	const worthCompacting, share, patience = 128 << 10, 4, 30 * time.Second
+	ctx, cancel := context.WithTimeout(w.ctx, patience)
+	defer cancel()
 	spans := Spans(w.Space)
 	if w.freed.loose >= worthCompacting {
-		err = w.store.Compact(w.ctx, spans[0])
+		err = w.store.Compact(ctx, spans[0])
 	}
 	if err == nil && w.freed.chunks >= worthCompacting && (w.edit.directory == nil || w.freed.chunks >= w.edit.directory.Bytes/share) {
-		err = w.store.Compact(w.ctx, spans[1])
+		err = w.store.Compact(ctx, spans[1])
+	}
+	if ctx.Err() != nil {
+		return context.Cause(w.ctx)
 	}
 	return err
 }
 
 func (w *settler) settle() error {
 	var hasLoose, hasMerge bool
+	var rest store.Span
 	err := w.store.View(w.ctx, func(snap *Snapshot) (err error) {
 		d, err := snap.Directory(w.ctx, w.Space)
 		if err == nil {
 			hasLoose, err = w.hasEnoughLoose(snap, d)
+		}
+		if hasLoose && err == nil {
+			rest, err = w.looseSpan(snap)
 		}
 		if hasMerge = w.toMerge(d) != nil; err == nil {
 			w.mark, _, err = snap.Get(w.ctx, keyOf(w.Space, settlingKind))
@@ -117,7 +129,7 @@ func (w *settler) settle() error {
 	if err = w.commit(); err == nil && hasLoose {
 		err = w.AwaitCommits(w.ctx)
 	}
-	for rest := store.PrefixSpan(w.Space.Prefix()); err == nil && hasLoose && !rest.Empty(); {
+	for err == nil && hasLoose && !rest.Empty() {
 		err = w.step(func(snap *Snapshot) (err error) {
 			rest.Start, err = w.settleSome(snap, rest)
 			return err
@@ -136,6 +148,16 @@ func (w *settler) settle() error {
 	w.batch.Essential = true
 	w.batch.Batch.Delete(keyOf(w.Space, settlingKind))
 	return w.send()
+}
+
+// looseSpan ends at the last loose key that there is now, so that a stream of appends cannot keep it going.
+func (w *settler) looseSpan(snap *Snapshot) (store.Span, error) {
+	span := store.PrefixSpan(w.Space.Prefix())
+	loose := snap.Snapshot.Scan(w.ctx, span, store.Backward)
+	if loose.Next() {
+		span.End = store.Successor(loose.Key())
+	}
+	return span, errors.Join(loose.Err(), loose.Close())
 }
 
 // leastNew is how many keys are worth a run. It bounds how often a row is merged.

@@ -37,6 +37,7 @@ type Store struct {
 	cache    *cache
 	isRemote bool
 	packs    atomic.Bool
+	littered sync.Map // the spaces that IsLittered reports
 	settling sync.Map // a channel by space, which is closed when its turn is over
 }
 

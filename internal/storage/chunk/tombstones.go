@@ -35,6 +35,7 @@ type deleter struct {
 
 	space  codec.SpaceID // of the last key
 	always bool
+	left   int     // tombstones, there
 	finder *finder // else, if it has chunks
 }
 
@@ -53,14 +54,23 @@ func (d *deleter) Delete(key []byte) error {
 		p, err := d.finder.find(key)
 		needsOne = p != nil || err != nil
 	}
-	if needsOne {
-		return d.Put(key, []byte{})
+	if !needsOne {
+		return d.Writer.Delete(key)
 	}
-	return d.Writer.Delete(key)
+	if d.left++; d.left == d.store.Rows {
+		d.store.littered.Store(space, true)
+	}
+	return d.Put(key, []byte{})
+}
+
+// IsLittered reports whether, since a space last settled, one commit of this node has left a chunk's worth of tombstones. Scans step over each.
+func (s *Store) IsLittered(space codec.SpaceID) bool {
+	_, is := s.littered.Load(space)
+	return is
 }
 
 func (d *deleter) enter(space codec.SpaceID) (err error) {
-	if d.space, d.finder = space, nil; d.guards != nil {
+	if d.space, d.finder, d.left = space, nil, 0; d.guards != nil {
 		if d.always, err = d.store.Packs(d.ctx); !d.always { // nothing can settle while the format stays
 			*d.guards = append(*d.guards, store.Guard{Key: store.FormatKey, Value: store.EncodeNumber(store.FirstFormat), Present: true})
 		}
