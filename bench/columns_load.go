@@ -67,7 +67,7 @@ func measureAppends(ctx context.Context, b *bench) error {
 		var job string
 		var rows int
 		err = cmp.Or(b.ours.run(ctx, "INSERT INTO meters VALUES "+strings.Join(values, ",")), b.ours.QueryRowContext(ctx, "MAINTAIN TABLE meters SETTLE").Scan(&job),
-			b.ours.QueryRowContext(ctx, "SELECT ROWS_WRITTEN FROM sys.COMPUTE_JOBS WHERE JOB_ID = ?", &job).Scan(&rows))
+			b.ours.QueryRowContext(ctx, "SELECT ROWS_WRITTEN FROM sys.COMPUTE_JOBS WHERE ID = ?", &job).Scan(&rows))
 		written += rows
 	}
 	if err != nil {
