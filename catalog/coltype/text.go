@@ -23,7 +23,7 @@ func text(collation sql.CollationID) *Type {
 
 func binary() *Type {
 	return plain(Binary, codec.Bytes,
-		func(v []byte) codec.Cell { return codec.BytesCell(v) },
+		codec.BytesCell,
 		func(cell codec.Cell) []byte { return append([]byte{}, cell.Bytes()...) })
 }
 

@@ -83,7 +83,8 @@ func (s *scan) readSettled(most int) (err error) {
 			break
 		}
 		if r.Row != nil {
-			s.ends = append(slices.Grow(s.ends, n+2)[:n], len(s.raw), len(s.raw)+len(r.Row))
+			s.ends = slices.Grow(s.ends, n+2)[:n+2]
+			s.ends[n], s.ends[n+1] = len(s.raw), len(s.raw)+len(r.Row)
 			s.raw, r.loose, n = append(s.raw, r.Row...), append(r.loose, int32(n)), n+1
 			continue
 		}

@@ -147,9 +147,9 @@ func (l *layer) take(limit []byte) column.Rows {
 
 // seek is as store.Iterator's.
 func (l *layer) seek(key []byte) error {
-	at, near := l.at, l.row
+	near := l.row
 	if l.open == nil || bytes.Compare(key, l.open.First) <= 0 || bytes.Compare(key, l.open.Last) > 0 {
-		at = sort.Search(len(l.chunks), func(i int) bool { return bytes.Compare(l.chunks[i].Last, key) >= 0 })
+		at := sort.Search(len(l.chunks), func(i int) bool { return bytes.Compare(l.chunks[i].Last, key) >= 0 })
 		if at == len(l.chunks) || bytes.Compare(key, l.chunks[at].First) <= 0 {
 			l.enter(at + min(l.step(), 0))
 			return nil
