@@ -181,7 +181,7 @@ func TestParseErrors(t *testing.T) {
 			"KILL 1 /* c":                        "never closed",
 			"SUBMIT JOB;":                        "expected the statement to run",
 			"SUBMIT JOB DELETE FROM `t":          "never closed",
-			"MAINTAIN TABLE t VACUUM":            "expected COMPACT, EXPIRE, CLEANUP, ANALYZE or RETAIN",
+			"MAINTAIN TABLE t VACUUM":            "expected COMPACT, EXPIRE, CLEANUP, ANALYZE, RETAIN or SETTLE",
 			"ALTER TABLE t SET MAINTENANCE ()":   "expected retention, history",
 			"ALTER TABLE t SET MAINTENANCE (history = 1d, HISTORY = 2d)": "history may be written only once",
 			"CREATE CQ " + simpleBody:                                    "expected the name of the continuous query",
