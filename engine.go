@@ -94,17 +94,13 @@ func (c *Config) openStore(ctx context.Context) (store.Store, error) {
 	if c.Store == "" {
 		return pebble.Open(c.DataDir, pebble.Options{CacheBytes: c.CacheSize - c.chunkCache(), FirstKey: schema.VersionKey, Log: c.Log})
 	}
-	s, err := postgres.Open(ctx, c.Store, postgres.Options{Patience: c.Lease, FirstKey: schema.VersionKey, Log: c.Log})
-	if err != nil {
-		return nil, err
-	}
-	if err := store.CheckFormat(ctx, s); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
+	return postgres.Open(ctx, c.Store, postgres.Options{Patience: c.Lease, FirstKey: schema.VersionKey, Log: c.Log})
 }
 
 func (e *Engine) start(ctx context.Context, zone *time.Location, s store.Store) (err error) {
+	if err := store.CheckFormat(ctx, s); err != nil {
+		return err
+	}
 	if err := backup.RefuseUnfinished(ctx, s); err != nil {
 		return err
 	}
