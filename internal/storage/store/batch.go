@@ -48,6 +48,7 @@ type Batch struct {
 	StreamBytes int64
 	// Rest, if set, is called when the store has done the slow part of taking the writes above, and returns more that land
 	// with them. No key of those starts with the same byte as one of these. The guards and the TSO are then those of the rest.
+	// A guard among those on one of the keys above must be given here too, as a store may have written the key by then.
 	Rest func() (*Batch, error)
 	// Unchanged are keys to remove after Ops, each only if it then holds its Value. They ascend. The store may leave any that another
 	// batch is writing. Such a batch has no Stream.

@@ -96,7 +96,7 @@ func (p *proposal) Stage() *store.Batch {
 		return nil
 	}
 	w := &p.txn.writes
-	return w.batch(isData, p.deleting(&p.relied, func(to store.Writer) error {
+	batch := w.batch(isData, p.deleting(&p.relied, func(to store.Writer) error {
 		done := progress.Begin(p.ctx, "committing", w.steps+w.rows-w.updates)
 		watched := &watchedWriter{Writer: to, ctx: p.running, done: done}
 		p.chunks = p.chunks[:0]
@@ -109,6 +109,9 @@ func (p *proposal) Stage() *store.Batch {
 		}
 		return w.interleave(watched, dataSpan).catchUp(nil)
 	}))
+	// A guard on a key that is staged must come before it is written.
+	batch.Guards = slices.DeleteFunc(slices.Clone(w.guards), func(g store.Guard) bool { return !isData(g.Key) })
+	return batch
 }
 
 // deleting is chunk.Store's.

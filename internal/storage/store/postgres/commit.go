@@ -54,6 +54,7 @@ type writer struct {
 	store   *Store
 	flush   func() error
 	inDoubt bool
+	held    []store.Guard // by earlier parts, which may have written those keys since
 
 	queued              []request
 	keys, values, stale array // distinct keys, to put and to delete, that are not yet queued
@@ -98,12 +99,18 @@ func (w *writer) run(ctx context.Context, conn *pgconn.PgConn, batch *store.Batc
 func (w *writer) write(batch *store.Batch) error {
 	// In order, or two batches could each wait for the other's guard.
 	for _, guard := range slices.SortedFunc(slices.Values(batch.Guards), func(a, b store.Guard) int { return bytes.Compare(a.Key, b.Key) }) {
+		if slices.ContainsFunc(w.held, func(held store.Guard) bool {
+			return bytes.Equal(held.Key, guard.Key) && bytes.Equal(held.Value, guard.Value)
+		}) {
+			continue
+		}
 		if guard.Present {
 			w.queue(expect, notNull(guard.Key), notNull(guard.Value))
 		} else {
 			w.queue(expect, notNull(guard.Key), nil)
 		}
 	}
+	w.held = append(w.held, batch.Guards...)
 	if err := w.apply(batch.Ops); err != nil {
 		return err
 	}
