@@ -30,6 +30,8 @@ var suites = []suite{
 	{"loads", measureLoads},
 	{"appends", measureAppends},
 	{"depth", measureDepth},
+	{"series", measureSeries},
+	{"dashboard", measureDashboard},
 	{"busy", measureBusy},
 	{"scale", measureScale},
 	{"spill", measureSpill},

@@ -37,7 +37,8 @@ func (m *Manager) dropQuery(ctx context.Context, st *txn.Statement, k key) error
 	old, _ := decode(encoded) // a damaged record can be dropped too
 	m.announce(st, k, old, nil)
 	old.dropPoints(st)
-	return cmp.Or(st.Delete(k.truncations()), remove(ctx, st, k, encoded))
+	old.dropTails(st)
+	return cmp.Or(old.dropSummary(ctx, st), st.Delete(k.truncations()), remove(ctx, st, k, encoded))
 }
 
 func (m *Manager) alter(st *exec.Statement, stmt *syntax.AlterCQ) error {
@@ -94,6 +95,7 @@ func (m *Manager) announce(st *txn.Statement, k key, versions ...*query) {
 			m.know(r, versions[1])
 		}
 		r.forgive()
+		r.summarizeIn(0)
 		m.peers.redefined(string(k), 0)
 		for _, q := range slices.DeleteFunc(versions, func(q *query) bool { return q == nil }) {
 			m.wakeReaders(q.Target.ID)

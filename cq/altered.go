@@ -14,6 +14,7 @@ import (
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/engineerr"
 	"github.com/cqsql/cqsql/internal/sqlerr"
+	"github.com/cqsql/cqsql/internal/storage/tso"
 	syntax "github.com/cqsql/cqsql/sql"
 )
 
@@ -72,6 +73,7 @@ func (m *Manager) followAlter(st *exec.Statement, before *schema.Table) error {
 	if after == nil || after.ID != before.ID { // renamed, which no query would have allowed
 		return nil
 	}
+	st.Store().AfterCommit(func(tso.TSO) { m.resummarize(after.ID) })
 	a := alterationOf(before, after)
 	for _, u := range []use{writes, reads} {
 		view, err := st.Store().Latest(ctx)

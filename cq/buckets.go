@@ -191,6 +191,16 @@ func (l bucketList) layers() []bucketList {
 	return layers
 }
 
+// unbroken deals buckets into runs of ones that touch.
+func (l bucketList) unbroken() (runs []bucketList) {
+	for start, i := 0, 1; i <= len(l); i++ {
+		if i == len(l) || !l[i].Start.Equal(l[i-1].End) {
+			runs, start = append(runs, l[start:i]), i
+		}
+	}
+	return runs
+}
+
 // lastEnded returns the last window that has ended by t.
 func lastEnded(s calendar.Schedule, t time.Time) (int64, error) {
 	n, err := s.FirstEndingAfter(t)

@@ -63,8 +63,8 @@ func (m *Manager) create(st *exec.Statement, stmt *syntax.CreateCQ) error {
 		return err
 	}
 	for _, step := range []func() error{
-		c.chooseZone, c.findTables, c.findTimeColumn, c.makeSchedule, c.chooseFormat, c.choosePass, c.removeOld,
-		c.prepareTarget, c.checkChain, c.setProgress, c.findJoined,
+		c.chooseZone, c.findTables, c.findTimeColumn, c.makeSchedule, c.chooseFormat, c.checkSteps, c.choosePass, c.removeOld,
+		c.prepareTarget, c.checkChain, c.setProgress, c.findJoined, c.beginSummary,
 	} {
 		if err := step(); err != nil {
 			return overflow(err)

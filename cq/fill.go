@@ -7,12 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
 	"github.com/cqsql/cqsql/exec"
+	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/internal/budget"
 	syntax "github.com/cqsql/cqsql/sql"
 )
@@ -184,28 +183,5 @@ func (f *filler) value(points []point, column, previous, next int, at time.Time)
 		return nil, nil
 	}
 	a, b := points[previous], points[next]
-	return f.target.hold(f.st.Context(), column, interpolate(f.target.columns[column].SQL, a.row[column], b.row[column], at.Sub(a.at), b.at.Sub(a.at)))
-}
-
-// interpolate returns the number that lies part of the way, out of whole, from a to b. What is not a number gives NULL.
-func interpolate(t sql.Type, a, b coltype.Value, part, whole time.Duration) coltype.Value {
-	const digits = 80
-	if !types.IsInteger(t) && !types.IsFloat(t) && !types.IsDecimal(t) {
-		return nil
-	}
-	from, fromErr := types.InternalDecimalType.ConvertToDecimal(a)
-	to, toErr := types.InternalDecimalType.ConvertToDecimal(b)
-	if fromErr != nil || toErr != nil {
-		return nil
-	}
-	between, arithmetic := new(apd.Decimal), apd.MakeErrDecimal(apd.BaseContext.WithPrecision(digits))
-	arithmetic.Mul(between, arithmetic.Sub(between, to, from), apd.New(int64(part), 0))
-	arithmetic.Add(between, arithmetic.Quo(between, between, apd.New(int64(whole), 0)), from)
-	if x, err := between.Float64(); types.IsFloat(t) && err == nil {
-		return x
-	}
-	if types.IsInteger(t) {
-		arithmetic.RoundToIntegralValue(between, between)
-	}
-	return between
+	return f.target.hold(f.st.Context(), column, function.Interpolate(f.target.columns[column].SQL, a.row[column], b.row[column], int64(at.Sub(a.at)), int64(b.at.Sub(a.at))))
 }

@@ -64,7 +64,7 @@ func (r *runner) cursorOf(q *query) cursor {
 func (r *runner) follow(ctx context.Context, q *query, o outlook) (wakeAt time.Time, err error) {
 	r.listening.Store(true)
 	changedAt, state := tso.TSO(r.changedAt.Load()), &r.late
-	owesPartial := q.Partial != nil && changedAt >= state.partial.position
+	owesPartial := q.Partial != nil && (changedAt >= state.partial.position || q.Partial.Position == 0)
 	if changedAt >= state.repair.position && (owesPartial || q.Partial == nil) {
 		r.listening.Store(false) // more news would change nothing
 	}
@@ -192,6 +192,7 @@ func (r *runner) settle(ctx context.Context, q *query) {
 	if q.Owed.first(missing).Before(latest) {
 		t = backfilling
 	}
+	_, _ = q.parseBody() // now, as the runner's other jobs share q; each of them reports an error
 	r.settling.Store(true)
 	r.running.Go(func() {
 		defer r.signal()

@@ -20,13 +20,14 @@ const (
 	backfilling // which shares the setbacks of repairingLate
 	refreshing
 	awaiting
+	summarizing
 	scheduling // deciding on the others; never a job
 	taskCount
 )
 
 // String returns the KIND of the task's jobs.
 func (t task) String() string {
-	return [...]string{"CQ_RUN", "CQ_REPAIR", "CQ_PARTIAL", "CQ_BACKFILL", "CQ_REFRESH", "CQ_WAIT", "scheduling"}[t]
+	return [...]string{"CQ_RUN", "CQ_REPAIR", "CQ_PARTIAL", "CQ_BACKFILL", "CQ_REFRESH", "CQ_WAIT", "CQ_SUMMARY", "scheduling"}[t]
 }
 
 func (t task) isAskedFor() bool { return t == refreshing || t == awaiting }
@@ -58,7 +59,9 @@ func (r *runner) submit(t task, spec jobs.Spec, q *query, do func(context.Contex
 			delete(r.jobs, other)
 		}
 	}
-	r.jobs[job], r.lastJob, r.lastJobAt = t, job.ID(), r.Now()
+	if r.jobs[job] = t; t != summarizing {
+		r.lastJob, r.lastJobAt = job.ID(), r.Now()
+	}
 	return job, nil
 }
 

@@ -96,7 +96,7 @@ func (r reading) isNamed(name syntax.Name, within string) bool {
 // seriesCandidates returns the columns of the source that are keys of the target, in the order of the select list.
 func (c *creation) seriesCandidates(target *catalog.Table) (names []string) {
 	body := c.q.body
-	for i := 0; i < len(body.Items) && body.Fill.Kind == syntax.NoFill; i++ {
+	for i := 0; i < len(body.Items) && body.Fill.Kind == syntax.NoFill && !body.Steps && !body.Windows; i++ {
 		if item := body.Items[i]; item.Key && body.IsOfSource(item.Column) && areComparable(c.source, item.Column.Name, target, c.q.Columns[i]) {
 			names = append(names, item.Column.Name)
 		}

@@ -60,6 +60,7 @@ type Manager struct {
 	stop      context.CancelFunc
 	running   sync.WaitGroup
 	peers     peers
+	summaries summaryQueue
 	backlog   chan struct{} // a place for each catch-up that may start
 	backfills chan struct{} // and for each job that fills in history
 
@@ -77,6 +78,7 @@ func New(config Config) *Manager {
 		runners:   map[key]*runner{},
 		byTable:   map[codec.TableID]map[*runner]struct{}{},
 	}
+	m.summaries.woken = make(chan struct{}, 1)
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	e := config.Engine
 	exec.Handle(e, exec.Handler[*syntax.CreateCQ]{Effect: parse.Defines, Run: m.create})
@@ -97,6 +99,7 @@ func New(config Config) *Manager {
 func (m *Manager) Start(ctx context.Context) error {
 	m.running.Go(m.watchClock)
 	m.running.Go(m.followResets)
+	m.running.Go(m.keepSummaries)
 	return m.startStored(ctx)
 }
 

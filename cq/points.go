@@ -89,11 +89,10 @@ func (w *writer) scanPoints(span store.Span, direction store.Direction, visit fu
 	return errors.Join(err, entries.Err(), entries.Close())
 }
 
-// storedGroups costs a seek for each.
-func (w *writer) storedGroups() (all []groupID, err error) {
-	prefix := pointsOf(w.Points)
+// groupsUnder costs a seek for each.
+func (w *writer) groupsUnder(prefix []byte) (all []groupID, err error) {
 	entries := w.reader.Scan(w.st.Context(), store.PrefixSpan(prefix), store.Forward)
-	for more := entries.Next(); more; more = entries.Seek(store.PrefixEnd(w.groupPrefix(all[len(all)-1]))) {
+	for more := entries.Next(); more; more = entries.Seek(store.PrefixEnd(slices.Concat(prefix, all[len(all)-1][:]))) {
 		all = append(all, groupID(entries.Key()[len(prefix):]))
 	}
 	return all, errors.Join(entries.Err(), entries.Close())
@@ -129,7 +128,7 @@ func (w *writer) nearest(group groupID, t time.Time, direction store.Direction) 
 
 // trade stores the fresh points of some buckets, unless those are nil, and returns for each group all that their FILL goes by.
 func (w *writer) trade(buckets bucketList, fresh map[groupID][]point, owed *debt) (map[groupID][]point, error) {
-	stored, err := w.storedGroups()
+	stored, err := w.groupsUnder(pointsOf(w.Points))
 	if err != nil {
 		return nil, err
 	}
@@ -238,7 +237,7 @@ func (t *trader) exchange(group groupID, fresh []point) (inside []point, hasChan
 // firstFilled returns the first time, not before from, at which FILL has a point or may give a row, or latest.
 func (w *writer) firstFilled(from time.Time) (time.Time, error) {
 	first := latest
-	all, err := w.storedGroups()
+	all, err := w.groupsUnder(pointsOf(w.Points))
 	for i := 0; i < len(all) && first.After(from) && err == nil; i++ {
 		for _, direction := range []store.Direction{store.Backward, store.Forward} {
 			err = errors.Join(err, w.scanPoints(w.side(all[i], from, direction), direction, func(key, _ []byte) (bool, error) {

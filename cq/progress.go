@@ -69,6 +69,14 @@ func (c *creation) keepRecords() error {
 			q.Points = old.Points
 		}
 	}
+	if q.body.Steps && goesOn {
+		q.inheritTails(old)
+	} else if q.body.Steps {
+		q.inheritTails(nil)
+	}
+	if old != nil && old.Tails != q.Tails {
+		old.dropTails(c.st.Store())
+	}
 	if old != nil && old.Points != q.Points {
 		old.dropPoints(c.st.Store())
 	}

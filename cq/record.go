@@ -46,10 +46,12 @@ type record struct {
 	Fixed    *fixedSchedule    `json:"fixed,omitempty"`
 	Calendar *calendarSchedule `json:"calendar,omitempty"`
 
-	Made   bool     `json:"made,omitempty"`   // the target is the query's own work, and so follows it
-	Joined []joined `json:"joined,omitempty"` // the other tables whose changes are repaired
-	Series string   `json:"series,omitempty"` // the column of the source, if any, by which a repair can keep to some groups
-	Points string   `json:"points,omitempty"` // the id under which FILL keeps the buckets that are not empty
+	Made     bool     `json:"made,omitempty"`     // the target is the query's own work, and so follows it
+	Joined   []joined `json:"joined,omitempty"`   // the other tables whose changes are repaired
+	Series   string   `json:"series,omitempty"`   // the column of the source, if any, by which a repair can keep to some groups
+	Tails    string   `json:"tails,omitempty"`    // the id under which INCREASE and the like keep the last reading of each bucket
+	Measures []string `json:"measures,omitempty"` // an id among those for each argument of such calls
+	Points   string   `json:"points,omitempty"`   // the id under which FILL keeps the buckets that are not empty
 
 	Paused    bool        `json:"paused,omitempty"`
 	Discarded int64       `json:"discarded,omitempty"`
@@ -111,7 +113,7 @@ type repairing struct {
 
 type previewing struct {
 	Every    calendar.Duration `json:"every"`
-	Position tso.TSO           `json:"position"` // the last partial result has the changes before it
+	Position tso.TSO           `json:"position"` // the last partial result has the changes before it; 0 if one is owed
 }
 
 // calendarSchedule has pointers, so that a missing field is never taken for a zero.
@@ -210,11 +212,15 @@ func (q *query) encode() ([]byte, error) {
 func (q *query) key() key       { return keyOf(q.Schema, q.Name) }
 func (q *query) String() string { return syntax.Name{Schema: q.Schema, Name: q.Name}.Shown() }
 
-func (q *query) parseBody() (_ *syntax.Body, err error) {
-	if q.body == nil {
-		q.body, err = syntax.ParseBody(q.Body, parse.ModeOf(q.SQLMode).Mode)
+func (q *query) parseBody() (*syntax.Body, error) {
+	if q.body != nil {
+		return q.body, nil
 	}
-	return q.body, err
+	body, err := syntax.ParseBody(q.Body, parse.ModeOf(q.SQLMode).Mode)
+	if err == nil {
+		q.body = body
+	}
+	return body, err
 }
 
 // hasLedger reports whether the record can store what is owed.

@@ -38,6 +38,7 @@ type runner struct {
 	settling   atomic.Bool // a job is paying what is owed
 	unfinished atomic.Bool // the last one did not succeed, so the changes that it was started for are still new
 	rest       rest
+	summary    summaryState
 
 	token string // of the query that the rest is about
 	pace  pace
@@ -67,6 +68,7 @@ func (r *runner) sourceChanged(at tso.TSO) {
 	for last := r.changedAt.Load(); last < uint64(at) && !r.changedAt.CompareAndSwap(last, uint64(at)); {
 		last = r.changedAt.Load()
 	}
+	r.summarizeIn(summaryInterval)
 	if r.listening.Load() && r.listening.Swap(false) {
 		r.signal()
 	}

@@ -94,7 +94,7 @@ func (c *creation) describe(timeName string) (sql.Schema, error) {
 	}
 	var columns sql.Schema
 	named := c.st.Catalog().NamedBy(func() {
-		columns, err = c.st.Describe(c.stmt.Body.Select(syntax.Rewrite{Stamp: "0", TimeColumn: timeName}))
+		columns, err = c.st.Describe(c.stmt.Body.Select(syntax.Rewrite{Stamp: "(0)", TimeColumn: timeName}))
 	})
 	if err = cmp.Or(err, session.Set(concatLimit, own)); err != nil {
 		return nil, c.explain(err)

@@ -19,6 +19,7 @@ const (
 	recordPrefix      = 'r' // then the query's key
 	usePrefix         = 'u' // then a table's id, a use, and the key of a query that uses it so
 	truncationsPrefix = 't' // then the query's key
+	tailsPrefix       = 'l' // then the id of a query's tails, a series and a bucket
 	pointsPrefix      = 'p' // then the id of a query's points, a group and a time
 )
 
@@ -148,6 +149,12 @@ func remove(ctx context.Context, st *txn.Statement, k key, encoded []byte) error
 func (q *query) dropPoints(st *txn.Statement) {
 	if q != nil && q.Points != "" {
 		st.DeleteRangeOnCommit(store.PrefixSpan(pointsOf(q.Points)))
+	}
+}
+
+func (q *query) dropTails(st *txn.Statement) {
+	if q != nil && q.Tails != "" {
+		st.DeleteRangeOnCommit(store.PrefixSpan(q.tailsPrefix()))
 	}
 }
 

@@ -34,7 +34,13 @@ func (m *Manager) waitFor(st *exec.Statement, stmt *syntax.WaitForCQ) error {
 	if err = cmp.Or(err, st.RefuseUnderTableLocks()); err != nil {
 		return err
 	}
-	return m.catchUp(st.Context(), k, st.Session().Account(), true)
+	if err := m.catchUp(st.Context(), k, st.Session().Account(), true); err != nil {
+		return err
+	}
+	if _, err := q.parseBody(); err == nil {
+		_, _ = m.runnerOf(k).summarize(st.Context(), q, false) // which only makes readers quicker
+	}
+	return context.Cause(st.Context())
 }
 
 // CatchUpReaders has the queries that read a table pay what they owe. One that cannot goes on holding its rows.

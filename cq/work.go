@@ -18,6 +18,7 @@ import (
 	"github.com/cqsql/cqsql/exec"
 	"github.com/cqsql/cqsql/exec/function"
 	"github.com/cqsql/cqsql/exec/jobs"
+	"github.com/cqsql/cqsql/exec/variable"
 	"github.com/cqsql/cqsql/internal/sqlerr"
 	"github.com/cqsql/cqsql/internal/storage/txn"
 	syntax "github.com/cqsql/cqsql/sql"
@@ -69,7 +70,7 @@ func (m *Manager) newWork(q *query) (*work, error) {
 	// Whatever the server's defaults, a run reads one snapshot, and cuts nothing short.
 	for name, value := range map[string]coltype.Value{
 		"time_zone": q.Zone, "sql_mode": strings.TrimPrefix(q.SQLMode+",STRICT_ALL_TABLES", ","), "transaction_isolation": "REPEATABLE-READ",
-		concatLimit: longestConcat, "sql_select_limit": uint64(math.MaxUint64), "sql_safe_updates": "OFF",
+		concatLimit: longestConcat, "sql_select_limit": uint64(math.MaxUint64), "sql_safe_updates": "OFF", variable.UseRollups: "OFF",
 	} {
 		if err := session.Set(name, value); err != nil {
 			session.Close()
@@ -198,6 +199,9 @@ func (w *writer) skipEmpty(due windows, from time.Time, worthScan bool) (windows
 	}
 	if w.Points != "" {
 		finders = append(finders, func() (time.Time, error) { return w.firstFilled(from) })
+	}
+	if w.Tails != "" {
+		finders = append(finders, func() (time.Time, error) { return w.firstTail(from) })
 	}
 	for i := 0; i < len(finders) && !first.Before(window.End) && err == nil; i++ {
 		var at time.Time

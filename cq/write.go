@@ -29,6 +29,7 @@ type writer struct {
 	closed    stretches
 	buckets   *function.Buckets // what the run's functions read; set before each statement
 
+	paying *debt       // may be nil
 	target *targetRows // once it is needed
 	// The rows that the buckets were found to have, and those of them that had to be written.
 	computed, written int64
@@ -83,6 +84,7 @@ func (w *writer) writePiece(owed *debt, p piece) (err error) {
 	memory := budget.Of(w.st.Context())
 	defer func(reserved int64) { memory.Release(memory.Used() - reserved) }(memory.Used())
 	r := w.newReplacement(owed, p.buckets)
+	w.paying = owed
 	if err := r.narrow(); err != nil {
 		return err
 	}
@@ -101,9 +103,20 @@ func (w *writer) writePiece(owed *debt, p piece) (err error) {
 
 // compute returns the body's result for some buckets, as the target's columns hold it, the stamp first.
 func (w *writer) compute(buckets bucketList, rewrite syntax.Rewrite, series ...sql.Expression) (rows []sql.Row, err error) {
-	for _, layer := range buckets.layers() {
+	layers, hasTails := buckets.layers(), w.Tails != "" && !rewrite.OnlyKeys
+	if hasTails {
+		layers = buckets.unbroken()
+	}
+	for _, layer := range layers {
 		query, args := w.selectLayer(layer, rewrite)
+		kept := w.tailsOf(layer)
+		if hasTails {
+			w.buckets.Tails = kept
+		}
 		result, err := w.st.Query(query, append(args, series...)...)
+		if err == nil && hasTails {
+			err = kept.store()
+		}
 		if err == nil {
 			err = w.target.convert(w.st.Context(), result)
 		}
@@ -132,6 +145,9 @@ func (w *writer) selectLayer(layer bucketList, rewrite syntax.Rewrite) (string, 
 		}
 		return target.Value(stored, zone)
 	}}
+	w.buckets.Locate = func(bucket int, stored int64) (int64, wallclock.Span) {
+		return source.Instant(stored).UnixMicro(), wallclock.Span{Start: layer[bucket].Start.UnixMicro(), End: layer[bucket].End.UnixMicro()}
+	}
 	name := w.body.SourceColumn(source.Name)
 	rewrite.Stamp, rewrite.TimeColumn = function.StampFunction+"("+name+")", source.Name
 	var merged []wallclock.Span

@@ -21,7 +21,7 @@ var fencedBlock = regexp.MustCompile("(?s)```(sql|text)\n(.*?)```")
 // TestManualExamples types a page's sql blocks into the mysql CLI. What it prints must include each text block, in order.
 func TestManualExamples(t *testing.T) {
 	t.Parallel()
-	for _, page := range []string{"README.md", "docs/continuous-queries.md", "docs/recipes.md", "docs/changes.md", "docs/maintenance.md"} {
+	for _, page := range []string{"README.md", "docs/continuous-queries.md", "docs/recipes.md", "docs/changes.md", "docs/maintenance.md", "docs/storage.md", "docs/rollups.md"} {
 		t.Run(page, func(t *testing.T) {
 			text, err := os.ReadFile("../" + page)
 			require.NoError(t, err)

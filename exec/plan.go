@@ -28,8 +28,12 @@ func (st *Statement) bind(stmt *parse.Statement, tree ast.Statement, options bin
 
 // optimize makes a program of what bind has returned.
 func (st *Statement) optimize(bound *plan.Statement, err error) (*run.Program, error) {
+	without := st.session.disabledRules
+	if !st.session.usesRollups {
+		without |= plan.UseRollups
+	}
 	if err == nil {
-		err = plan.Optimize(st.ctx, st.access, bound, st.session.disabledRules)
+		err = plan.Optimize(st.ctx, st.access, bound, without)
 	}
 	if err != nil {
 		return nil, err

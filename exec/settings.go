@@ -36,6 +36,7 @@ type settings struct {
 	autocommit       bool
 	safeUpdates      bool
 	disabledRules    plan.Rule
+	usesRollups      bool
 	bigSelects       bool
 	maxJoinSize      uint64
 	keepsNotes       bool
@@ -77,6 +78,7 @@ var decoders = map[string]func(s *Session, value coltype.Value){
 	"sql_big_selects":          func(s *Session, v coltype.Value) { s.bigSelects = asInt(v) != 0 },
 	"max_join_size":            func(s *Session, v coltype.Value) { s.maxJoinSize, _ = v.(uint64) },
 	variable.DisabledRules:     func(s *Session, v coltype.Value) { s.disabledRules, _ = plan.RulesNamed(asText(v)) },
+	variable.UseRollups:        func(s *Session, v coltype.Value) { s.usesRollups = asInt(v) != 0 },
 	"sql_notes":                func(s *Session, v coltype.Value) { s.keepsNotes = asInt(v) != 0 },
 	"max_error_count":          func(s *Session, v coltype.Value) { s.maxWarnings = int(asInt(v)) },
 	"max_execution_time":       func(s *Session, v coltype.Value) { s.maxExecutionTime = asDuration(v, time.Millisecond) },

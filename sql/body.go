@@ -31,6 +31,14 @@ type Body struct {
 	Fill        Fill
 	Aggregates  bool // it has a GROUP BY or an aggregate function; if not, it is a copy
 
+	// Steps says that it follows series from bucket to bucket, as INCREASE does, and Windows that a group's row may depend on the others of its bucket.
+	Steps, Windows bool
+
+	// inner is the query that its FROM begins with, if any, and afterInner the rest of that clause, from the alias on.
+	inner      *Body
+	afterInner span
+	regroups   bool // the rows of that
+
 	mode                           Mode
 	modifiers, from, where, having span
 	items                          []span // without their aliases
@@ -146,6 +154,9 @@ func (b *Body) HasHaving() bool { return b.having != nil }
 
 // WhereReadsClock reports whether WHERE asks what time it is.
 func (b *Body) WhereReadsClock() bool {
+	if b.inner != nil {
+		return b.inner.WhereReadsClock()
+	}
 	for i, t := range b.where {
 		if t.isAny("CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIME", "LOCALTIMESTAMP", "UTC_DATE", "UTC_TIMESTAMP") ||
 			t.isAny("NOW", "CURDATE", "SYSDATE") && b.where.at(i+1).Is("(") || t.Is("UNIX_TIMESTAMP") && b.where.at(i+2).Is(")") {

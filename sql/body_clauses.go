@@ -32,6 +32,7 @@ type bodyReader struct {
 	clauses [clauseCount]span // with their keywords; nil if left out
 	keys    []span            // of GROUP BY, without time()
 	joins   bool
+	isInner bool
 }
 
 func (r *bodyReader) read(tokens span) error {
@@ -43,7 +44,7 @@ func (r *bodyReader) read(tokens span) error {
 	}
 	r.Text = excerpt(r.text, tokens[0], tokens.last())
 	r.written = written{r.text, tokens, r.clauses}
-	for _, step := range []func() error{r.readInto, r.readGroupBy, r.readFill, r.readTree, r.readKeys, r.checkItems} {
+	for _, step := range []func() error{r.readInto, r.readInner, r.readGroupBy, r.readFill, r.readTree, r.readKeys, r.adoptInner, r.checkItems} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -79,8 +80,8 @@ func (r *bodyReader) checkTokens(tokens span) error {
 			return refusal("a continuous query runs long after this session, so it cannot use %.64s; write the value itself, or read it from a table", t.Text)
 		case t.Is("FOR") && next.isAny("UPDATE", "SHARE"), t.Is("LOCK") && next.Is("IN"):
 			return errLocking
-		case t.isAny("OVER", "WINDOW") && !next.Is("."):
-			return refusal("a continuous query cannot have window functions, which would see one run's rows only; use FIRST(x) or LAST(x), or apply them when reading the target")
+		case t.Is("WINDOW") && !next.Is("."), t.Is("OVER") && !next.isAny("(", "."):
+			return refusal("a continuous query cannot name its windows; write each out, as in OVER (ORDER BY x)")
 		case t.Is("("):
 			if depth++; depth > maxDepth {
 				return errTooDeep
@@ -136,7 +137,7 @@ func checkOutermost(t, next Token) error {
 	case t.Is("ORDER") && next.Is("BY"):
 		return refusal("a continuous query stores rows, which have no order; leave out ORDER BY, and sort when reading the target")
 	case t.Is("LIMIT"), t.Is("FETCH") && next.isAny("FIRST", "NEXT"):
-		return refusal("a continuous query stores all the rows of each window; leave out LIMIT, and filter with WHERE or HAVING")
+		return refusal("a continuous query stores all the rows of each window; leave out LIMIT, and filter with WHERE or HAVING, or for the first few of each bucket by RANK() in a derived table")
 	case t.isAny("DISTINCT", "DISTINCTROW"):
 		return refusal("a continuous query cannot have SELECT DISTINCT, as its rows need keys; list those columns in GROUP BY")
 	case t.Is("WITH") && next.Is("ROLLUP"):
@@ -167,6 +168,12 @@ func (r *bodyReader) readInto() error {
 	const aTarget = "the name of the target table"
 	into := r.clauses[intoClause]
 	switch {
+	case r.isInner && into != nil:
+		return errInnerInto
+	case r.isInner && r.clauses[fromClause] == nil:
+		return refusal("the source cannot be a derived table that reads no table; name the source first and join the rest to that")
+	case r.isInner:
+		return nil
 	case into == nil, into.at(1).isAny("OUTFILE", "DUMPFILE") && into.at(2).Kind == String:
 		return refusal("a continuous query stores its results in a table; write SELECT ... INTO target FROM source")
 	case r.clauses[fromClause] == nil:
@@ -185,6 +192,8 @@ func (r *bodyReader) readInto() error {
 		p.expect(")")
 	})
 }
+
+var errInnerInto = refusal("a subquery cannot have INTO; leave it out")
 
 var errNoSource = refusal("a continuous query reads a source table; write SELECT ... INTO target FROM source")
 

@@ -98,6 +98,6 @@ func isUnit(tokens span, i int) bool {
 }
 
 func isAggregate(function Token) bool {
-	return function.isAny("AVG", "BIT_AND", "BIT_OR", "BIT_XOR", "COUNT", "FIRST", "GROUP_CONCAT", "JSON_ARRAYAGG", "JSON_OBJECTAGG", "LAST", "MAX", "MIN",
+	return IsOwnAggregate(function.Text) || function.isAny("AVG", "BIT_AND", "BIT_OR", "BIT_XOR", "COUNT", "FIRST", "GROUP_CONCAT", "JSON_ARRAYAGG", "JSON_OBJECTAGG", "LAST", "MAX", "MIN",
 		"STD", "STDDEV", "STDDEV_POP", "STDDEV_SAMP", "SUM", "VARIANCE", "VAR_POP", "VAR_SAMP")
 }

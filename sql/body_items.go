@@ -31,7 +31,7 @@ func (r *bodyReader) readItems(fields []*ast.SelectField) error {
 	}
 	for i, field := range fields {
 		item, tokens := r.readItem(field, r.items[i])
-		item.SQL = r.render(tokens, "")
+		item.SQL = r.render(tokens, Rewrite{})
 		r.Items, r.items[i] = append(r.Items, item), tokens
 	}
 	return nil
@@ -97,7 +97,7 @@ func (r *bodyReader) readKeys() error {
 	}
 	for _, key := range r.keys {
 		i := r.itemOf(key.bare(), shapes)
-		switch written := r.render(key, ""); {
+		switch written := r.render(key, Rewrite{}); {
 		case key[0].isInteger() && len(key) == 1 && i < 0:
 			return refusal("GROUP BY %.20s names no select item; write a position from 1 to %d", written, len(r.Items))
 		case i < 0:
@@ -154,17 +154,17 @@ func (r *bodyReader) columnIn(tokens span) (c Column, ok bool) {
 
 // shape is the same for two spellings of an expression that differ in spaces,
 // quotes, letter case, outer parentheses, or in naming the source.
-func (r *bodyReader) shape(tokens span) string {
+func (b *Body) shape(tokens span) string {
 	var shape strings.Builder
 	tokens = tokens.bare()
 	for i := 0; i < len(tokens); i++ {
 		switch t := tokens[i]; {
 		case !t.isName():
-			shape.WriteString(r.mode.canonical(t) + " ")
-		case tokens.at(i+1).Is(".") && !tokens.at(i-1).Is(".") && strings.EqualFold(r.mode.Unquote(t), r.sourceQualifier()):
+			shape.WriteString(b.mode.canonical(t) + " ")
+		case tokens.at(i+1).Is(".") && !tokens.at(i-1).Is(".") && strings.EqualFold(b.mode.Unquote(t), b.sourceQualifier()):
 			i++
 		default:
-			shape.WriteString(QuoteName(strings.ToLower(r.mode.Unquote(t))))
+			shape.WriteString(QuoteName(strings.ToLower(b.mode.Unquote(t))))
 		}
 	}
 	return shape.String()

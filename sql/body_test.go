@@ -142,7 +142,7 @@ func TestBodyErrors(t *testing.T) {
 			"SELECT a INTO t FROM (SELECT 1 a) x JOIN s":                  "cannot be a derived table",
 			"WITH x AS (SELECT 1) " + copying:                             "cannot have WITH",
 			"SELECT DISTINCT a INTO t FROM s":                             "list those columns in GROUP BY",
-			"SELECT SUM(a) OVER () INTO t FROM s":                         "window functions",
+			"SELECT SUM(a) OVER () INTO t FROM s":                         "window function",
 			"SELECT FIRST(a, b) INTO t FROM s":                            "write FIRST(x)",
 			"SELECT (SELECT LAST(a) FROM u) INTO t FROM s":                "cannot be in a subquery",
 			"SELECT *, SUM(a) INTO t FROM s":                              "cannot select *",

@@ -16,7 +16,13 @@ import (
 
 // readTree has the TiDB parser read the body without INTO, time() and FILL.
 func (r *bodyReader) readTree() error {
-	tree, err := r.parseTree(r.plainTokens())
+	plain := r.plainTokens()
+	for i, t := range plain {
+		if t.Is("TIME") && plain.at(i+1).Is("(") && plain.at(i+2).IsDuration() {
+			return refusal("time() may stand only in GROUP BY, as each bucket's start goes to the target's time column by itself; leave it out here")
+		}
+	}
+	tree, err := r.parseTree(plain)
 	if err != nil {
 		return err
 	}
@@ -31,7 +37,10 @@ func (r *bodyReader) readTree() error {
 	if whole.err != nil {
 		return whole.err
 	}
-	r.Aggregates = r.Aggregates || whole.aggregates
+	r.Aggregates, r.Steps = r.Aggregates || whole.aggregates, whole.steps
+	if r.Windows = whole.windows; r.Windows && !r.Aggregates && r.inner == nil {
+		return refusal("a window function sees the groups of one bucket, so it needs buckets; write GROUP BY time(1h), or apply it when reading the target")
+	}
 	r.readTables(whole.tables)
 	r.readMentions(tree, whole)
 	if err := r.readConditions(tree); err != nil {
@@ -41,7 +50,11 @@ func (r *bodyReader) readTree() error {
 }
 
 func (r *bodyReader) plainTokens() span {
-	plain := slices.Concat(r.clauses[selectClause], r.clauses[fromClause], r.clauses[whereClause])
+	from := r.clauses[fromClause]
+	if r.inner != nil { // its alias stands for it
+		from = slices.Concat(from[:1], r.afterInner)
+	}
+	plain := slices.Concat(r.clauses[selectClause], from, r.clauses[whereClause])
 	for i, key := range r.keys {
 		if i == 0 {
 			plain = append(plain, r.clauses[groupClause][:2]...)
@@ -89,6 +102,10 @@ func (r *bodyReader) standIn(tokens span, i int) string {
 	switch t := tokens[i]; {
 	case t.Kind == Number && !isHexOrBits(t.Text) && (len(t.Text) > longestNumber || strings.HasSuffix(t.Text, ".")):
 		return "0.0"
+	case t.Is("ASOF") && tokens.at(i+1).isAny("JOIN", "LEFT", "INNER") && !tokens.at(i-1).isAny("AS", "FROM", "JOIN", ","):
+		return ""
+	case t.Kind == Word && tokens.at(i+1).Is("(") && ownAggregates[strings.ToUpper(t.Text)] != "":
+		return ownAggregates[strings.ToUpper(t.Text)]
 	case t.Kind == Word && tokens.callsByTime(i): // keywords there, and no functions
 		return QuoteName(t.Text)
 	case len(t.Text) == 2 && isQuote(t.Text[0]) && endsItem(tokens.at(i+1)) && !tokens.at(i-1).isAny("x", "b"):
@@ -96,6 +113,17 @@ func (r *bodyReader) standIn(tokens span, i int) string {
 	default:
 		return r.mode.canonical(t)
 	}
+}
+
+// ownAggregates has, for each of ours, one with as many arguments that the TiDB parser knows.
+var ownAggregates = map[string]string{
+	"PERCENTILE": "JSON_OBJECTAGG", "APPROX_PERCENTILE": "JSON_OBJECTAGG", "MEDIAN": "MAX", "APPROX_COUNT_DISTINCT": "MAX",
+	"QUANTILE_SKETCH": "MAX", "DISTINCT_SKETCH": "MAX", "SKETCH_MERGE": "MAX",
+}
+
+// IsOwnAggregate reports whether a name is that of an aggregate for time series.
+func IsOwnAggregate(name string) bool {
+	return ownAggregates[strings.ToUpper(name)] != "" || isStepping(name)
 }
 
 func endsItem(next Token) bool { return next.isAny(",", "FROM") }
@@ -131,7 +159,7 @@ func (r *bodyReader) readSource(from ast.ResultSetNode) error {
 		r.Source = Name{node.Schema.O, node.Name.O}
 		return nil
 	default:
-		return refusal("the first table in FROM is the source, whose time column bounds each window, so it cannot be a derived table; name the table there, and join the rest to it")
+		return refusal("the first table in FROM is the source, whose time column bounds each window, so it must be a table, or one SELECT in parentheses that groups such a table")
 	}
 }
 

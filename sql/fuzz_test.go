@@ -47,7 +47,7 @@ func FuzzParseBody(f *testing.F) {
 			return
 		}
 		plain := body.Select(Rewrite{})
-		head := strings.TrimSpace("SELECT "+body.render(body.modifiers, "")) + " " + body.selectList(Rewrite{}, "")
+		head := strings.TrimSpace("SELECT "+body.render(body.modifiers, Rewrite{})) + " " + body.selectList(Rewrite{})
 		again := mustParseBody(t, head+" INTO t (c)"+plain[len(head):], Mode{})
 		require.Equal(t, plain, again.Select(Rewrite{}))
 		require.Equal(t, body.Tables, again.Tables)

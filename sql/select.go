@@ -19,15 +19,18 @@ type Rewrite struct {
 
 // Select returns the body as a plain SELECT, without INTO, time() or FILL.
 //
-// Stamp comes first among the items and, if the body aggregates, among the keys.
+// Stamp comes first among the items, among the keys if the body aggregates, and in the PARTITION BY of each window.
 // The keys are written as positions, so a constant stamp is safe and no alias
-// can capture a key. FIRST(x) and LAST(x) get the time column as a second
+// can capture a key. FIRST(x) and the like get the time column as a second
 // argument. Names are in backticks and strings have backslash escapes, whatever
 // the body's Mode; all else is as the user wrote it.
 func (b *Body) Select(rewrite Rewrite) string {
-	var timeColumn string
-	if rewrite.TimeColumn != "" {
-		timeColumn = b.SourceColumn(rewrite.TimeColumn)
+	from := b.render(b.from, Rewrite{})
+	if b.inner != nil {
+		from = "(" + b.inner.Select(rewrite) + ") AS " + b.render(b.afterInner, Rewrite{})
+		if rewrite.Filter = ""; rewrite.Stamp != "" {
+			rewrite.Stamp = QuoteName(b.mode.Unquote(b.afterInner[0])) + "." + QuoteName(StampName)
+		}
 	}
 	var text strings.Builder
 	write := func(keyword, clause string) {
@@ -36,24 +39,26 @@ func (b *Body) Select(rewrite Rewrite) string {
 		}
 	}
 	text.WriteString("SELECT")
-	write(" ", b.render(b.modifiers, ""))
-	write(" ", b.selectList(rewrite, timeColumn))
-	write(" FROM ", b.render(b.from, ""))
-	write(" WHERE ", both(rewrite.Filter, b.render(b.where, "")))
-	write(" GROUP BY ", b.keyPositions(rewrite.Stamp != ""))
+	write(" ", b.render(b.modifiers, Rewrite{}))
+	write(" ", b.selectList(rewrite))
+	write(" FROM ", from)
+	write(" WHERE ", both(rewrite.Filter, b.render(b.where, Rewrite{})))
+	if b.inner == nil || b.regroups {
+		write(" GROUP BY ", b.keyPositions(rewrite.Stamp != ""))
+	}
 	if !rewrite.OnlyKeys {
-		write(" HAVING ", b.render(b.having, timeColumn))
+		write(" HAVING ", b.render(b.having, rewrite))
 	}
 	return text.String()
 }
 
-func (b *Body) selectList(rewrite Rewrite, timeColumn string) string {
+func (b *Body) selectList(rewrite Rewrite) string {
 	var list []string
 	if rewrite.Stamp != "" {
 		list = append(list, rewrite.Stamp+" AS "+QuoteName(StampName))
 	}
 	for i, item := range b.Items {
-		text := b.render(b.items[i], timeColumn)
+		text := b.render(b.items[i], rewrite)
 		if rewrite.OnlyKeys && !item.Key {
 			text = "NULL"
 		} else if item.Aliased {
@@ -85,25 +90,26 @@ func both(a, b string) string {
 	return "(" + a + ") AND (" + b + ")"
 }
 
-// render writes tokens in the default mode and without comments. A timeColumn
-// becomes the second argument of FIRST and LAST.
-func (b *Body) render(tokens span, timeColumn string) string {
+// render writes tokens in the default mode and without comments, with what a rewrite adds to their calls.
+func (b *Body) render(tokens span, rewrite Rewrite) string {
 	var text strings.Builder
-	var byTime []bool // for each open parenthesis, whether it is FIRST's or LAST's
-	for i, t := range tokens {
-		switch innermost := len(byTime) - 1; {
-		case t.Is("("):
-			byTime = append(byTime, timeColumn != "" && tokens.callsByTime(i-1))
-		case t.Is(")"):
-			if byTime[innermost] {
-				text.WriteString(", " + timeColumn)
-			}
-			byTime = byTime[:innermost]
+	added := map[int]string{} // after the token at each index
+	for i, subqueryEnd := 0, 0; i < len(tokens); i++ {
+		t := tokens[i]
+		switch isOwnWindow := t.Is("OVER") && i >= subqueryEnd && rewrite.Stamp != ""; {
+		case t.Is("(") && tokens.at(i+1).Is("SELECT") && i >= subqueryEnd:
+			subqueryEnd = tokens.closing(i)
+		case rewrite.TimeColumn != "" && tokens.callsByTime(i):
+			added[tokens.closing(i+1)-1] += ", " + b.SourceColumn(rewrite.TimeColumn)
+		case isOwnWindow && tokens.at(i+2).Is("PARTITION"):
+			added[i+3] = " " + rewrite.Stamp + ","
+		case isOwnWindow:
+			added[i+1] = "PARTITION BY " + rewrite.Stamp + " "
 		}
 		if tokens.spaced(i) {
 			text.WriteByte(' ')
 		}
-		text.WriteString(b.mode.canonical(t))
+		text.WriteString(b.mode.canonical(t) + added[i])
 	}
 	return text.String()
 }

@@ -2,6 +2,7 @@ package sql
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -67,13 +68,28 @@ func (s span) bare() span {
 	return s
 }
 
-// callsByTime reports whether token i is the name in FIRST(x) or LAST(x).
+// callsByTime reports whether token i is the name of a function that goes by the time column, such as FIRST(x).
 func (s span) callsByTime(i int) bool {
 	return s.at(i).isName() && s.at(i+1).Is("(") && !s.at(i-1).Is(".") && isByTime(strings.Trim(s[i].Text, "`\""))
 }
 
 func isByTime(function string) bool {
-	return strings.EqualFold(function, "first") || strings.EqualFold(function, "last")
+	return strings.EqualFold(function, "first") || strings.EqualFold(function, "last") || isStepping(function)
+}
+
+// isStepping reports whether a function follows a series from bucket to bucket.
+func isStepping(function string) bool {
+	return slices.Contains([]string{"INCREASE", "RATE", "TIME_WEIGHTED_AVG"}, strings.ToUpper(function))
+}
+
+// closing returns the index of the parenthesis that closes the one at i.
+func (s span) closing(i int) int {
+	for end := range s[i:].outermost() {
+		if end > 0 {
+			return i + end
+		}
+	}
+	return len(s)
 }
 
 // spaced reports whether a space goes before token i: one was there, or the

@@ -9,11 +9,12 @@ import (
 
 // survey is what a walk over part of a body's tree has found.
 type survey struct {
-	tables     []*ast.TableName
-	aliases    map[*ast.TableName]string
-	columns    []Column // that may belong to the body's own tables
-	aggregates bool     // outside subqueries
-	err        error
+	tables  []*ast.TableName
+	aliases map[*ast.TableName]string
+	columns []Column // that may belong to the body's own tables
+	// aggregates, windows and steps say that there are such calls outside subqueries.
+	aggregates, windows, steps bool
+	err                        error
 
 	root       ast.Node
 	depth      int
@@ -36,7 +37,7 @@ func (s *survey) Enter(node ast.Node) (_ ast.Node, skipChildren bool) {
 	switch n := node.(type) {
 	case *ast.SelectStmt:
 		if n.SelectIntoOpt != nil {
-			s.err = refusal("a subquery cannot have INTO; leave it out")
+			s.err = errInnerInto
 		}
 		if node != s.root {
 			s.subqueries = append(s.subqueries, n)
@@ -53,6 +54,8 @@ func (s *survey) Enter(node ast.Node) (_ ast.Node, skipChildren bool) {
 		s.column(columnOf(n))
 	case *ast.AggregateFuncExpr:
 		s.aggregates = s.aggregates || len(s.subqueries) == 0
+	case *ast.WindowFuncExpr:
+		s.windows = s.windows || len(s.subqueries) == 0
 	case *ast.FuncCallExpr:
 		s.call(n)
 	}
@@ -76,7 +79,7 @@ func (s *survey) call(call *ast.FuncCallExpr) {
 	case len(s.subqueries) > 0:
 		s.err = refusal("%s(x) goes by the source's time column, so it cannot be in a subquery; use ORDER BY and LIMIT 1 there", name)
 	default:
-		s.aggregates = true
+		s.aggregates, s.steps = true, s.steps || isStepping(name)
 	}
 }
 

@@ -68,3 +68,6 @@ func excerpt(text string, first, last Token) string {
 	}
 	return text
 }
+
+// IsDuration reports whether it is a word that begins with a digit, as 5m does.
+func (t Token) IsDuration() bool { return t.Kind == Word && t.Text[0] >= '0' && t.Text[0] <= '9' }

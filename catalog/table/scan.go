@@ -75,6 +75,21 @@ func (s *Scan) cover(boxes []Box) {
 	}
 }
 
+// Committed returns the snapshot that the scan reads, or nil unless the table's rows are just as they are there.
+func (s Scan) Committed() store.Reader {
+	if s.view == nil || s.point != nil || s.locks.mode != unlocked || s.view.HasWritten(store.PrefixSpan(s.rows.Primary.Prefix)) {
+		return nil
+	}
+	return s.view.Committed()
+}
+
+// Covering returns a scan of other boxes in the same snapshot. It must take no locks.
+func (s Scan) Covering(boxes []Box) Scan {
+	s.pieces = nil
+	s.cover(boxes)
+	return s
+}
+
 // scanCommitted reads every row that a snapshot has, outside any statement.
 func scanCommitted(def *schema.Table, from store.Reader) (Scan, error) {
 	t := &Table{}

@@ -1,7 +1,9 @@
 package calendar
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -133,4 +135,35 @@ func (d *Duration) UnmarshalText(text []byte) error {
 		*d = parsed
 	}
 	return err
+}
+
+// unitWords are those of SQL's intervals, whose days and weeks go by the calendar.
+var unitWords = map[string]string{
+	"microsecond": "us", "millisecond": "ms", "second": "s", "sec": "s", "minute": "m", "min": "m", "hour": "h",
+	"day": "cd", "week": "cw", "month": "mo", "year": "y",
+}
+
+var spelledPart = regexp.MustCompile(`\s*(\d+)\s*([A-Za-z]+)\s*`)
+
+// ParseSpelled is ParseDuration, but also reads units in words, as in "5 minutes" or "1 day 12 hours". Those days and weeks are the calendar's.
+func ParseSpelled(text string) (Duration, error) {
+	d, err := ParseDuration(text)
+	if err == nil {
+		return d, nil
+	}
+	short := spelledPart.ReplaceAllStringFunc(text, func(part string) string {
+		match := spelledPart.FindStringSubmatch(part)
+		word := strings.TrimSuffix(strings.ToLower(match[2]), "s")
+		if word == "quarter" {
+			return strings.Repeat(match[1]+"mo", 3)
+		}
+		return match[1] + cmp.Or(unitWords[word], match[2])
+	})
+	if d, spelledErr := ParseDuration(short); spelledErr == nil {
+		return d, nil
+	}
+	if strings.Contains(text, " ") {
+		err = fmt.Errorf("invalid duration %.64q: write whole numbers with units from microseconds to years, such as '5 minutes' or '1mo'", text)
+	}
+	return Duration{}, err
 }

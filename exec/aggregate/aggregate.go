@@ -70,6 +70,10 @@ type Function struct {
 	Extreme int
 	// GoesByOrder says that its value depends on the order of the rows.
 	GoesByOrder bool
+	// Options are what sets it apart from a call with the same name and arguments.
+	Options string
+	// Family, if its State is a Saver, is the same for the functions that can load what it saves.
+	Family string
 	// New returns a state of no groups, for arguments of those types.
 	New func(args []*vector.Type) State
 }
@@ -88,15 +92,21 @@ var definitions = map[string]definition{
 	"VARIANCE": {1, 1, bindSpread}, "VAR_POP": {1, 1, bindSpread}, "VAR_SAMP": {1, 1, bindSpread},
 	"STD": {1, 1, bindSpread}, "STDDEV": {1, 1, bindSpread}, "STDDEV_POP": {1, 1, bindSpread}, "STDDEV_SAMP": {1, 1, bindSpread},
 	"JSON_ARRAYAGG": {1, 1, bindDocument}, "JSON_OBJECTAGG": {2, 2, bindDocument},
+	"PERCENTILE": {2, 2, bindPercentile}, "MEDIAN": {1, 1, bindPercentile}, "APPROX_PERCENTILE": {2, 2, bindPercentile},
+	"QUANTILE_SKETCH": {1, 1, bindSketch}, "DISTINCT_SKETCH": {1, 1, bindSketch}, "APPROX_COUNT_DISTINCT": {1, 1, bindSketch}, "SKETCH_MERGE": {1, 1, bindSketch},
 }
 
 // Exists reports whether a name is an aggregate's. GROUP_CONCAT has a syntax of its own.
 func Exists(name string) bool { return definitions[strings.ToUpper(name)].bind != nil }
 
+// TakesConstant reports whether the second argument of one is evaluated as it is bound.
+func TakesConstant(name string) bool { return strings.HasSuffix(strings.ToUpper(name), "PERCENTILE") }
+
 // Bind returns a call of one that Exists. COUNT(*) has no arguments.
 func Bind(ctx *sql.Context, name string, args ...sql.Expression) (*Function, error) {
 	f := &Function{Name: strings.ToUpper(name), Args: slices.Clone(args)}
 	d := definitions[f.Name]
+	f.Family = familyOf(f.Name)
 	if len(args) < d.minArgs || len(args) > d.maxArgs {
 		return nil, sqlerr.New(sqlerr.ParameterCount, "Incorrect parameter count in the call to native function '%s'", f.Name)
 	}

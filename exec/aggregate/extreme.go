@@ -42,9 +42,11 @@ func bindEdge(ctx *sql.Context, f *Function) error {
 
 // best keeps, of the rows with no NULL, the least or the greatest: by the last argument, and then by the first, which is its result.
 type best struct {
-	sign  int
-	kept  []*vector.Vector
-	bytes int64
+	sign   int
+	kept   []*vector.Vector
+	bytes  int64
+	loaded []*vector.Vector // one row, for Load
+	arena  vector.Arena
 }
 
 func newBest(sign int) func([]*vector.Type) State {

@@ -51,6 +51,11 @@ func (s floatSum) plus(x float64) floatSum {
 
 func (s *floatSum) add(x float64) { *s = s.plus(x) }
 
+func (s *floatSum) merge(later floatSum) {
+	s.add(later.rounded)
+	s.count, s.lost = s.count+later.count, s.lost+later.lost
+}
+
 type floatTotal struct {
 	each[floatSum]
 	averages bool
@@ -92,9 +97,7 @@ func (t *floatTotal) Remove(args []*vector.Vector, row int32) error {
 
 func (t *floatTotal) Merge(other State, groups []int32) error {
 	for i, later := range like(t, other).of {
-		s := &t.of[groups[i]]
-		s.add(later.rounded)
-		s.count, s.lost = s.count+later.count, s.lost+later.lost
+		t.of[groups[i]].merge(later)
 	}
 	return nil
 }

@@ -76,6 +76,8 @@ func (b *binder) tableExpr(s *scope, e ast.TableExpr, before tables) joined {
 		t, node = b.aliased(s, e, before)
 	case *ast.JSONTableExpr:
 		t, node = b.jsonTable(&scope{outer: s.outer, tables: before, clause: inFrom}, e)
+	case *ast.TableFuncExpr:
+		t, node = b.generateSeries(&scope{outer: s.outer, tables: before, clause: inFrom}, e)
 	default:
 		b.fail(sqlerr.NotSupported, "%.100s is not supported as a table", ast.String(e))
 	}
@@ -134,8 +136,10 @@ func (b *binder) join(s *scope, e *ast.JoinTableExpr, before tables) joined {
 	}
 	right := b.tableExpr(s, e.RightExpr, before)
 	var on []sql.Expression
-	if e.Condition.On != nil {
-		on = b.conditions(&scope{outer: s.outer, tables: left.with(right.tables)}, inOn, &ast.Where{Expr: e.Condition.On})
+	if written, isAsOf := withoutAsOf(e.Condition.On); written != nil {
+		if on = b.conditions(&scope{outer: s.outer, tables: left.with(right.tables)}, inOn, &ast.Where{Expr: written}); isAsOf {
+			return b.asOfJoin(s, how, left, right, on)
+		}
 	}
 	first, second, kind := &left, &right, plan.Left
 	switch {
@@ -209,6 +213,30 @@ func (b *binder) coalesce(both *joined, first, second []field, pairs [][2]int, k
 		}
 	}
 	both.node = either.over(both.node)
+}
+
+// generateSeries also lets its column be called as its table is, as PostgreSQL does.
+func (b *binder) generateSeries(s *scope, e *ast.TableFuncExpr) (*source, plan.Node) {
+	name, args := strings.ToLower(e.Name), e.Exprs
+	if name != "generate_series" {
+		b.fail(sqlerr.NotSupported, "%.100s is not supported as a table", ast.String(e))
+		return nil, nil
+	}
+	alias := cmp.Or(e.Alias.String(), name)
+	names := []string{name, alias}
+	if written := expressionsOf(args); len(written) > 0 && isCallOf(written[len(written)-1], parse.NameMarker) {
+		marker, _ := written[len(written)-1].(*ast.FuncExpr)
+		names, args = []string{b.nameOf(&ast.AliasedExpr{Expr: append(expressionsOf(marker.Exprs), marker)[0]})}, args[:len(args)-1]
+	}
+	series, err := function.NewSeries(b.ctx, b.arguments(s, args)...)
+	if !b.ok(err) {
+		return nil, nil
+	}
+	t, node := &source{name: alias}, &plan.Generated{Series: series, Column: b.newColumn(alias+"."+names[0], series.Type, false)}
+	for i, name := range slices.CompactFunc(names, strings.EqualFold) {
+		t.fields = append(t.fields, field{Column: node.Column, name: name, hidden: i > 0, origin: plan.Origin{Alias: alias}})
+	}
+	return t, node
 }
 
 func (b *binder) jsonTable(s *scope, e *ast.JSONTableExpr) (*source, plan.Node) {

@@ -22,7 +22,8 @@ import (
 // grouping is the groups of a SELECT.
 type grouping struct {
 	keys       []sql.Expression
-	keyItems   map[*item]int // the items that are named as keys
+	keyColumns []*plan.Column // once they are computed
+	keyItems   map[*item]int  // the items that are named as keys
 	rollup     bool
 	aggregates []plan.Aggregate
 	byText     map[string][]int
@@ -93,15 +94,53 @@ func (b *binder) aggregateCall(s *scope, e *ast.FuncExpr) sql.Expression {
 	if name == "COUNT" && len(e.Exprs) != 1 && (!e.Distinct || len(args) == 0) {
 		return b.fail(sqlerr.Syntax, "You have an error in your SQL: COUNT takes one argument, unless it is of DISTINCT values")
 	}
-	f, err := aggregate.Bind(b.ctx, name, args...)
-	if !b.ok(err) {
+	if isEdge := name == "FIRST" || name == "LAST"; isEdge && len(args) == 1 && s.selection != nil && s.selection.hasBuckets() {
+		args = append(args, b.timeOf(s, name, name+"(x, time_column)"))
+	}
+	f := b.aggregate(name, args)
+	if f == nil {
 		return null
 	}
 	call := plan.Aggregate{Function: f}
 	if e.Distinct && f.Extreme == 0 {
-		call.Distinct = len(args)
+		call.Distinct = len(f.Args)
 	}
-	return b.addAggregate(s, call, "")
+	return b.addAggregate(s, call, f.Options)
+}
+
+// hasBuckets reports whether it has time(5m) in GROUP BY, or as an item.
+func (q *selection) hasBuckets() bool {
+	return slices.ContainsFunc(slices.Concat(q.GroupBy, expressionsOf(q.SelectExprs)), func(e ast.Expr) bool { return isCallOf(e, parse.BucketMarker) })
+}
+
+// aggregate returns nil after an error.
+func (b *binder) aggregate(name string, args []sql.Expression) *aggregate.Function {
+	if aggregate.TakesConstant(name) && len(args) == 2 {
+		switch p := args[1]; {
+		case !plan.Reads(p).Empty() || plan.HasSubquery(p) || plan.IsVolatile(p):
+			b.fail(sqlerr.WrongArguments, "Incorrect arguments to %s: p must be the same for all rows, such as 0.95", name)
+		case b.Describes:
+			args = []sql.Expression{args[0], describedFraction(p)}
+		case !function.IsConstant(p):
+			b.Fleeting = true
+		}
+	}
+	if b.err != nil {
+		return nil
+	}
+	f, err := aggregate.Bind(b.ctx, name, args...)
+	if !b.ok(err) {
+		return nil
+	}
+	return f
+}
+
+// describedFraction has any valid one stand for a ? that has no value yet.
+func describedFraction(p sql.Expression) sql.Expression {
+	if _, isWritten := p.(*expression.Literal); isWritten {
+		return p
+	}
+	return smallest(0)
 }
 
 func (b *binder) aggregateArguments(s *scope, e *ast.FuncExpr) []sql.Expression {
@@ -226,6 +265,7 @@ func (b *binder) group(q *selection, input plan.Node, having, order []sql.Expres
 			keys[i] = keys[i].OrNull()
 		}
 	}
+	q.keyColumns = keys
 	group := &plan.Group{Keys: plan.Among(keys, plan.SetOf(keys...)), Aggregates: q.aggregates}
 	for i := range group.Aggregates {
 		for _, arg := range group.Aggregates[i].Args {

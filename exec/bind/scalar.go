@@ -259,6 +259,10 @@ func (b *binder) call(s *scope, e *ast.FuncExpr) sql.Expression {
 		return b.windowCall(s, e)
 	case aggregate.Exists(name):
 		return b.aggregateCall(s, e)
+	case isStepping(name):
+		return b.stepCall(s, name, e)
+	case name == parse.BucketMarker:
+		return b.bucket(s, e)
 	case windowArguments[name] != [2]int{}, e.Distinct:
 		return b.fail(sqlerr.Syntax, "You have an error in your SQL: %s cannot be called so", name)
 	case name == "GROUPING":

@@ -14,7 +14,7 @@ import (
 
 // selection is a SELECT while it is bound. Its plan is, from below:
 //
-//	FROM, WHERE, groups, early items, HAVING, windows, DISTINCT, ORDER BY, LIMIT
+//	FROM, WHERE, steps, groups, early items, HAVING, FILL, windows, DISTINCT, ORDER BY, LIMIT
 //
 // and each other item is computed as late as it can be.
 type selection struct {
@@ -22,7 +22,9 @@ type selection struct {
 	local  plan.ColumnSet // the columns of its FROM
 	items  []*item
 	byName map[string][]*item
+	fill   *plan.Fill // may be nil
 	grouping
+	stepping
 	windowing
 }
 
@@ -43,7 +45,8 @@ func (b *binder) selectQuery(outer *scope, query *ast.Select) relation {
 	if query.Into != nil && !outer.isStatement {
 		b.fail(misplacedInto, "Misplaced INTO clause, INTO is not allowed inside subqueries")
 	}
-	q := &selection{Select: query}
+	q := &selection{}
+	q.Select, q.fill = b.findFill(query)
 	s := &scope{outer: b.with(outer, query.With), locking: outer.locking}
 	if query.Lock != nil && query.Lock.Type != "" {
 		s.locking = b.lockingOf(query.Lock)
@@ -66,7 +69,10 @@ func (b *binder) selectQuery(outer *scope, query *ast.Select) relation {
 		return nothing()
 	}
 	if q.isGrouped() {
-		node = b.group(q, node, having, order)
+		node = b.group(q, b.withSteps(q, node), having, order)
+	}
+	if q.fill != nil {
+		node, having = b.filled(q, node, r.where, having), nil
 	}
 	r.node = b.finish(q, node, having, order, outer.isStatement)
 	for _, it := range q.items {

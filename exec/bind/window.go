@@ -36,7 +36,9 @@ var windowArguments = map[string][2]int{
 }
 
 func (b *binder) windowCall(s *scope, e *ast.FuncExpr) sql.Expression {
-	call := &windowCall{WindowCall: plan.WindowCall{Name: strings.ToUpper(e.Name.String()), N: 1}, over: ast.WindowDef(*e.Over)}
+	call := &windowCall{WindowCall: plan.WindowCall{N: 1}, over: ast.WindowDef(*e.Over)}
+	e, call.IgnoresNulls = asWritten(e)
+	call.Name = strings.ToUpper(e.Name.String())
 	if s.selection == nil || s.clause != inFields && s.clause != inOrder || s.aggregates > 0 || s.windows > 0 {
 		return b.fail(misplacedWindow, "You cannot use the window function '%s' in this context: compute it in a derived table", e.Name.Lowered())
 	}
@@ -48,7 +50,7 @@ func (b *binder) windowCall(s *scope, e *ast.FuncExpr) sql.Expression {
 	case e.Distinct && call.Name != "MIN" && call.Name != "MAX":
 		b.fail(sqlerr.NotSupported, "A window function cannot have DISTINCT")
 	case aggregate.Exists(call.Name):
-		if f, err := aggregate.Bind(b.ctx, call.Name, call.args...); b.ok(err) {
+		if f := b.aggregate(call.Name, call.args); f != nil {
 			call.Aggregate, call.args, call.Column = f, f.Args, b.newColumn(call.Name, f.Type, !f.NeverNull)
 		}
 	case !known:
@@ -63,6 +65,20 @@ func (b *binder) windowCall(s *scope, e *ast.FuncExpr) sql.Expression {
 	}
 	s.selection.calls = append(s.selection.calls, call)
 	return call.Column
+}
+
+// asWritten returns a call without the markers that its first argument may have.
+func asWritten(e *ast.FuncExpr) (_ *ast.FuncExpr, ignoresNulls bool) {
+	marker, ok := append(expressionsOf(e.Exprs), nil)[0].(*ast.FuncExpr)
+	if ok && marker.Name.EqualString(parse.KnownMarker) {
+		return &ast.FuncExpr{Name: e.Name, Exprs: slices.Concat(marker.Exprs, e.Exprs[1:])}, true
+	}
+	if ok && marker.Name.EqualString(parse.OverMarker) {
+		if own, ok := append(expressionsOf(marker.Exprs), nil)[0].(*ast.FuncExpr); ok {
+			return own, false
+		}
+	}
+	return e, false
 }
 
 func (b *binder) typeWindowCall(call *windowCall) {

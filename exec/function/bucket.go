@@ -2,10 +2,13 @@ package function
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
@@ -15,7 +18,7 @@ import (
 )
 
 var bucketFunctions = []sql.Function{
-	define("TIME_BUCKET", 2, 4, func(_ *sql.Context, c call) (sql.Expression, error) { return &timeBucket{call: c}, nil }),
+	define("TIME_BUCKET", 2, 4, newTimeBucket),
 	define(StampFunction, 1, 1, newStamp),
 	define(FreshFunction, 2, many, newFresh),
 	define(StaleFunction, 1, many, newStale),
@@ -31,6 +34,27 @@ type timeBucket struct {
 }
 
 var _ stepped = (*timeBucket)(nil)
+
+func newTimeBucket(ctx *sql.Context, c call) (_ sql.Expression, err error) {
+	c.args = slices.Clone(c.args)
+	c.args[0], err = spelledOut(ctx, c.args[0])
+	return &timeBucket{call: c}, err
+}
+
+// spelledOut returns an INTERVAL as text, and anything else as it is.
+func spelledOut(ctx *sql.Context, e sql.Expression) (sql.Expression, error) {
+	interval, ok := e.(*expression.Interval)
+	if !ok {
+		return e, nil
+	}
+	unit := " " + strings.ToLower(interval.Unit)
+	if count, ok := LiteralOf(interval.Child); ok && count.Val != nil {
+		text, err := toText(ctx, count.Val, count.Typ)
+		return expression.NewLiteral(text+unit, types.LongText), err
+	}
+	concat := &textFunctions[slices.IndexFunc(textFunctions, func(d definition) bool { return d.name == "CONCAT" })]
+	return concat.apply(ctx, interval.Child, expression.NewLiteral(unit, types.LongText))
+}
 
 // bucketing is a grid and the arguments that it was made from.
 type bucketing struct {
@@ -69,7 +93,7 @@ func (b *timeBucket) Type(ctx *sql.Context) sql.Type {
 func (b *timeBucket) startsOnSeconds(ctx *sql.Context) bool {
 	s := newSignature(ctx, b.call)
 	width, _ := s.constantText(0)
-	d, err := calendar.ParseDuration(width)
+	d, err := calendar.ParseSpelled(width)
 	if err != nil || d.Fixed%time.Second != 0 {
 		return false
 	}
@@ -164,7 +188,7 @@ func (b *timeBucket) bucketing(ctx *sql.Context, row sql.Row) (*bucketing, error
 
 func newBucketing(args gridArgs, count int) (*bucketing, error) {
 	g := &bucketing{gridArgs: args, zone: args.session}
-	width, err := calendar.ParseDuration(args.width)
+	width, err := calendar.ParseSpelled(args.width)
 	if err != nil {
 		return nil, err
 	}

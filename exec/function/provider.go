@@ -66,7 +66,7 @@ func Named(name string) (sql.Function, bool) {
 var shared = byName(slices.Concat(
 	scalars(slices.Concat(nowFunctions, epochFunctions, dateFunctions, timeFunctions, numberFunctions, choiceFunctions, textFunctions,
 		encodingFunctions, searchFunctions, regexpFunctions, borrowedFunctions, jsonFunctions, sessionFunctions, waitFunctions,
-		operatorFunctions, randomFunctions)),
+		operatorFunctions, randomFunctions, sketchFunctions)),
 	intervalFunctions, bucketFunctions, spatialFunctions(),
 	[]sql.Function{floorFunction, castFunction, mendFunction},
 ))

@@ -23,6 +23,9 @@ type Buckets struct {
 	ByRow bool
 	Stamp func(bucket int, stored int64) Value
 	Type  sql.Type // of the stamps
+	// Locate gives the instant of a stored time, and the instants of its bucket.
+	Locate func(bucket int, stored int64) (int64, wallclock.Span)
+	Tails  Tails // may be nil
 	// IsStale tells the target's rows that are to go or change, and Fresh what one is to become.
 	IsStale func(ctx *sql.Context, values sql.Row) (bool, error)
 	Fresh   func(ctx *sql.Context, values sql.Row) (sql.Row, error)

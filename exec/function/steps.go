@@ -35,7 +35,7 @@ func StepsOf(ctx *sql.Context, e sql.Expression, isFixed func(sql.Expression) bo
 	}
 	input = varying[0]
 	t := input.Type(ctx)
-	if own, ok := e.(stepped); ok && own.input() == input && (types.IsTime(t) || !isBucket(e)) {
+	if own, ok := e.(stepped); ok && own.input() == input && (types.IsTime(t) || BucketedBy(e) == nil) {
 		return input, own.stretches
 	}
 	if instant, seconds := epochDivision(ctx, e); instant != nil {
@@ -52,11 +52,6 @@ func StepsOf(ctx *sql.Context, e sql.Expression, isFixed func(sql.Expression) bo
 		}
 	}
 	return nil, nil
-}
-
-func isBucket(e sql.Expression) bool {
-	_, is := e.(*timeBucket)
-	return is
 }
 
 // epochDivision recognises UNIX_TIMESTAMP(t) DIV n and FLOOR(UNIX_TIMESTAMP(t) / n), of a TIMESTAMP.

@@ -85,6 +85,7 @@ type mender struct {
 	inserts        bool           // the statement is an INSERT
 	valuesDepth    int            // one more than that of the last VALUES ROW
 	ofIndex        bool           // the statement is CREATE INDEX or DROP INDEX
+	inGroups       map[int]bool   // by the number of open parentheses, whether the query there is past its GROUP BY
 	inSet          bool           // where := is the engine's own
 }
 
@@ -157,7 +158,8 @@ func (m *mender) mendSymbol(token syntax.Token) {
 
 func (m *mender) mendWord(token syntax.Token) {
 	ahead := m.lexer
-	switch {
+	switch m.noteClause(token); {
+	case m.mendSeries(token):
 	case isOneOf(token, "SET SELECT WHERE") && len(m.callers) == 0:
 		if m.inSet = token.Is("SET"); m.inSet && m.inserts {
 			m.mendInsertSet(token)

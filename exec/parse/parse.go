@@ -109,7 +109,7 @@ func (s *Statement) parseForEngine(ctx context.Context, text string, options Opt
 	end, parseErr := s.parseMended(ctx, text, mends, options)
 	switch {
 	case sqlerr.Is(parseErr, sqlerr.Syntax):
-	case parseErr == nil && len(mends) == 0 && (mayHaveTypedLiteral(text[:end]) || mayHaveModifier(text[:end])):
+	case parseErr == nil && len(mends) == 0 && (mayHaveTypedLiteral(text[:end]) || mayHaveModifier(text[:end]) || mayHaveSeriesSyntax(text[:end])):
 		text = text[:end]
 	default:
 		return end, parseErr

@@ -62,6 +62,9 @@ func Boxes(ctx *sql.Context, index *schema.Keys, choices [][]Term, registers sql
 }
 
 func (t Term) values(ctx *sql.Context, column *coltype.Type, registers sql.Row, zone *wallclock.Zone) (all table.Values, _ error) {
+	if t.Known != nil {
+		return *t.Known, nil
+	}
 	if len(t.Values) == 0 && !t.Null {
 		return table.Values{Ranges: coltype.Everything}, nil
 	}
@@ -170,4 +173,12 @@ func ValuesOf(ctx *sql.Context, rows *schema.Rows, terms []Term, registers sql.R
 
 func both(t *coltype.Type, a, b table.Values) table.Values {
 	return table.Values{Ranges: t.Intersect(a.Ranges, b.Ranges), Null: a.Null && b.Null}
+}
+
+// Narrowed returns the choices of a scan with one more term in each.
+func (n *Scan) Narrowed(term Term) [][]Term {
+	if n.Choices == nil {
+		return [][]Term{{term}}
+	}
+	return product(n.Choices, [][]Term{{term}})
 }

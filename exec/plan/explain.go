@@ -106,6 +106,22 @@ func describe(n Node) string {
 	case *Stored:
 		return "Read rows that are computed once"
 	}
+	return describeSeries(n)
+}
+
+func describeSeries(n Node) string {
+	switch n := n.(type) {
+	case *Generated:
+		return "Generate series: " + list(n.Series.Args)
+	case *Nearest:
+		return "As-of " + map[bool]string{true: "left "}[n.KeepsLeft] + "join: (" + list(n.LeftKeys) + ") with (" + list(n.RightKeys) + ")"
+	case *RollupScan:
+		return "RollupScan " + n.Summary.Query + unlessEmpty(": ", conjunction(n.Filter))
+	case *Steps:
+		return "Steps by " + n.Time.Name + unlessEmpty(" for each ", list(n.Series))
+	case *Fill:
+		return "Fill: " + n.Time.Name + unlessEmpty(" for each ", list(n.Series))
+	}
 	return "JSON table"
 }
 
@@ -144,6 +160,9 @@ func describeScan(n *Scan) string {
 	}
 	if n.Edges != nil {
 		text += ", seeking each series"
+	}
+	if n.Rollup != nil {
+		text += ", for what the rollup lacks"
 	}
 	if n.Backward {
 		text += ", backward"

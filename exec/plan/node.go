@@ -58,7 +58,8 @@ type Scan struct {
 	AnyOrder bool    // nothing above it depends on the order of its rows
 	// Summarizes says that only COUNT(*), MIN and MAX are wanted of it, so that a chunk's least and greatest values can stand for its rows.
 	Summarizes bool
-	Edges      *Edges // if it may leave out all but the first rows of each series
+	Rollup     *RollupScan // if that says which of its rows are wanted
+	Edges      *Edges      // if it may leave out all but the first rows of each series
 }
 
 // Edges says which rows of each series are needed.
@@ -169,6 +170,7 @@ type Aggregate struct {
 	Inputs []*Column // its arguments
 	// Distinct is by how many of those it leaves out repeated rows.
 	Distinct int
+	Saved    int // its place among the states of its Group's RollupScan, if that has one
 }
 
 // Group gives a row for each value of its keys. Without keys it gives just one.
@@ -179,6 +181,10 @@ type Group struct {
 	Aggregates []Aggregate
 	// Level is set WITH ROLLUP: to how many of the keys a row is grouped by. The others are NULL.
 	Level *Column
+	// Rollup, if set, is a RollupScan that has the states of most of its input.
+	Rollup Node
+	// Saves says that it gives what its aggregates save, in place of their values.
+	Saves bool
 }
 
 func (n *Group) parts() (_ []*Node, evaluates []sql.Expression, adds []*Column) {
@@ -190,6 +196,9 @@ func (n *Group) parts() (_ []*Node, evaluates []sql.Expression, adds []*Column) 
 	}
 	if n.Level != nil {
 		adds = append(adds, n.Level)
+	}
+	if n.Rollup != nil {
+		return []*Node{&n.Rollup, &n.Input}, evaluates, adds
 	}
 	return []*Node{&n.Input}, evaluates, adds
 }

@@ -35,13 +35,14 @@ const (
 	SkipChunks
 	ScanInAnyOrder
 	SeekSeries
+	UseRollups
 )
 
 // RuleNames has the name of each, in order.
 var RuleNames = []string{
 	"inline_common_tables", "join_subqueries", "factor_or", "push_filters", "infer_equalities", "use_indexes", "use_index_order",
 	"unite_indexes", "reorder_joins", "hash_joins", "lookup_joins", "keep_invariants", "top_n", "prune_columns",
-	"skip_chunks", "scan_in_any_order", "seek_series",
+	"skip_chunks", "scan_in_any_order", "seek_series", "use_rollups",
 }
 
 // RulesNamed reads a list of names with commas between them.

@@ -64,7 +64,7 @@ func (p *planner) planStep(n Node, w want) Node {
 		p.query(n.Of, want{})
 		n.Rows = n.Of.Root.Planned().Rows
 		n.cost = n.Rows / 4
-	case *Foreign, *JSONTable, *Working:
+	case *Foreign, *JSONTable, *Generated, *Working:
 		n.Planned().Rows, n.Planned().cost = guess, guess
 	case *Recursive:
 		p.over(&n.Step, &n.Inputs[0], want{}, guess)
@@ -75,10 +75,11 @@ func (p *planner) planStep(n Node, w want) Node {
 				n.Rows, n.cost = n.Rows+n.Inputs[i].Planned().Rows, n.cost+n.Inputs[i].Planned().cost
 			}
 		}
-	case *Window:
-		p.over(&n.Step, &n.Input, want{}, 1)
-	case *Repeat:
-		p.over(&n.Step, &n.Input, want{}, 1)
+	case *Nearest:
+		p.planNearest(n)
+	case *Window, *Repeat, *Steps, *Fill:
+		inputs, _, _ := n.parts()
+		p.over(n.Planned(), inputs[0], want{}, 1)
 	}
 	return n
 }
@@ -152,6 +153,7 @@ func (p *planner) planGroup(n *Group, w want) {
 	}
 	p.extremesByIndex(n)
 	p.groupByEdges(n)
+	p.useRollup(n, w)
 	p.over(&n.Step, &n.Input, w.withoutOrder(), 1)
 	groups := 1.0
 	for _, key := range n.Keys {

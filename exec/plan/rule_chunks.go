@@ -84,7 +84,7 @@ func (n *Scan) storesNumber(c *Column) bool {
 }
 
 func (p *planner) summarize(n *Group) {
-	if scan, ok := n.Input.(*Scan); ok && len(scan.Filter)+len(n.Keys) == 0 && p.may(SkipChunks) && p.may(PruneColumns) {
+	if scan, ok := n.Input.(*Scan); ok && len(scan.Filter)+len(n.Keys) == 0 && n.Rollup == nil && p.may(SkipChunks) && p.may(PruneColumns) {
 		scan.Summarizes = !slices.ContainsFunc(n.Aggregates, func(a Aggregate) bool {
 			return len(a.Inputs) > 0 && (a.Extreme == 0 || !scan.storesNumber(a.Inputs[0]))
 		})

@@ -29,6 +29,8 @@ func (p *planner) push(n Node, conditions []sql.Expression) Node {
 		return p.push(n.Input, slices.Concat(n.Conditions, conditions))
 	case *Join:
 		return p.pushIntoJoin(n, conditions)
+	case *Nearest:
+		return p.pushIntoNearest(n, conditions)
 	case *Union:
 		return p.pushIntoUnion(n, conditions)
 	case *Compute:

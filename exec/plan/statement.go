@@ -25,6 +25,7 @@ type Statement struct {
 	Updatable bool
 	// Fleeting says that it depends on more than its text, its parameters, the schema and the session's settings.
 	Fleeting bool
+	Renews   *Renewal // may be nil
 	// Sizes has, if its plan depends on those, how many rows each of Sources had.
 	Sizes []float64
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/vitess/go/sqltypes"
 
 	"github.com/cqsql/cqsql/catalog/coltype"
+	"github.com/cqsql/cqsql/catalog/table"
 	"github.com/cqsql/cqsql/exec/function"
 )
 
@@ -20,6 +21,8 @@ type Term struct {
 	Values   []sql.Expression
 	// Null says that NULL is among those values if one of Values is, or if there are none.
 	Null bool
+	// Known, if set, are the values, and take the place of the others.
+	Known *table.Values
 	// loose says that an equality may hold for several values.
 	loose bool
 }

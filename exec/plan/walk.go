@@ -115,4 +115,4 @@ func eachSubquery(all []sql.Expression, visit func(*Subquery)) {
 	}
 }
 
-var _ = []Node{(*Foreign)(nil), (*JSONTable)(nil), (*Repeat)(nil), (*Working)(nil)} // which other packages make
+var _ = []Node{(*Foreign)(nil), (*Fill)(nil), (*Generated)(nil), (*JSONTable)(nil), (*Repeat)(nil), (*Working)(nil)} // which other packages make

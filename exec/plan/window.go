@@ -24,9 +24,10 @@ type WindowCall struct {
 	Column    *Column
 	Inputs    []*Column
 	// N is the constant of NTILE, LAG, LEAD or NTH_VALUE.
-	N          int64
-	Range      bool // its frame is of values, and not of rows
-	Start, End Bound
+	N            int64
+	IgnoresNulls bool
+	Range        bool // its frame is of values, and not of rows
+	Start, End   Bound
 }
 
 // BoundKind is where a frame begins or ends.

@@ -17,7 +17,9 @@ import (
 type group struct {
 	layout
 	node      *plan.Group
-	link      *scanLink // if its input is a scan that summarizes
+	link      *scanLink   // if its input is a scan that summarizes
+	rollup    *rollupScan // may be nil
+	buffer    []byte
 	input     operator
 	types     []*vector.Type
 	keys      int
@@ -41,14 +43,18 @@ func (f *frame) newGroup(n *plan.Group) operator {
 	if source, ok := n.Input.(*plan.Scan); ok && source.Summarizes {
 		link = f.linkOf(source)
 	}
+	var summary *rollupScan
+	if own, ok := n.Rollup.(*plan.RollupScan); ok {
+		summary = f.newRollupScan(own)
+	}
 	input := f.exactly(n.Input, slices.Concat(keys, arguments))
 	if n.Level != nil {
 		input, keys = newLevels(input, n), slices.Concat([]*plan.Column{n.Level}, keys)
 	}
-	if len(n.Aggregates) == 0 && len(keys) > 0 && n.Level == nil {
+	if len(n.Aggregates) == 0 && len(keys) > 0 && n.Level == nil && summary == nil {
 		return &distinct{operator: input, types: f.typesOf(keys)}
 	}
-	g := &group{layout: layout{frame: f, columns: keys}, node: n, link: link, input: input, types: f.typesOf(input.output().columns), keys: len(keys)}
+	g := &group{layout: layout{frame: f, columns: keys}, node: n, link: link, rollup: summary, input: input, types: f.typesOf(input.output().columns), keys: len(keys)}
 	for _, a := range n.Aggregates {
 		g.columns, g.arguments = append(g.columns, a.Column), append(g.arguments, input.output().placesOf(a.Inputs))
 	}
@@ -61,6 +67,12 @@ func (g *group) open() error {
 	defer g.input.close()
 	if err := g.input.open(); err != nil {
 		return err
+	}
+	if g.rollup != nil {
+		defer g.rollup.close()
+		if err := g.rollup.feed(g.groups); err != nil {
+			return err
+		}
 	}
 	read := g.read
 	if g.link != nil {
@@ -160,7 +172,7 @@ func (g *group) next() (*vector.Batch, error) {
 	for g.picked = g.picked[:0]; n < g.batch.Len && size < vector.BatchBytes; n++ {
 		for i, state := range g.groups.states {
 			out := g.batch.Columns[g.keys+i]
-			if err := state.Result(g.ctx, g.given+n, out, n); err != nil {
+			if err := g.result(state, g.given+n, out, n); err != nil {
 				return nil, err
 			}
 			if out.Kind >= vector.Text {
@@ -175,6 +187,16 @@ func (g *group) next() (*vector.Batch, error) {
 	}
 	g.given += n
 	return g.batch.Fill(n), g.alive()
+}
+
+func (g *group) result(state aggregate.State, number int, out *vector.Vector, row int) (err error) {
+	if !g.node.Saves {
+		return state.Result(g.ctx, number, out, row)
+	}
+	saver, _ := state.(aggregate.Saver)
+	g.buffer, err = saver.Save(g.ctx, g.buffer[:0], number)
+	out.Nulls[row], out.Texts[row] = false, string(g.buffer)
+	return err
 }
 
 func (g *group) usage() (memory, disk int64) {

@@ -46,7 +46,7 @@ type measured struct {
 	*measure
 }
 
-func (f *frame) measured(n plan.Node, op operator) operator {
+func (f *frame) measured(n plan.Node, op operator) *measured {
 	if f.measures[n] == nil {
 		f.measures[n] = &measure{}
 	}

@@ -162,6 +162,14 @@ func (f *frame) operatorOf(n plan.Node) operator {
 		return f.newRecursive(n)
 	case *plan.Repeat:
 		return f.newRepeat(n)
+	case *plan.Generated:
+		return f.newGenerated(n)
+	case *plan.Nearest:
+		return f.newNearest(n)
+	case *plan.Steps:
+		return f.newSteps(n)
+	case *plan.Fill:
+		return f.newFill(n)
 	}
 	panic(fmt.Sprintf("a plan has a %T", n))
 }

@@ -114,6 +114,13 @@ func (p *Program) Read(ctx *sql.Context, access *catalog.Access, args []vector.V
 	})
 }
 
+// ReadBatches is Read for a query without parameters, whose rows are wanted by column.
+func (p *Program) ReadBatches(ctx *sql.Context, access *catalog.Access, visit func(*vector.Batch) error) error {
+	defer p.end()
+	p.begin(ctx, access, nil)
+	return drain(p.root, visit)
+}
+
 func (p *Program) typeOf(t sql.Type) *vector.Type { return vector.TypeOf(t, p.zone) }
 
 func (p *Program) typesOf(columns []*plan.Column) []*vector.Type {

@@ -37,6 +37,7 @@ type scan struct {
 	series   []byte   // that it is at the edge of
 	piece    int      // of the scan, in which that is
 	counted  int      // of its rows
+	given    [][]byte // rows to give before those that it reads
 	finished bool
 	parts    []scan
 	raw      []byte
@@ -69,13 +70,21 @@ func (f *frame) newScan(n *plan.Scan) *scan {
 }
 
 func (s *scan) prepare(f *frame, n *plan.Scan) {
-	filtered := plan.Reads(n.Filter...)
+	conditions := n.Filter
+	if n.Rollup != nil { // the time's own test is first
+		conditions = slices.Insert(slices.Clone(conditions), 0, sql.Expression(n.Columns[n.Rollup.TimeAt]))
+	}
+	filtered := plan.Reads(conditions...)
 	*s = scan{layout: layout{frame: f, columns: needed(n, n.Needed.Union(filtered))}, node: n, link: f.links[n], keyAt: -1, pace: f.paceOf(&n.Step)}
 	s.batch = f.newBatch(s.columns)
 	rows, _ := n.Table.Rows() // planning has met any error
 	firstRead := map[int]int{}
-	for i, condition := range n.Filter {
-		s.stages = append(s.stages, stage{test: s.testOf(condition)})
+	for i, condition := range conditions {
+		if i == 0 && n.Rollup != nil {
+			s.stages = append(s.stages, stage{test: s.testOfTime(s.place(n.Columns[n.Rollup.TimeAt].ID))})
+		} else {
+			s.stages = append(s.stages, stage{test: s.testOf(condition)})
+		}
 		for _, id := range plan.Reads(condition).IDs() {
 			firstRead[id] = cmp.Or(firstRead[id], i+1)
 		}
@@ -108,7 +117,9 @@ func (s *scan) open() (err error) {
 	if err != nil {
 		return err
 	}
-	s.pace.reset()
+	if s.pace.reset(); n.Rollup != nil {
+		s.link.scan = s
+	}
 	if s.finished = false; s.lookups != nil && s.findIntegers() {
 		s.rows = s.lookups.Equal(s.integers)
 		return nil
@@ -193,6 +204,7 @@ func (s *scan) split(parts int) ([]operator, error) {
 		s.parts[i].prepare(&forks[i], s.node)
 		s.parts[i].rows, all[i] = piece, &s.parts[i]
 	}
+	s.parts[0].given, s.given = s.given, nil
 	return all, nil
 }
 
@@ -206,6 +218,7 @@ func (s *scan) close() {
 	if s.settled != nil {
 		_ = s.settled.Close() // and so has this
 	}
+	s.given = nil
 	s.cursor, s.settled, s.parts, s.rows, s.series, s.finished = nil, nil, nil, table.Scan{}, nil, true
 	if cap(s.raw) > vector.BatchBytes {
 		s.raw = nil
@@ -213,6 +226,9 @@ func (s *scan) close() {
 }
 
 func (s *scan) next() (_ *vector.Batch, err error) {
+	if b, err := s.nextGiven(); b != nil || err != nil {
+		return b, err
+	}
 	if s.cursor == nil && s.settled == nil && !s.finished {
 		if err := s.openRows(); err != nil {
 			return nil, err

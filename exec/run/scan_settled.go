@@ -27,6 +27,9 @@ type scanLink struct {
 	// bar is the rank in order that a row must not be above, if a sort wants only its first rows.
 	bar   atomic.Uint64
 	order *plan.Order
+	// scan is the one that has been opened, for a rollup to tell it what is uncovered.
+	scan      *scan
+	uncovered uncovered
 }
 
 // linkOf is first called as the operators are built, by one goroutine.
@@ -60,7 +63,11 @@ func (s *scan) openSettled() (*settled, error) {
 	if has, err := s.rows.HasChunks(s.ctx); !has || err != nil {
 		return nil, err
 	}
-	wanted := table.Wanted{AnyOrder: s.node.AnyOrder, Summarizes: s.node.Summarizes, Values: plan.ValuesOf(s.ctx, s.rows.Rows(), s.node.Sieve, s.registers, s.zone)}
+	sieve := s.node.Sieve
+	if s.node.Rollup != nil {
+		sieve = append(slices.Clip(sieve), s.link.uncovered.term)
+	}
+	wanted := table.Wanted{AnyOrder: s.node.AnyOrder, Summarizes: s.node.Summarizes, Values: plan.ValuesOf(s.ctx, s.rows.Rows(), sieve, s.registers, s.zone)}
 	for _, c := range s.columns {
 		wanted.Positions = append(wanted.Positions, c.ID-s.node.Columns[0].ID)
 	}

@@ -85,6 +85,23 @@ func (f *frame) newValues(n *plan.Values) operator {
 	return op
 }
 
+func (f *frame) newGenerated(n *plan.Generated) operator {
+	op, row := f.newBoxed(&n.Step, []*plan.Column{n.Column}), make(sql.Row, 1)
+	op.begin = func() (func() (sql.Row, error), error) {
+		next, err := n.Series.Begin(f.ctx, f.registers)
+		if next == nil || err != nil {
+			return nil, err
+		}
+		return func() (sql.Row, error) {
+			if row[0] = next(); row[0] == nil {
+				return nil, nil
+			}
+			return row, nil
+		}, nil
+	}
+	return op
+}
+
 // Focuser is a table that describes databases and relations, and can spare itself those that a query leaves out.
 type Focuser interface {
 	// NameIn returns 0 for a column that has the name of a database, 1 for that of a relation, and else -1.

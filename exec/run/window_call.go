@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/cqsql/cqsql/exec/aggregate"
 	"github.com/cqsql/cqsql/exec/plan"
@@ -22,6 +23,8 @@ type windowCall struct {
 	from, to   int // the rows that are in the state
 	args       []*vector.Vector
 	account    budget.Account
+	// known are, under IGNORE NULLS, the rows of the partition that have a value.
+	known []int
 	// rivals are, for MIN and MAX, the rows that may yet be the result, each better than those after it.
 	rivals     *vector.Vector
 	rivalRows  []int
@@ -48,6 +51,11 @@ func (c *windowCall) open() {
 func (c *windowCall) set(i int) error {
 	at := c.at
 	number, rows := at.row-at.start, at.end-at.start
+	if c.IgnoresNulls && number == 0 {
+		if err := c.findKnown(); err != nil {
+			return err
+		}
+	}
 	switch c.Name {
 	case "ROW_NUMBER":
 		c.out.SetInt(i, int64(number+1))
@@ -65,14 +73,39 @@ func (c *windowCall) set(i int) error {
 			c.out.SetInt(i, int64(1+(number-larger)/size))
 		}
 	case "LAG":
-		c.copy(i, at.row-int(c.N), at.start, at.end)
+		c.copy(i, c.counted(at.row, -int(c.N)), at.start, at.end)
 	case "LEAD":
-		c.copy(i, at.row+int(c.N), at.start, at.end)
+		c.copy(i, c.counted(at.row, int(c.N)), at.start, at.end)
 	default:
 		start := min(max(c.edge(0, c.Start), at.start), at.end)
 		return c.setInFrame(i, start, min(max(c.edge(1, c.End), start), at.end))
 	}
 	return nil
+}
+
+func (c *windowCall) findKnown() error {
+	c.known = c.known[:0]
+	for row := c.at.start; row < c.at.end && c.err == nil; row++ {
+		if columns, at := c.read(c.tail, row); !columns[c.arguments[0]].Nulls[at] {
+			c.known = append(c.known, row)
+		}
+	}
+	return c.countUpTo(8 * int64(cap(c.known)))
+}
+
+// counted returns the row that is so many after another, or before it, or -1.
+func (c *windowCall) counted(from, rows int) int {
+	if !c.IgnoresNulls || rows == 0 {
+		return from + rows
+	}
+	at, isKnown := slices.BinarySearch(c.known, from)
+	if at += rows; rows > 0 && !isKnown {
+		at--
+	}
+	if at < 0 || at >= len(c.known) {
+		return -1
+	}
+	return c.known[at]
 }
 
 // copy gives the value of a row if that is within some, and else the default.
@@ -121,10 +154,10 @@ func (c *windowCall) edge(after int, bound plan.Bound) int {
 func (c *windowCall) setInFrame(i, start, end int) error {
 	switch {
 	case c.Name == "LAST_VALUE":
-		c.copy(i, end-1, start, end)
+		c.copy(i, c.counted(end, -1), start, end)
 		return nil
 	case c.Aggregate == nil:
-		c.copy(i, start+int(c.N)-1, start, end)
+		c.copy(i, c.counted(start-1, int(c.N)), start, end)
 		return nil
 	case c.Aggregate.Extreme != 0 && c.Start.Kind != plan.Unbounded:
 		return c.setExtreme(i, start, end)

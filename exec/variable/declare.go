@@ -19,6 +19,9 @@ const SecureTransport = "require_secure_transport"
 // DisabledRules is the variable that names the rules which the planner is not to apply.
 const DisabledRules = "disabled_planner_rules"
 
+// UseRollups is the variable that lets queries be answered from the summaries of continuous queries.
+const UseRollups = "use_rollups"
+
 // Declare adds ours to the engine's system variables, and corrects
 // some of those. The engine keeps them for the whole process.
 var Declare = sync.OnceFunc(func() {
@@ -29,6 +32,7 @@ var Declare = sync.OnceFunc(func() {
 		integerVariable("innodb_lock_wait_timeout", sql.SystemVariableScope_Both, 1, 1<<30, 50),
 		variable("sql_select_limit", sql.SystemVariableScope_Both, types.NewSystemUintType("sql_select_limit", 0, math.MaxUint64), uint64(math.MaxUint64)),
 		variable(DisabledRules, sql.SystemVariableScope_Both, types.NewSystemStringType(DisabledRules), ""),
+		variable(UseRollups, sql.SystemVariableScope_Both, types.NewSystemBoolType(UseRollups), int8(1)),
 		variable("sql_mode", sql.SystemVariableScope_Both, types.NewSystemSetType("sql_mode", UsualCollation, strings.Fields(sqlModes)...), DefaultSQLMode),
 		variable("lc_time_names", sql.SystemVariableScope_Both, types.NewSystemStringType("lc_time_names"), "en_US"),
 		variable("timestamp", sql.SystemVariableScope_Session, types.NewSystemDoubleType("timestamp", 0, math.MaxInt32), 0.0),

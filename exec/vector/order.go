@@ -9,6 +9,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -180,4 +181,26 @@ func (v *Vector) NotAbove(buffer, rows []int32, bar, flipped uint64) []int32 {
 		return buffer
 	}
 	return slices.DeleteFunc(append(buffer, rows...), func(row int32) bool { return v.Rank(int(row))^flipped > bar })
+}
+
+// AppendIdentity appends, for a row that is not NULL, bytes that are the same for equal values, in every release and in any width of number.
+func (v *Vector) AppendIdentity(to []byte, i int) []byte {
+	const exact = 1 << 63
+	units, scale := v.Ints, v.Scale
+	switch {
+	case v.Kind == Text:
+		return v.Collator.AppendKey(to, v.Texts[i])
+	case v.Kind == Boxed:
+		return v.AppendKey(to, i)
+	case v.Kind == Float && (v.Float(i) != math.Trunc(v.Float(i)) || math.Abs(v.Float(i)) >= exact):
+		return strconv.AppendFloat(to, v.Float(i), 'f', -1, 64)
+	case v.Kind == Float:
+		return strconv.AppendInt(to, int64(v.Float(i)), 10)
+	case v.Kind == Uint:
+		return strconv.AppendUint(to, uint64(units[i]), 10)
+	case v.Kind == Decimal && (scale > 0 || units[i] == tooWide):
+		reduced, _ := new(apd.Decimal).Reduce(v.decimal(i))
+		return reduced.Append(to, 'f')
+	}
+	return strconv.AppendInt(to, units[i], 10)
 }

@@ -1,6 +1,11 @@
 package wallclock
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+)
 
 // From returns, in order, the instants at which the clock shows wall or later.
 // They are two spans if the clock goes back over wall. A marked reading stands
@@ -60,4 +65,23 @@ func appendSpan(spans []Span, s Span) []Span {
 		return spans
 	}
 	return append(spans, s)
+}
+
+// Union returns the instants in any of some spans, in order. It sorts those.
+func Union(spans []Span) (all []Span) {
+	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	for _, s := range spans {
+		if last := len(all) - 1; last >= 0 && all[last].End >= s.Start {
+			all[last].End = max(all[last].End, s.End)
+		} else {
+			all = appendSpan(all, s)
+		}
+	}
+	return all
+}
+
+// Meets reports whether any of some spans, which are in order, shares an instant with another.
+func Meets(spans []Span, other Span) bool {
+	at := sort.Search(len(spans), func(i int) bool { return spans[i].End > other.Start })
+	return at < len(spans) && spans[at].Start < other.End
 }

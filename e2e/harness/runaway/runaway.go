@@ -56,6 +56,8 @@ func Shapes() []Shape {
 		{Name: "group concat", SQL: "SELECT GROUP_CONCAT(d.word ORDER BY " + serial + ") FROM " + product},
 		{Name: "window", SQL: "SELECT RANK() OVER (ORDER BY d.word) FROM " + product},
 		{Name: "window frames", SQL: "SELECT STDDEV_POP(x) OVER (ORDER BY x ROWS 40000 PRECEDING) FROM " + manyRows + " s"},
+		{Name: "generated series", OursOnly: true, SQL: "SELECT MAX(n) FROM GENERATE_SERIES(1, 1000000000000) n"},
+		{Name: "filled gaps", OursOnly: true, SQL: "SELECT MAX(c) FROM (SELECT COUNT(*) c FROM GENERATE_SERIES('2000-01-01', '2030-01-01', '30y') ts GROUP BY time(1ms) FILL (0)) s"},
 		{Name: "except", SQL: "SELECT -1 EXCEPT " + allRows},
 		{Name: "recursion", SQL: "SET cte_max_recursion_depth = 4000000000; WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT MAX(n) FROM r"},
 		{Name: "hash join", SQL: "SELECT COUNT(*) FROM " + manyRows + " p JOIN " + manyRows + " q ON p.x DIV 10000000 = q.x DIV 10000000 AND p.x + q.x < 0"},

@@ -62,6 +62,6 @@ SELECT TIME_BUCKET('1mo', ts), TIME_BUCKET('1cd', ts, 'Asia/Tokyo'), TIME_BUCKET
 ----
 2024-11-01 00:00:00 | 2024-11-02 11:00:00 | 2024-03-31 20:00:00 | 2024-10-28 00:00:00
 
-SELECT TIME_BUCKET('2months', ts) FROM keyed
+SELECT TIME_BUCKET('2moons', ts) FROM keyed
 ----
 error 1210: TIME_BUCKET

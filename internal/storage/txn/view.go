@@ -49,6 +49,16 @@ func (v *View) Stale() bool { return v.snap.Stale() }
 // Dirty reports whether the view shows any write of the transaction.
 func (v *View) Dirty() bool { return v.end() > 0 }
 
+// HasWritten reports whether it shows any write of the transaction in a span.
+func (v *View) HasWritten(span store.Span) bool {
+	if !v.Dirty() {
+		return false
+	}
+	own := v.buffer.cursor(span, store.Forward, v.end())
+	own.first()
+	return own.valid || own.err != nil
+}
+
 func (v *View) end() ref { return min(v.limit, v.buffer.arena.end()) }
 
 // Split is store.Snapshot's. The transaction's writes do not weigh in it.
